@@ -1,0 +1,3 @@
+//! Deterministic simulation of distributed systems, with faults and oracles.
+
+pub mod history;

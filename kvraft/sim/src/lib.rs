@@ -1,0 +1,1 @@
+//! kvraft wired into the simulator.

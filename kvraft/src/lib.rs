@@ -1,0 +1,1 @@
+//! A Raft key-value store with no I/O in its core.

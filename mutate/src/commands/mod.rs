@@ -1,0 +1,4 @@
+//! The subcommands.
+
+pub mod declare;
+pub mod review;

@@ -1,0 +1,1 @@
+//! Reads `mutants.toml`.

@@ -1,0 +1,1 @@
+//! Compares a matrix with the one at the merge base.

@@ -1,0 +1,1 @@
+//! Files as committed at a merge base.

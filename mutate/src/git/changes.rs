@@ -1,0 +1,1 @@
+//! What a commit, a branch or the working tree changed.

@@ -1,0 +1,4 @@
+//! Everything that reads a git repository.
+
+pub mod base;
+pub mod changes;

@@ -1,0 +1,13 @@
+//! Mutation testing for distributed systems: plant declared defects and see which ones your simulator catches.
+//!
+//! Data flows one way: config -> patch -> worktree -> build -> trial -> matrix -> report, gate.
+
+pub mod commands;
+pub mod config;
+pub mod error;
+pub mod gate;
+pub mod git;
+pub mod matrix;
+pub mod patch;
+pub mod propose;
+pub mod report;

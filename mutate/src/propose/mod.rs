@@ -1,0 +1,1 @@
+//! Proposes declarations: from an edit, from a past fix, or from the code itself.

@@ -1,0 +1,1 @@
+//! Renders a matrix for people and tools.
