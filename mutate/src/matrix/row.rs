@@ -1,0 +1,171 @@
+//! One mutant's verdict and counts.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// What became of a mutant.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    /// A property was violated, and again on replay.
+    Killed,
+    /// No violation, but a run died, and again on replay.
+    Crashed,
+    /// The budget ran out.
+    Survived,
+    /// It never ran.
+    #[default]
+    Invalid,
+}
+
+impl Verdict {
+    /// Every verdict, from best to worst.
+    pub const ALL: [Self; 4] = [Self::Killed, Self::Crashed, Self::Survived, Self::Invalid];
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// Why a mutant crashed, survived or is invalid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Cause {
+    /// Crashed: it panicked, or failed without naming a property.
+    Panic,
+    /// Crashed: a signal ended it.
+    Signal,
+    /// Crashed: it ran past the time limit.
+    Timeout,
+    /// Crashed: it passed the memory cap.
+    Memory,
+    /// Survived: the mutated code never ran.
+    Unreached,
+    /// Survived: it ran, and every digest equals the baseline's.
+    NoEffect,
+    /// Survived: behaviour changed, and no property objected.
+    Unnoticed,
+    /// Survived: it ran, and the harness gives no digests.
+    Reached,
+    /// Survived: the harness could not judge some runs.
+    Undecided,
+    /// Survived: a failure did not happen again on replay.
+    Flaky,
+    /// Invalid: the edits do not apply, or change nothing.
+    Stale,
+    /// Invalid: the mutated code does not build.
+    Unbuildable,
+}
+
+impl Cause {
+    /// The cause in plain words.
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::Panic => "it panicked before any property objected",
+            Self::Signal => "a signal ended it before any property objected",
+            Self::Timeout => "it ran past the time limit",
+            Self::Memory => "it passed the memory cap",
+            Self::Unreached => "the workload never reaches the mutated code",
+            Self::NoEffect => "the mutated code ran, but no run behaved differently",
+            Self::Unnoticed => "behaviour changed, but no property objected",
+            Self::Reached => "the mutated code ran, but no property objected",
+            Self::Undecided => "the harness could not judge some of its runs",
+            Self::Flaky => "a run failed, but not again on replay",
+            Self::Stale => "its edits do not apply, or change nothing",
+            Self::Unbuildable => "the mutated code does not build",
+        }
+    }
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// A mutant's declaration and how it fared.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Row {
+    /// The mutant's name.
+    pub name: String,
+    /// A hash of the declared edits.
+    pub edits: String,
+    /// What became of it.
+    pub verdict: Verdict,
+    /// Why, unless it was killed or that cannot be told.
+    pub cause: Option<Cause>,
+    /// The first killing seed, or for a crashed mutant the first crashing one.
+    pub seed: Option<u64>,
+    /// The earliest property violated on that seed.
+    pub property: Option<String>,
+    /// Seeds run.
+    #[serde(default)]
+    pub runs: u64,
+    /// Runs that violated a property.
+    #[serde(default)]
+    pub kills: u64,
+    /// Runs that died with no violation.
+    #[serde(default)]
+    pub crashes: u64,
+    /// Runs that the harness could not judge.
+    #[serde(default)]
+    pub undecided: u64,
+    /// Runs that failed once, but not on replay.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub flaky: u64,
+    /// For each property, the runs that violated it.
+    #[serde(default)]
+    pub properties: BTreeMap<String, u64>,
+    /// The mistake, in the author's words.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub why: String,
+    /// The property that should catch it, or `panic`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expect: Option<String>,
+    /// Where the mistake was really made.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub origin: Option<String>,
+    /// Why it may survive.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub accept: Option<String>,
+    /// Its tags; the first is its area.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tags: Vec<String>,
+    /// Its own budget, where it declares one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub budget: Option<u64>,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
+}
+
+impl Row {
+    /// Whether it survived, and its `accept` covers that. Nothing excuses a result that cannot be trusted.
+    pub fn is_accepted(&self) -> bool {
+        self.verdict == Verdict::Survived
+            && self.accept.is_some()
+            && !matches!(self.cause, Some(Cause::Undecided | Cause::Flaky))
+    }
+
+    /// Whether it fails a run: it is invalid, or survived without an `accept` that covers it.
+    pub fn is_finding(&self) -> bool {
+        match self.verdict {
+            Verdict::Killed | Verdict::Crashed => false,
+            Verdict::Survived => !self.is_accepted(),
+            Verdict::Invalid => true,
+        }
+    }
+
+    /// The verdict with its cause, as in `survived (unreached)`.
+    pub fn outcome(&self) -> String {
+        match self.cause {
+            Some(cause) => format!("{} ({cause})", self.verdict),
+            None => self.verdict.to_string(),
+        }
+    }
+}
