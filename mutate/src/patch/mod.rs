@@ -1,1 +1,5 @@
 //! Turns a declaration into edited file text.
+
+mod mutation;
+
+pub use mutation::{FileChange, Mutation, SourcePath, Splice, Stale};

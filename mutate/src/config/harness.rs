@@ -1,0 +1,134 @@
+//! The `[harness]` table: how to build the project, and how to try one seed.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use bytesize::ByteSize;
+use regex::{Regex, RegexBuilder};
+
+use super::table::{Result, Table};
+
+pub(super) const KEYS: &[&str] =
+    &["build", "run", "replay", "protocol", "env", "dir", "violation", "crash", "properties", "timeout", "memory"];
+
+/// How `mutate` builds and runs the project's tests. Commands are split into words, and never empty.
+#[derive(Clone, Debug)]
+pub struct Harness {
+    /// Builds the harness; `None` for a project that needs no build.
+    pub build: Option<Vec<String>>,
+    /// Runs seeds. `{exe}` and `{seed}` are still to be filled in.
+    pub run: Vec<String>,
+    /// Shows one seed on the user's terminal; `None` means `run`.
+    pub replay: Option<Vec<String>>,
+    /// How `run` reports its results.
+    pub protocol: Protocol,
+    /// Variables for both commands; a value with `{seed}` is for `run` only.
+    pub env: BTreeMap<String, String>,
+    /// Where both commands run, relative to the root; empty for the root itself.
+    pub dir: PathBuf,
+    /// Output that marks a failure as a kill, by the property in the group `property` if there is one.
+    pub violation: Option<Regex>,
+    /// Output that marks a failure as a crash.
+    pub crash: Option<Regex>,
+    /// The properties that an `exit-status` harness checks.
+    pub properties: Vec<String>,
+    /// The limit on one seed; `None` derives it from the baseline.
+    pub timeout: Option<Duration>,
+    /// The limit on one harness process, in bytes; `None` takes the default.
+    pub memory: Option<u64>,
+}
+
+/// How a harness reports its results.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Protocol {
+    /// One process a seed, which passes by exiting with 0.
+    #[default]
+    ExitStatus,
+    /// One long-lived process that answers a JSON line for each seed.
+    Jsonl,
+}
+
+impl Harness {
+    pub(super) fn read(table: &Table) -> Result<Self> {
+        table.allow_only("[harness]", KEYS)?;
+        let harness = Self {
+            build: table.parsed("build", command)?,
+            run: table.parsed("run", command)?.ok_or_else(|| table.missing("run", r#""{exe}""#))?,
+            replay: table.parsed("replay", command)?,
+            protocol: table.parsed("protocol", protocol)?.unwrap_or_default(),
+            env: table.table("env")?.map(|env| environment(&env)).transpose()?.unwrap_or_default(),
+            dir: super::normalize(table.text("dir")?.unwrap_or_default()),
+            violation: table.parsed("violation", pattern)?,
+            crash: table.parsed("crash", pattern)?,
+            properties: table.strings("properties")?,
+            timeout: table.parsed("timeout", timeout)?,
+            memory: table.parsed("memory", memory)?,
+        };
+        if harness.dir.is_absolute() {
+            return Err(table.invalid("dir", "must be relative to the folder of this file"));
+        }
+        if harness.build.iter().flatten().any(|word| word.contains("{seed}")) {
+            return Err(table.invalid("build", "one build serves every seed, so it cannot use `{seed}`"));
+        }
+        if harness.build.is_none() && harness.run.iter().any(|word| word.contains("{exe}")) {
+            return Err(table.missing("build", r#""cargo test --no-run""#).help("`{exe}` is what a cargo build made"));
+        }
+        Ok(harness)
+    }
+}
+
+type Parsed<T> = std::result::Result<T, String>;
+
+fn command(line: &str) -> Parsed<Vec<String>> {
+    let words = shlex::split(line).ok_or("a quote is never closed")?;
+    let program = words.first().ok_or("must not be empty")?;
+    if program.split_once('=').is_some_and(|(name, _)| name.chars().all(|c| c.is_alphanumeric() || c == '_')) {
+        return Err(format!("commands run without a shell: move `{program}` to `env`"));
+    }
+    let is_bare = |operator: &&str| {
+        words.iter().any(|word| word == operator) && line.split_whitespace().any(|word| word == *operator)
+    };
+    match ["&&", "||", "|", ";", ">", ">>", "<", "2>&1"].into_iter().find(is_bare) {
+        Some(operator) => Err(format!("commands run without a shell: for `{operator}`, write sh -c '...'")),
+        None => Ok(words),
+    }
+}
+
+fn protocol(name: &str) -> Parsed<Protocol> {
+    match name {
+        "exit-status" => Ok(Protocol::ExitStatus),
+        "jsonl" => Ok(Protocol::Jsonl),
+        _ => Err(r#"expected "exit-status" or "jsonl""#.to_owned()),
+    }
+}
+
+fn environment(table: &Table) -> Result<BTreeMap<String, String>> {
+    let variable = |name: &str| {
+        if name.is_empty() || name.contains(['=', '\0']) {
+            return Err(table.key_place(name).error("invalid `env`", "not a possible name for a variable"));
+        }
+        Ok((name.to_owned(), table.string(name)?.unwrap_or_default()))
+    };
+    table.keys().map(variable).collect()
+}
+
+fn pattern(text: &str) -> Parsed<Regex> {
+    RegexBuilder::new(text).multi_line(true).crlf(true).build().map_err(|error| {
+        // The last line is the cause; the others draw the pattern, as our own snippet does.
+        let message = error.to_string();
+        let cause = message.lines().last().unwrap_or_default().trim_start_matches("error: ");
+        format!("not a regular expression: {cause}")
+    })
+}
+
+fn timeout(text: &str) -> Parsed<Duration> {
+    const YEAR: Duration = Duration::from_secs(365 * 24 * 60 * 60);
+    let limit = humantime::parse_duration(text).ok().filter(|limit| !limit.is_zero() && *limit <= YEAR);
+    limit.ok_or_else(|| r#"expected a time above zero and under a year, such as "10s" or "500ms""#.to_owned())
+}
+
+fn memory(text: &str) -> Parsed<u64> {
+    let limit = text.parse::<ByteSize>().ok().filter(|limit| *limit >= ByteSize::mb(1));
+    limit.map(|limit| limit.as_u64()).ok_or_else(|| r#"expected a size of 1MB or more, such as "2GiB""#.to_owned())
+}

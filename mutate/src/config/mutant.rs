@@ -1,0 +1,194 @@
+//! The `[[mutant]]` tables: one declared defect each.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use proc_macro2::{TokenStream, TokenTree};
+use sha2::{Digest, Sha256};
+
+use super::Place;
+use super::table::{Result, Table};
+
+pub(super) const KEYS: &[&str] = &[
+    "name", "why", "expect", "origin", "budget", "accept", "tags", "patch", "edit", "in", "file", "find", "replace",
+    "nth", "of",
+];
+const EDIT_KEYS: &[&str] = &["in", "file", "find", "replace", "nth", "of"];
+
+/// A declared defect.
+#[derive(Clone, Debug)]
+pub struct Mutant {
+    /// Unique in its config. Any text, so not safe as a file name or shell word.
+    pub name: String,
+    /// The mistake, in words.
+    pub why: String,
+    /// The property that should catch it, or `panic`.
+    pub expect: Option<String>,
+    /// Where the mistake was really made.
+    pub origin: Option<String>,
+    /// Its own number of seeds, which wins over every other budget.
+    pub budget: Option<u64>,
+    /// Why it may survive.
+    pub accept: Option<String>,
+    /// The areas it belongs to; reports group by the first.
+    pub tags: Vec<String>,
+    /// What it does to the code.
+    pub change: Change,
+    /// Its `name` in `mutants.toml`, if it is declared there.
+    pub place: Option<Place>,
+}
+
+/// The two ways to declare what a mutant does.
+#[derive(Clone, Debug)]
+pub enum Change {
+    /// One or more edits in the patch language.
+    Edits(Vec<Edit>),
+    /// A unified diff.
+    Patch(Patch),
+}
+
+/// One site of a defect, in the patch language.
+#[derive(Clone, Debug, Default)]
+pub struct Edit {
+    /// The `in` key: a suffix of the path of the item to search.
+    pub item: Option<String>,
+    /// The file to search.
+    pub file: Option<String>,
+    /// The code to replace; `None` for the item's whole body.
+    pub find: Option<String>,
+    /// What takes its place.
+    pub replace: String,
+    /// Which of several matches, from 1.
+    pub nth: Option<usize>,
+    /// How many matches there must be.
+    pub of: Option<usize>,
+    /// Where the value of each key is written; empty for an edit that is in no file.
+    pub(crate) places: Vec<(&'static str, Place)>,
+}
+
+/// A diff file, as it was when the config was read.
+#[derive(Clone, Debug)]
+pub struct Patch {
+    /// Relative to the root.
+    pub path: PathBuf,
+    /// The diff itself.
+    pub text: Arc<str>,
+    /// The `patch` key in `mutants.toml`.
+    pub place: Option<Place>,
+}
+
+impl Mutant {
+    /// A mutant that is not declared in any file, with no optional key set.
+    pub fn new(name: impl Into<String>, why: impl Into<String>, change: Change) -> Self {
+        let (name, why) = (name.into(), why.into());
+        Self { name, why, expect: None, origin: None, budget: None, accept: None, tags: vec![], change, place: None }
+    }
+
+    /// Sixteen hex digits that stand for the declared change, whatever its name, layout and line ends.
+    pub fn edits_hash(&self) -> String {
+        let mut hash = Sha256::new();
+        let mut feed = |part: &str| hash.update(format!("{}:{part}", part.len()));
+        match &self.change {
+            Change::Patch(patch) => patch.text.lines().for_each(feed),
+            Change::Edits(edits) => {
+                for edit in edits {
+                    for code in [edit.item.as_deref(), edit.find.as_deref(), Some(&edit.replace)] {
+                        feed(&without_layout(code.unwrap_or_default()));
+                    }
+                    feed(edit.file.as_deref().unwrap_or_default());
+                    feed(&edit.nth.unwrap_or(1).to_string());
+                }
+            }
+        }
+        hash.finalize()[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+
+    pub(super) fn read(table: &Table, root: &Path) -> Result<Self> {
+        table.allow_only("[[mutant]]", KEYS)?;
+        Ok(Self {
+            name: table.text("name")?.ok_or_else(|| table.missing("name", r#""stale_vote""#))?,
+            why: table.text("why")?.ok_or_else(|| table.missing("why", r#""The mistake, in one sentence.""#))?,
+            expect: table.text("expect")?,
+            origin: table.text("origin")?,
+            budget: table.positive("budget")?,
+            accept: table.text("accept")?,
+            tags: table.strings("tags")?,
+            change: Change::read(table, root)?,
+            place: Some(table.place_of("name")),
+        })
+    }
+}
+
+impl Change {
+    fn read(table: &Table, root: &Path) -> Result<Self> {
+        let inline = EDIT_KEYS.iter().copied().find(|key| table.has(key));
+        let ways: Vec<_> = ["patch", "edit"].into_iter().filter(|key| table.has(key)).chain(inline).collect();
+        if let [first, second, ..] = ways[..] {
+            return Err(table
+                .key_place(second)
+                .error("a mutant is declared in two ways", format!("cannot go with `{first}`"))
+                .help("use either `in`, `find` and `replace`, or [[mutant.edit]] tables, or `patch`"));
+        }
+        if let Some(path) = table.text("patch")? {
+            let text = fs::read_to_string(root.join(&path))
+                .map_err(|cause| table.invalid("patch", format!("cannot read {path}: {cause}")))?;
+            let text = text.trim_start_matches('\u{feff}').into();
+            return Ok(Self::Patch(Patch { path: super::normalize(path), text, place: Some(table.place_of("patch")) }));
+        }
+        let tables = table.tables("edit", "[[mutant.edit]]")?;
+        if tables.is_empty() {
+            return Ok(Self::Edits(vec![Edit::read(table)?]));
+        }
+        let read = |table: &Table| table.allow_only("[[mutant.edit]]", EDIT_KEYS).and_then(|()| Edit::read(table));
+        tables.iter().map(read).collect::<Result<_>>().map(Self::Edits)
+    }
+}
+
+impl Edit {
+    fn read(table: &Table) -> Result<Self> {
+        let edit = Self {
+            item: table.text("in")?,
+            file: table.text("file")?,
+            find: table.text("find")?,
+            replace: table.string("replace")?.ok_or_else(|| table.missing("replace", r#""true""#))?,
+            nth: table.positive("nth")?,
+            of: table.positive("of")?,
+            places: EDIT_KEYS.iter().filter(|key| table.has(key)).map(|&key| (key, table.place_of(key))).collect(),
+        };
+        match (edit.nth, edit.of) {
+            _ if edit.item.is_none() && edit.find.is_none() => Err(table
+                .missing("find", r#""$a < $b""#)
+                .help("or name the item whose whole body to replace, with `in`")),
+            (Some(nth), Some(of)) if nth > of => Err(table.invalid("nth", format!("more than `of`, which is {of}"))),
+            (None, Some(2..)) => Err(table.missing("nth", "1").help("`of` counts the matches, and `nth` picks one")),
+            _ => Ok(edit),
+        }
+    }
+
+    /// Where the value of `key` is written.
+    pub fn place_of(&self, key: &str) -> Option<&Place> {
+        self.places.iter().find(|(name, _)| *name == key).map(|(_, place)| place)
+    }
+}
+
+/// `code` as its tokens, one space apart. Hashes are stored, so this does not lean on how a library prints tokens.
+fn without_layout(code: &str) -> String {
+    let Ok(tokens) = code.parse::<TokenStream>() else { return code.to_owned() };
+    let mut words = Vec::new();
+    let mut open = vec![tokens.into_iter()];
+    while let Some(tokens) = open.last_mut() {
+        match tokens.next() {
+            Some(TokenTree::Group(group)) => {
+                words.push(group.span_open().source_text().unwrap_or_default());
+                open.push(group.stream().into_iter());
+            }
+            Some(token) => words.push(token.to_string()),
+            None => {
+                words.push(")".to_owned());
+                open.pop();
+            }
+        }
+    }
+    words.join(" ")
+}

@@ -1,0 +1,149 @@
+//! What a mutant does to the text of the sources.
+
+use std::fmt::{self, Display};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use sha2::{Digest, Sha256};
+use similar::TextDiff;
+
+use crate::config::diagnostic::{Diagnostic, line_at};
+
+/// A file that may be mutated.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum SourcePath {
+    /// A file of the project, relative to the root.
+    Project(PathBuf),
+    /// A file of one of `dependencies`.
+    Dependency {
+        /// The package's name.
+        name: String,
+        /// Relative to the folder of the package's manifest.
+        path: PathBuf,
+    },
+}
+
+impl SourcePath {
+    /// The path within the project or the dependency.
+    pub fn relative(&self) -> &Path {
+        let (Self::Project(path) | Self::Dependency { path, .. }) = self;
+        path
+    }
+
+    /// The path as users read and write it: a dependency's files are under its name.
+    pub fn shown(&self) -> PathBuf {
+        match self {
+            Self::Project(path) => path.clone(),
+            Self::Dependency { name, path } => Path::new(name).join(path),
+        }
+    }
+}
+
+impl Display for SourcePath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.shown().display().fmt(f)
+    }
+}
+
+/// New text for a range of a file's bytes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Splice {
+    /// The bytes of the original that go; empty for an insertion.
+    pub range: Range<usize>,
+    /// What takes their place.
+    pub text: String,
+}
+
+/// The part `within` of `original`, with `splices` made. They lie inside it, in order and apart.
+pub(crate) fn spliced(original: &str, within: Range<usize>, splices: &[Splice]) -> String {
+    let mut text = String::with_capacity(within.len());
+    let mut copied = within.start;
+    for splice in splices {
+        text.push_str(&original[copied..splice.range.start]);
+        text.push_str(&splice.text);
+        copied = splice.range.end;
+    }
+    text + &original[copied..within.end]
+}
+
+/// A mutant's change to one file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FileChange {
+    /// The file.
+    pub path: SourcePath,
+    /// Its bytes on disk, BOM and line ends included. All mutants share one copy.
+    pub original: Arc<str>,
+    /// At least one, in order and apart.
+    pub splices: Vec<Splice>,
+}
+
+impl FileChange {
+    /// The whole text of the mutated file.
+    pub fn mutated(&self) -> String {
+        spliced(&self.original, 0..self.original.len(), &self.splices)
+    }
+
+    /// The first line that differs, from 1.
+    pub fn first_line(&self) -> usize {
+        let Splice { range, text } = &self.splices[0];
+        let same = self.original[range.clone()].bytes().zip(text.bytes()).take_while(|(old, new)| old == new).count();
+        line_at(&self.original, range.start + same)
+    }
+
+    /// The change as a unified diff.
+    pub fn diff(&self) -> String {
+        let mutated = self.mutated();
+        let (old, new) = (format!("a/{}", self.path), format!("b/{}", self.path));
+        TextDiff::from_lines(&*self.original, &mutated).unified_diff().header(&old, &new).to_string()
+    }
+}
+
+/// A mutant as edited file text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mutation {
+    /// At least one, in order of path.
+    pub files: Vec<FileChange>,
+}
+
+impl Mutation {
+    /// The change as a unified diff that `git apply` takes.
+    pub fn diff(&self) -> String {
+        self.files.iter().map(FileChange::diff).collect()
+    }
+
+    /// The first changed file, and its first changed line.
+    pub fn site(&self) -> (&SourcePath, usize) {
+        (&self.files[0].path, self.files[0].first_line())
+    }
+
+    /// Hex digits that tell this change from every other change to the same sources.
+    pub fn digest(&self) -> String {
+        let mut hash = Sha256::new();
+        for file in &self.files {
+            for Splice { range, text } in &file.splices {
+                hash.update(format!("{}\0{}\0{}\0{}\0{text}", file.path, range.start, range.end, text.len()));
+            }
+        }
+        hash.finalize()[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+}
+
+/// Why a mutant does not apply, or changes nothing. It displays as a complete error message.
+#[derive(Clone, Debug)]
+pub struct Stale(pub(crate) Diagnostic);
+
+impl Stale {
+    /// The fault in one line.
+    pub fn reason(&self) -> &str {
+        self.0.label()
+    }
+}
+
+impl Display for Stale {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl std::error::Error for Stale {}
