@@ -1,4 +1,5 @@
 //! The subcommands.
 
 pub mod declare;
+pub mod execute;
 pub mod review;

@@ -1,0 +1,58 @@
+//! What `cargo metadata` knows about a project.
+
+use std::path::PathBuf;
+
+use cargo_metadata::{MetadataCommand, Package};
+
+use crate::config::Config;
+use crate::error::{Error, Result};
+
+/// One of the config's `dependencies`, at the version in `Cargo.lock`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Dependency {
+    /// The name, as the config spells it.
+    pub name: String,
+    /// The locked version.
+    pub version: String,
+    /// Its source in cargo's cache, which is only ever read.
+    pub folder: PathBuf,
+}
+
+/// Finds the source of each of the config's `dependencies`.
+pub fn locked_dependencies(config: &Config) -> Result<Vec<Dependency>> {
+    if config.dependencies.is_empty() {
+        return Ok(Vec::new());
+    }
+    let metadata = MetadataCommand::new()
+        .current_dir(config.root.join(&config.harness.dir))
+        .env("CARGO_CACHE_RUSTC_INFO", "0")
+        // Without `--locked`, cargo would write the user's lock file.
+        .other_options(["--locked", "--all-features"].map(String::from))
+        .exec()
+        .map_err(|cause| {
+            Error::usage(format_args!(
+                "cannot find the locked versions of `dependencies`: {}\n\
+                 help: `cargo fetch` brings Cargo.lock up to date",
+                cause.to_string().trim_end()
+            ))
+        })?;
+    config.dependencies.iter().map(|name| locate(name, &metadata.packages)).collect()
+}
+
+fn locate(name: &str, packages: &[Package]) -> Result<Dependency> {
+    let named: Vec<_> =
+        packages.iter().filter(|package| package.name.replace('_', "-") == name.replace('_', "-")).collect();
+    let fault = match named[..] {
+        [package] if package.source.is_some() => {
+            let folder = package.manifest_path.with_file_name("").components().collect();
+            return Ok(Dependency { name: name.to_owned(), version: package.version.to_string(), folder });
+        }
+        [] => "is not in Cargo.lock".to_owned(),
+        [_] => "is a path dependency\nhelp: name its folder in `sources` instead".to_owned(),
+        _ => {
+            let versions: Vec<_> = named.iter().map(|package| package.version.to_string()).collect();
+            format!("is locked at several versions ({}), and only one can be mutated", versions.join(", "))
+        }
+    };
+    Err(Error::usage(format_args!("`{name}`, named in `dependencies`, {fault}")))
+}

@@ -1,0 +1,5 @@
+//! Builds the harness.
+
+mod metadata;
+
+pub use metadata::{Dependency, locked_dependencies};
