@@ -1,0 +1,81 @@
+//! The state machine.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::sessions::Sessions;
+use super::{Action, Change, Command, Key, Output, SessionId, Value};
+use crate::storage::Corruption;
+use crate::{Answer, Index};
+
+/// Everything that applying the log builds. It depends on the commands alone, so all replicas hold the same.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Store {
+    values: BTreeMap<Key, Value>,
+    sessions: Sessions,
+}
+
+impl Store {
+    /// The value of `key` on this replica, which may be behind.
+    pub fn get(&self, key: &str) -> Option<Value> {
+        self.values.get(key).cloned()
+    }
+
+    /// Applies the command at `index`. There is no answer to a change that its client has moved on from.
+    pub(crate) fn apply(&mut self, index: Index, command: &Command) -> Option<Answer> {
+        self.sessions.advance(command.elapsed);
+        match &command.action {
+            Action::OpenSession { timeout } => {
+                self.sessions.open(SessionId(index), *timeout);
+                Some(Answer::Opened(SessionId(index)))
+            }
+            Action::Change { session, sequence, change } => self.change_once(*session, *sequence, change),
+        }
+    }
+
+    fn change_once(&mut self, id: SessionId, sequence: u64, change: &Change) -> Option<Answer> {
+        let Some(session) = self.sessions.resume(id) else {
+            return Some(Answer::Expired);
+        };
+        if sequence > session.sequence {
+            session.sequence = sequence;
+            session.output = execute(&mut self.values, change);
+        }
+        (sequence == session.sequence).then(|| Answer::Done(session.output.clone()))
+    }
+
+    /// The bytes that a snapshot holds.
+    pub(crate) fn save(&self) -> Vec<u8> {
+        postcard::to_stdvec(self).expect("maps of known length always encode")
+    }
+
+    pub(crate) fn restore(bytes: &[u8]) -> Result<Self, Corruption> {
+        postcard::from_bytes(bytes).map_err(|_| Corruption::State)
+    }
+}
+
+fn execute(values: &mut BTreeMap<Key, Value>, change: &Change) -> Output {
+    match change {
+        Change::Put(key, value) => {
+            values.insert(key.clone(), value.clone());
+            Output::Changed
+        }
+        Change::Append(key, suffix) => {
+            let value = values.entry(key.clone()).or_default();
+            *value = [value.as_str(), suffix].concat().into();
+            Output::Changed
+        }
+        Change::Cas { key, expected, new } => {
+            let swapped = values.get(key) == expected.as_ref();
+            if swapped {
+                values.insert(key.clone(), new.clone());
+            }
+            Output::Swapped(swapped)
+        }
+        Change::Delete(key) => {
+            values.remove(key);
+            Output::Changed
+        }
+    }
+}

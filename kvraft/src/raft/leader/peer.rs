@@ -1,0 +1,144 @@
+//! Bringing one follower's log up to the leader's.
+
+use std::sync::Arc;
+
+use crate::raft::core::Core;
+use crate::raft::{Append, Beat, Body, Chunk, Receipt, Rejection, Snapshot};
+use crate::{Index, NodeId, Position};
+
+/// How entries flow to a follower.
+#[derive(Debug)]
+enum Flow {
+    /// Looking for the point where the logs agree, one append at a time.
+    Probe { sent: bool },
+    /// Sending ahead of the acknowledgements.
+    Stream,
+    /// The entries that it needs are compacted away. Chunks go one at a time.
+    Install { snapshot: Arc<Snapshot>, offset: usize },
+}
+
+/// What a leader knows of another member.
+#[derive(Debug)]
+pub(super) struct Peer {
+    pub id: NodeId,
+    /// Up to where it holds the leader's log on disk.
+    pub matched: Index,
+    /// The latest stamp that it has echoed.
+    pub echo: Option<Beat>,
+    /// Whether it has answered since the last quorum check.
+    pub active: bool,
+    /// The next entry to send.
+    next: Index,
+    flow: Flow,
+}
+
+impl Peer {
+    pub fn new(id: NodeId, next: Index) -> Self {
+        Self { id, matched: 0, echo: None, active: true, next, flow: Flow::Probe { sent: false } }
+    }
+
+    pub fn hear(&mut self, beat: Beat) {
+        self.active = true;
+        self.echo = self.echo.max(Some(beat));
+    }
+
+    /// Sends what the flow allows.
+    pub fn replicate(&mut self, core: &mut Core, beat: Beat) {
+        match self.flow {
+            Flow::Probe { sent: false } => {
+                self.flow = Flow::Probe { sent: true };
+                self.send_append(core, beat, core.settings.max_batch);
+            }
+            Flow::Stream => {
+                while self.next <= core.log.last().index
+                    && self.next - self.matched <= core.settings.max_in_flight
+                    && let Some(count) = self.send_append(core, beat, core.settings.max_batch)
+                {
+                    self.next += count;
+                }
+            }
+            Flow::Probe { sent: true } | Flow::Install { .. } => {}
+        }
+    }
+
+    /// Also repairs losses: a follower that missed an append rejects the heartbeat, and a chunk is sent again.
+    pub fn heartbeat(&mut self, core: &mut Core, beat: Beat) {
+        match self.flow {
+            Flow::Install { offset: 0, .. } => self.begin_install(core, beat),
+            Flow::Install { .. } => self.send_chunk(core, beat),
+            Flow::Probe { .. } | Flow::Stream => {
+                self.send_append(core, beat, 0);
+            }
+        }
+    }
+
+    pub fn on_appended(&mut self, index: Index) {
+        self.matched = self.matched.max(index);
+        let caught_up = match &self.flow {
+            Flow::Install { snapshot, .. } => self.matched >= snapshot.last.index,
+            Flow::Probe { .. } | Flow::Stream => self.matched + 1 >= self.next,
+        };
+        if caught_up {
+            self.next = self.matched + 1;
+            self.flow = Flow::Stream;
+        }
+    }
+
+    pub fn on_rejected(&mut self, core: &Core, Rejection { prev, hint, .. }: Rejection) {
+        let is_current = match self.flow {
+            Flow::Probe { .. } => prev + 1 == self.next,
+            Flow::Stream => prev > self.matched,
+            Flow::Install { .. } => false,
+        };
+        if is_current {
+            let agreed = core.log.last_possible_match(hint).index.min(hint.index).min(prev.saturating_sub(1));
+            self.next = agreed.max(self.matched) + 1;
+            self.flow = Flow::Probe { sent: false };
+        }
+    }
+
+    /// The follower's word counts, backwards too: a restart loses what it had received.
+    pub fn on_receipt(&mut self, core: &mut Core, receipt: Receipt, beat: Beat) {
+        if let Flow::Install { snapshot, offset } = &mut self.flow
+            && receipt.snapshot == snapshot.last.index
+            && receipt.offset != *offset
+        {
+            *offset = receipt.offset.min(snapshot.state.len());
+            if *offset < snapshot.state.len() {
+                self.send_chunk(core, beat);
+            }
+        }
+    }
+
+    /// Sends up to `limit` entries and returns their number, or turns to the snapshot if they are gone.
+    fn send_append(&mut self, core: &mut Core, beat: Beat, limit: usize) -> Option<u64> {
+        let index = self.next - 1;
+        let Some(term) = core.log.term_at(index) else {
+            self.begin_install(core, beat);
+            return None;
+        };
+        let waiting = core.log.after(index);
+        let entries = waiting[..waiting.len().min(limit)].to_vec();
+        let count = entries.len() as u64;
+        core.send(self.id, Body::Append(Append { prev: Position { term, index }, entries, commit: core.commit, beat }));
+        Some(count)
+    }
+
+    fn begin_install(&mut self, core: &mut Core, beat: Beat) {
+        if let Some(snapshot) = core.snapshot.clone() {
+            self.flow = Flow::Install { snapshot, offset: 0 };
+            self.send_chunk(core, beat);
+        }
+    }
+
+    fn send_chunk(&self, core: &mut Core, beat: Beat) {
+        if let Flow::Install { snapshot, offset } = &self.flow {
+            let rest = &snapshot.state[*offset..];
+            let bytes = rest[..rest.len().min(core.settings.chunk_size)].to_vec();
+            let done = bytes.len() == rest.len();
+            let chunk =
+                Chunk { last: snapshot.last, membership: snapshot.membership, offset: *offset, bytes, done, beat };
+            core.send(self.id, Body::Chunk(Box::new(chunk)));
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! Linearizable reads that write nothing to the log (thesis 6.4).
+
+use super::Leader;
+use crate::NodeId;
+use crate::raft::core::{Core, MAX_WAITING_READS};
+use crate::raft::{Body, Read, Refusal};
+
+#[derive(Debug)]
+pub(super) struct PendingRead {
+    read: Read,
+    /// The node that will serve it.
+    server: NodeId,
+    /// The first round of heartbeats that began after it arrived. Answers to earlier ones prove nothing about it.
+    round: u64,
+}
+
+impl Leader {
+    pub fn read(&mut self, core: &mut Core, read: Read, server: NodeId) -> Result<(), Refusal> {
+        if self.has_committed_in_term(core) && self.holds_lease(core) {
+            confirm(core, read, server);
+        } else if self.reads.len() < MAX_WAITING_READS {
+            self.reads.push_back(PendingRead { read, server, round: self.round + 1 });
+            self.release_reads(core);
+        } else {
+            return Err(Refusal::Busy);
+        }
+        Ok(())
+    }
+
+    /// Confirms the reads whose round a quorum has answered, and begins one round for all the rest.
+    pub(super) fn release_reads(&mut self, core: &mut Core) {
+        if self.reads.is_empty() || !self.has_committed_in_term(core) {
+            return;
+        }
+        let answered = self.quorum_value(core, u64::MAX, |peer| peer.echo.map_or(0, |beat| beat.round));
+        while let Some(pending) = self.reads.pop_front_if(|pending| pending.round <= answered) {
+            confirm(core, pending.read, pending.server);
+        }
+        if self.reads.front().is_some_and(|pending| pending.round > self.round) {
+            self.heartbeat(core);
+        }
+    }
+
+    /// A follower's loyalty began no earlier than the stamp that it echoed, so the lease is counted from there.
+    fn holds_lease(&self, core: &Core) -> bool {
+        let Some(duration) = core.settings.lease_duration() else { return false };
+        let expiry = self.quorum_value(core, u64::MAX, |peer| peer.echo.map_or(0, |beat| beat.sent_at + duration));
+        !self.lease_forfeited && core.now < expiry
+    }
+}
+
+fn confirm(core: &mut Core, read: Read, server: NodeId) {
+    if server == core.id {
+        core.confirm_read(read, core.commit);
+    } else {
+        core.send(server, Body::ReadAt(read, core.commit));
+    }
+}

@@ -1,0 +1,84 @@
+//! Who belongs to the cluster, and what counts as a quorum (§6).
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{NodeId, NodeSet};
+
+/// A configuration. While voters change it is joint: every decision needs a majority of the old and of the new.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Membership {
+    /// The voters; in a joint configuration, the new ones.
+    pub voters: NodeSet,
+    /// The old voters of a joint configuration; otherwise empty.
+    pub outgoing: NodeSet,
+    /// Nodes that receive the log and have no say.
+    pub learners: NodeSet,
+}
+
+impl Membership {
+    pub(crate) fn of(voters: NodeSet) -> Self {
+        Self { voters, outgoing: NodeSet::EMPTY, learners: NodeSet::EMPTY }
+    }
+
+    /// The first step towards these voters and learners.
+    pub(super) fn towards(&self, voters: NodeSet, learners: NodeSet) -> Self {
+        let outgoing = if voters == self.voters { NodeSet::EMPTY } else { self.voters };
+        Self { voters, outgoing, learners }
+    }
+
+    /// The configuration that follows this joint one.
+    pub(super) fn completed(&self) -> Self {
+        Self { outgoing: NodeSet::EMPTY, ..*self }
+    }
+
+    /// Whether a change of voters is under way.
+    pub fn is_joint(&self) -> bool {
+        !self.outgoing.is_empty()
+    }
+
+    /// Whether `node` has a say.
+    pub fn is_voter(&self, node: NodeId) -> bool {
+        self.voters.contains(node) || self.outgoing.contains(node)
+    }
+
+    /// Every node that receives the log.
+    pub fn members(&self) -> NodeSet {
+        self.voters.union(self.outgoing).union(self.learners)
+    }
+
+    /// Whether `nodes` can decide for the cluster.
+    pub(super) fn is_quorum(&self, nodes: NodeSet) -> bool {
+        is_majority(self.voters, nodes) && (!self.is_joint() || is_majority(self.outgoing, nodes))
+    }
+
+    /// The highest value that a quorum has reached.
+    pub(super) fn quorum_value(&self, reached: impl Fn(NodeId) -> u64) -> u64 {
+        let incoming = majority_value(self.voters, &reached);
+        if self.is_joint() { incoming.min(majority_value(self.outgoing, &reached)) } else { incoming }
+    }
+}
+
+fn is_majority(voters: NodeSet, nodes: NodeSet) -> bool {
+    voters.intersection(nodes).len() > voters.len() / 2
+}
+
+fn majority_value(voters: NodeSet, reached: impl Fn(NodeId) -> u64) -> u64 {
+    let mut values: smallvec::SmallVec<[u64; 8]> = voters.iter().map(reached).collect();
+    values.sort_unstable_by(|a, b| b.cmp(a));
+    values.get(values.len() / 2).copied().unwrap_or(0)
+}
+
+impl fmt::Display for Membership {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_joint() {
+            write!(f, "{}->", self.outgoing)?;
+        }
+        write!(f, "{}", self.voters)?;
+        if !self.learners.is_empty() {
+            write!(f, "+{}", self.learners)?;
+        }
+        Ok(())
+    }
+}
