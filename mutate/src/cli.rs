@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::commands::execute;
+use crate::commands::{declare, execute};
 use crate::error::{Result, Status};
 use crate::terminal;
 
@@ -32,6 +32,8 @@ Exit codes: 0 fine, 1 a finding, 2 bad usage or config, 3 a broken baseline, 130
 enum Command {
     #[command(flatten)]
     Execute(execute::Command),
+    #[command(flatten)]
+    Declare(declare::Command),
 }
 
 impl Cli {
@@ -39,6 +41,7 @@ impl Cli {
         let config = self.config.as_deref();
         match self.command {
             Command::Execute(command) => command.execute(config),
+            Command::Declare(command) => command.execute(config),
         }
     }
 }

@@ -9,8 +9,20 @@ use regex::{Regex, RegexBuilder};
 
 use super::table::{Result, Table};
 
-pub(super) const KEYS: &[&str] =
-    &["build", "run", "replay", "protocol", "env", "dir", "violation", "crash", "properties", "timeout", "memory"];
+pub(super) const KEYS: &[&str] = &[
+    "build",
+    "run",
+    "replay",
+    "protocol",
+    "env",
+    "dir",
+    "violation",
+    "crash",
+    "properties",
+    "timeout",
+    "build_timeout",
+    "memory",
+];
 
 /// How `mutate` builds and runs the project's tests. Commands are split into words, and never empty.
 #[derive(Clone, Debug)]
@@ -35,6 +47,8 @@ pub struct Harness {
     pub properties: Vec<String>,
     /// The limit on one seed; `None` derives it from the baseline.
     pub timeout: Option<Duration>,
+    /// The limit on a mutant's build; `None` derives it from the baseline's.
+    pub build_timeout: Option<Duration>,
     /// The limit on one harness process, in bytes; `None` takes the default.
     pub memory: Option<u64>,
 }
@@ -63,6 +77,7 @@ impl Harness {
             crash: table.parsed("crash", pattern)?,
             properties: table.strings("properties")?,
             timeout: table.parsed("timeout", timeout)?,
+            build_timeout: table.parsed("build_timeout", timeout)?,
             memory: table.parsed("memory", memory)?,
         };
         if harness.dir.is_absolute() {

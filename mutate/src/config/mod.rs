@@ -4,6 +4,7 @@ pub(crate) mod diagnostic;
 mod harness;
 mod mutant;
 mod table;
+mod write;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};

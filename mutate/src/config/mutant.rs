@@ -121,6 +121,11 @@ impl Mutant {
 }
 
 impl Change {
+    /// The edits; a patch has none.
+    pub fn edits(&self) -> &[Edit] {
+        if let Self::Edits(edits) = self { edits } else { &[] }
+    }
+
     fn read(table: &Table, root: &Path) -> Result<Self> {
         let inline = EDIT_KEYS.iter().copied().find(|key| table.has(key));
         let ways: Vec<_> = ["patch", "edit"].into_iter().filter(|key| table.has(key)).chain(inline).collect();
@@ -166,8 +171,14 @@ impl Edit {
         }
     }
 
+    /// Where the edit searches, in words.
+    pub(crate) fn scope(&self) -> String {
+        let parts = [&self.item, &self.file].into_iter().flatten().map(|part| format!("`{part}`"));
+        parts.reduce(|item, file| format!("{item} in {file}")).unwrap_or_else(|| "`sources`".to_owned())
+    }
+
     /// Where the value of `key` is written.
-    pub fn place_of(&self, key: &str) -> Option<&Place> {
+    pub(crate) fn place_of(&self, key: &str) -> Option<&Place> {
         self.places.iter().find(|(name, _)| *name == key).map(|(_, place)| place)
     }
 }

@@ -84,6 +84,12 @@ impl FileChange {
         spliced(&self.original, 0..self.original.len(), &self.splices)
     }
 
+    pub(super) fn changes_something(&self) -> bool {
+        let (Some(first), Some(last)) = (self.splices.first(), self.splices.last()) else { return false };
+        let changed = first.range.start..last.range.end;
+        spliced(&self.original, changed.clone(), &self.splices) != self.original[changed]
+    }
+
     /// The first line that differs, from 1.
     pub fn first_line(&self) -> usize {
         let Splice { range, text } = &self.splices[0];

@@ -1,0 +1,109 @@
+//! Changes `mutants.toml`, and keeps every byte that the change does not need.
+
+use std::fs::{self, File};
+
+use toml_edit::Value;
+
+use super::diagnostic::Diagnostic;
+use super::{Change, Config, Edit, Mutant};
+use crate::error::{Error, Result};
+use crate::matrix::write_atomically;
+use crate::patch::layout::newline_of;
+
+impl Config {
+    /// Adds `mutant` at the end of the file as it is now, which may have been edited since it was read.
+    pub fn append(&self, mutant: &Mutant) -> Result<()> {
+        self.rewrite(|text| self.with(text, mutant))
+    }
+
+    /// Whether `mutant` could be appended.
+    pub fn check_room_for(&self, mutant: &Mutant) -> Result<()> {
+        self.with(self.text(), mutant).map(drop)
+    }
+
+    fn with(&self, text: &str, mutant: &Mutant) -> Result<String> {
+        if let Ok(taken) = Self::parse(&self.path, text)?.mutant(&mutant.name) {
+            let fault = Diagnostic::new(format!("the name `{}` is already taken", mutant.name));
+            return Err(fault.at(taken.place.as_ref(), "declared here").help("choose another name").into());
+        }
+        let newline = newline_of(text);
+        let blank_lines = if text.ends_with(&newline.repeat(2)) { 0 } else { 1 + usize::from(!text.ends_with('\n')) };
+        let longer = [text, &newline.repeat(blank_lines), &mutant.to_toml().replace('\n', newline)].concat();
+        Self::parse(&self.path, &longer).map(|_| longer)
+    }
+
+    /// Gives each old edit the `in` and `file` of its new one.
+    pub(crate) fn retarget<'e>(&self, edits: impl Iterator<Item = (&'e Edit, &'e Edit)>) -> Result<()> {
+        let keys =
+            edits.flat_map(|(old, new)| [(old, "in", &old.item, &new.item), (old, "file", &old.file, &new.file)]);
+        let changed = keys.filter(|(_, _, old, new)| old != new);
+        let mut values: Vec<_> =
+            changed.filter_map(|(edit, key, _, new)| Some((edit.place_of(key)?.range(), new.as_ref()?))).collect();
+        if values.is_empty() {
+            return Ok(());
+        }
+        values.sort_by_key(|(range, _)| std::cmp::Reverse(range.start));
+        self.rewrite(|text| {
+            if text != self.text() {
+                return Err(Error::usage(format_args!("{} changed meanwhile: try again", self.path.display())));
+            }
+            let mut text = text.to_owned();
+            values.into_iter().for_each(|(range, value)| text.replace_range(range, &string(value)));
+            Ok(text)
+        })
+    }
+
+    fn rewrite(&self, change: impl FnOnce(&str) -> Result<String>) -> Result<()> {
+        let failed = |cause| Error::io("update", &self.path, cause);
+        // The lock is on the folder, because the file is about to be replaced.
+        let folder = File::open(&self.root).map_err(failed)?;
+        folder.lock().map_err(failed)?;
+        let path = self.path.canonicalize().map_err(failed)?;
+        let permissions = fs::metadata(&path).map_err(failed)?.permissions();
+        write_atomically(&path, &change(&fs::read_to_string(&path).map_err(failed)?)?)?;
+        fs::set_permissions(&path, permissions).map_err(failed)
+    }
+}
+
+impl Mutant {
+    /// The `[[mutant]]` table that declares this mutant.
+    pub fn to_toml(&self) -> String {
+        let patch = if let Change::Patch(patch) = &self.change { Some(patch.path.to_string_lossy()) } else { None };
+        let head = lines([
+            ("name", Some(string(&self.name))),
+            ("why", Some(string(&self.why))),
+            ("tags", (!self.tags.is_empty()).then(|| Value::from_iter(&self.tags).to_string())),
+            ("expect", self.expect.as_deref().map(string)),
+            ("origin", self.origin.as_deref().map(string)),
+            ("budget", self.budget.map(|budget| budget.to_string())),
+            ("accept", self.accept.as_deref().map(string)),
+            ("patch", patch.as_deref().map(string)),
+        ]);
+        let edits = match self.change.edits() {
+            [edit] => edit.to_toml(),
+            edits => edits.iter().map(|edit| format!("\n[[mutant.edit]]\n{}", edit.to_toml())).collect(),
+        };
+        format!("[[mutant]]\n{head}{edits}")
+    }
+}
+
+impl Edit {
+    fn to_toml(&self) -> String {
+        lines([
+            ("in", self.item.as_deref().map(string)),
+            ("file", self.file.as_deref().map(string)),
+            ("find", self.find.as_deref().map(string)),
+            ("replace", Some(string(&self.replace))),
+            ("nth", self.nth.map(|nth| nth.to_string())),
+            ("of", self.of.map(|of| of.to_string())),
+        ])
+    }
+}
+
+fn lines<const N: usize>(pairs: [(&str, Option<String>); N]) -> String {
+    pairs.into_iter().filter_map(|(key, value)| Some(format!("{key} = {}\n", value?))).collect()
+}
+
+fn string(text: &str) -> String {
+    Value::from(text.replace("\r\n", "\n")).to_string()
+}

@@ -1,0 +1,110 @@
+//! Works out which module each file is, as rustc does, and so which files hold only tests.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::syntax::{ModuleDeclaration, Outline};
+use crate::config::normalize;
+
+/// Where a file sits in its crate.
+#[derive(Clone, Debug)]
+pub(super) struct Module {
+    /// The crate, and then each module down to this one.
+    pub names: Vec<String>,
+    pub is_test_only: bool,
+    /// Whether a `mod` leads here. If not, the rest is a guess from the file's path.
+    pub is_declared: bool,
+}
+
+/// The files that may declare `file` or a module above it, and lie in `top`.
+pub(super) fn possible_parents(file: &Path, top: &Path) -> Vec<PathBuf> {
+    let folders = file.ancestors().skip(1).take_while(|folder| folder.starts_with(top));
+    let names = |folder: &Path| {
+        [folder.join("lib.rs"), folder.join("main.rs"), folder.join("mod.rs"), folder.with_extension("rs")]
+    };
+    folders.flat_map(names).filter(|parent| parent.starts_with(top)).collect()
+}
+
+pub(super) fn is_crate_root(file: &Path) -> bool {
+    file.ends_with("lib.rs") || file.ends_with("main.rs")
+}
+
+/// The module of each of `files`. One that did not parse has no outline.
+pub(super) fn resolve(files: &BTreeMap<&Path, Option<&Outline>>) -> BTreeMap<PathBuf, Module> {
+    let mut modules = BTreeMap::<PathBuf, Module>::new();
+    // Parents come before their children, so that only a file that nothing declares starts a tree.
+    let mut starts: Vec<_> = files.keys().copied().collect();
+    starts.sort_by_key(|file| (!is_crate_root(file), file.components().count(), !file.ends_with("mod.rs")));
+    for start in starts {
+        if modules.contains_key(start) {
+            continue;
+        }
+        let guess = guess(start);
+        let owns_folder = guess.names.len() == 1 || start.ends_with("mod.rs");
+        let mut queue = VecDeque::from([(start.to_owned(), guess, owns_folder)]);
+        while let Some((file, module, owns_folder)) = queue.pop_front() {
+            // A file that is declared twice is test code only if it is both times.
+            let is_better =
+                |known: &Module| !known.is_declared && module.is_declared || known.is_test_only && !module.is_test_only;
+            let Some(outline) = files.get(file.as_path()).filter(|_| modules.get(&file).is_none_or(is_better)) else {
+                continue;
+            };
+            for declared in outline.iter().flat_map(|outline| &outline.modules) {
+                let child = Module {
+                    names: [&module.names[..], &declared.names].concat(),
+                    is_test_only: module.is_test_only || declared.is_test_only,
+                    is_declared: true,
+                };
+                queue.extend(
+                    locations(&file, owns_folder, declared).into_iter().map(|(file, owns)| (file, child.clone(), owns)),
+                );
+            }
+            modules.insert(file, module);
+        }
+    }
+    modules
+}
+
+/// Where `declared` in `file` may be, and whether each such file keeps its own modules beside it, like `mod.rs`.
+fn locations(file: &Path, owns_folder: bool, declared: &ModuleDeclaration) -> Vec<(PathBuf, bool)> {
+    let beside = file.parent().unwrap_or(file);
+    let folder = if owns_folder { beside.to_owned() } else { file.with_extension("") }.join(&declared.folder);
+    if declared.paths.is_empty() {
+        let name = declared.names.last().map_or("", String::as_str);
+        return vec![
+            (normalize(folder.join(format!("{name}.rs"))), false),
+            (normalize(folder.join(name).join("mod.rs")), true),
+        ];
+    }
+    let base = if declared.folder.as_os_str().is_empty() { beside } else { &folder };
+    declared.paths.iter().map(|path| (normalize(base.join(path)), true)).collect()
+}
+
+/// The module that cargo's conventions make of `file`.
+pub(super) fn guess(file: &Path) -> Module {
+    let package = file.ancestors().find(|folder| folder.join("Cargo.toml").is_file());
+    let folder =
+        package.or_else(|| file.ancestors().find(|folder| folder.ends_with("src"))?.parent()).or(file.parent());
+    let within = folder.and_then(|folder| file.strip_prefix(folder).ok()).unwrap_or(file).with_extension("");
+    let parts: Vec<_> = within.iter().map(|part| part.to_string_lossy()).collect();
+    let parts: Vec<&str> = parts.iter().map(AsRef::as_ref).collect();
+    let package_name = package.and_then(package_name).unwrap_or_else(|| "crate".to_owned());
+    let mut names = match &parts[..] {
+        ["src", "bin", own @ ..] | ["tests" | "benches" | "examples", own @ ..] if !own.is_empty() => own.to_vec(),
+        ["src", inner @ ..] | inner => [&[package_name.as_str()], inner].concat(),
+    };
+    if names.len() > 1 {
+        names.pop_if(|last| matches!(*last, "lib" | "main" | "mod"));
+    }
+    Module {
+        names: names.iter().map(|name| name.replace('-', "_")).collect(),
+        is_test_only: package.is_some() && matches!(parts[..], ["tests" | "benches", _, ..]),
+        is_declared: false,
+    }
+}
+
+fn package_name(folder: &Path) -> Option<String> {
+    let manifest: toml_edit::DocumentMut = fs::read_to_string(folder.join("Cargo.toml")).ok()?.parse().ok()?;
+    ["lib", "package"].iter().find_map(|table| manifest.get(table)?.get("name")?.as_str()).map(str::to_owned)
+}

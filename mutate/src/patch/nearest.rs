@@ -1,0 +1,74 @@
+//! Finds the code that comes closest to a pattern that matches nothing.
+
+use std::ops::Range;
+use std::slice;
+
+use super::edit::Scope;
+use super::pattern::Pattern;
+use super::syntax::{self, Grammar, Kind, Node};
+
+/// The code in `scopes` that shares most with `pattern`, if any shares something.
+pub(super) fn nearest_code<'s>(pattern: &Pattern, scopes: &[Scope<'s>]) -> Option<(Scope<'s>, Range<usize>)> {
+    let mut best = (0.0, None);
+    for &scope in scopes {
+        let mut consider = |nodes: &[Node], score: f64| {
+            if score > best.0 {
+                best = (score, syntax::extent(nodes).map(|range| (scope, range)));
+            }
+        };
+        scope.tree().walk(&mut |node, _| match (pattern.grammar, &node.kind) {
+            (Grammar::Expression, Kind::Expression(_)) => {
+                consider(slice::from_ref(node), likeness(&pattern.nodes[0], node))
+            }
+            (Grammar::Statements, Kind::Block) | (Grammar::Arms, Kind::Arms) => {
+                for window in node.children.windows(pattern.nodes.len().min(node.children.len()).max(1)) {
+                    consider(window, alignment(&pattern.nodes, window));
+                }
+            }
+            _ => {}
+        });
+    }
+    best.1.or_else(|| shares_most_words(pattern, scopes))
+}
+
+/// About the number of tokens that the two have in the same place.
+fn likeness(pattern: &Node, node: &Node) -> f64 {
+    match (&pattern.kind, &node.kind) {
+        (Kind::Word(a), Kind::Word(b)) => strsim::normalized_levenshtein(a, b),
+        (Kind::Punct(a), Kind::Punct(b)) if a == b => 0.5,
+        (Kind::Hole(_), _) => 0.25,
+        (a, b) if a == b => 0.1 + alignment(&pattern.children, &node.children),
+        _ => 0.0,
+    }
+}
+
+/// The greatest total likeness of pairs taken in order.
+fn alignment(patterns: &[Node], nodes: &[Node]) -> f64 {
+    let mut best = vec![0.0_f64; nodes.len() + 1];
+    for pattern in patterns {
+        let mut diagonal = 0.0;
+        for (at, node) in nodes.iter().enumerate() {
+            let paired = diagonal + likeness(pattern, node);
+            diagonal = best[at + 1];
+            best[at + 1] = paired.max(diagonal).max(best[at]);
+        }
+    }
+    best[nodes.len()]
+}
+
+/// For when no code has the pattern's shape: the smallest statement with most of its words.
+fn shares_most_words<'s>(pattern: &Pattern, scopes: &[Scope<'s>]) -> Option<(Scope<'s>, Range<usize>)> {
+    let wanted: Vec<_> = pattern.nodes.iter().flat_map(Node::words).collect();
+    let mut statements = Vec::new();
+    for &scope in scopes {
+        scope.tree().walk(&mut |node, above| {
+            if above.last().is_none_or(|parent| parent.kind == Kind::Block) {
+                let words = node.words();
+                statements.push((wanted.iter().filter(|word| words.contains(word)).count(), scope, node.range.clone()));
+            }
+        });
+    }
+    let (_, scope, range) =
+        statements.into_iter().max_by_key(|(shared, _, range)| (*shared, std::cmp::Reverse(range.len())))?;
+    Some((scope, range))
+}

@@ -1,0 +1,225 @@
+//! Splits code into tokens, and spells a pattern's `$names` so that syn can parse it.
+
+use std::ops::Range;
+
+use proc_macro2::{Delimiter, Group, Ident, Literal, Span, TokenStream, TokenTree};
+use quote::quote_spanned;
+use syn::Lit;
+
+/// The deepest nesting of brackets.
+const MAX_BRACKETS: usize = 256;
+/// The most tokens on the way into one expression. A chain of operators, calls or `else if`s nests without brackets.
+const MAX_CHAIN: usize = 10_000;
+
+/// Whether `$name` is a hole.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Dialect {
+    Rust,
+    Pattern,
+}
+
+/// Why code cannot be read, and where.
+#[derive(Clone, Debug)]
+pub(crate) struct SyntaxError {
+    pub message: String,
+    pub range: Range<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Token {
+    pub kind: TokenKind,
+    pub range: Range<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum TokenKind {
+    Word(Box<str>),
+    Punct(char),
+    Hole(Option<Box<str>>),
+    Run(Option<Box<str>>),
+    Open(char),
+    Close(char),
+}
+
+/// The tokens of `code`, without its comments.
+pub(crate) fn tokens(code: &str, dialect: Dialect) -> Result<Vec<Token>, SyntaxError> {
+    let mut lexer = Lexer::new(code, 0..code.len(), dialect);
+    lexer.read().map(|_| lexer.tokens)
+}
+
+pub(super) struct Lexer<'a> {
+    text: &'a str,
+    /// The part of `text` to read. Spans count from its start.
+    pub part: Range<usize>,
+    dialect: Dialect,
+    pub tokens: Vec<Token>,
+    pub groups: Vec<(Delimiter, Range<usize>)>,
+}
+
+impl<'a> Lexer<'a> {
+    pub fn new(text: &'a str, mut part: Range<usize>, dialect: Dialect) -> Self {
+        // proc-macro2 skips a BOM without counting it.
+        part.start = part.end - text[part.clone()].trim_start_matches('\u{feff}').len();
+        Self { text, part, dialect, tokens: Vec::new(), groups: Vec::new() }
+    }
+
+    pub fn range(&self, span: Span) -> Range<usize> {
+        let range = span.byte_range();
+        self.part.start + range.start..self.part.start + range.end
+    }
+
+    pub fn error(&self, span: Span, message: impl ToString) -> SyntaxError {
+        // What is missing at the end has no span of its own.
+        let is_nowhere = span.source_text().is_none();
+        let end = self.part.start + self.text[self.part.clone()].trim_end().len();
+        SyntaxError { message: message.to_string(), range: if is_nowhere { end..end } else { self.range(span) } }
+    }
+
+    /// The code as a stream for syn, with nothing recorded.
+    pub fn stream(&self) -> Result<TokenStream, SyntaxError> {
+        let stream = self.text[self.part.clone()].parse::<TokenStream>();
+        let stream =
+            stream.map_err(|error| self.error(error.span(), "an unmatched bracket or quote, or a stray character"))?;
+        self.check_depth(stream.clone(), 0, 0)?;
+        Ok(stream)
+    }
+
+    /// Records the tokens and groups, and returns the code as a stream for syn.
+    pub fn read(&mut self) -> Result<TokenStream, SyntaxError> {
+        self.read_group(self.stream()?, Delimiter::Brace, false)
+    }
+
+    fn check_depth(&self, stream: TokenStream, brackets: usize, outer_chain: usize) -> Result<(), SyntaxError> {
+        let (mut chain, mut after_block) = (outer_chain, false);
+        for token in stream {
+            let starts_anew = match &token {
+                TokenTree::Punct(punct) => matches!(punct.as_char(), ',' | ';' | '#'),
+                TokenTree::Ident(ident) => after_block && ident != "else" && ident != "as",
+                TokenTree::Literal(_) | TokenTree::Group(_) => after_block,
+            };
+            chain = if starts_anew { outer_chain } else { chain + 1 };
+            if brackets > MAX_BRACKETS || chain > MAX_CHAIN {
+                let limits = format!("{MAX_BRACKETS} brackets, or {MAX_CHAIN} tokens in one chain");
+                return Err(self.error(token.span(), format!("nested too deeply: the limit is {limits}")));
+            }
+            after_block = matches!(&token, TokenTree::Group(group) if group.delimiter() == Delimiter::Brace);
+            if let TokenTree::Group(group) = token {
+                self.check_depth(group.stream(), brackets + 1, chain)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn read_group(
+        &mut self,
+        stream: TokenStream,
+        within: Delimiter,
+        is_match: bool,
+    ) -> Result<TokenStream, SyntaxError> {
+        let trees: Vec<_> = stream.into_iter().collect();
+        let has_arms = is_match || trees.windows(2).any(|pair| is_punct(&pair[0], '=') && is_punct(&pair[1], '>'));
+        let (mut output, mut in_scrutinee) = (TokenStream::new(), false);
+        let mut rest = &trees[..];
+        while let Some((tree, after)) = rest.split_first() {
+            let range = self.range(tree.span());
+            match tree {
+                // A doc comment arrives as an attribute whose every token spans the comment.
+                _ if self.text[range.clone()].starts_with('/') && !is_punct(tree, '/') => {}
+                TokenTree::Punct(punct) if punct.as_char() == '$' && self.dialect == Dialect::Pattern => {
+                    output.extend(self.read_hole(&mut rest, within, has_arms)?);
+                    continue;
+                }
+                TokenTree::Group(group) => {
+                    let (delimiter, bytes) = (group.delimiter(), self.text.as_bytes());
+                    let is_match = delimiter == Delimiter::Brace && std::mem::take(&mut in_scrutinee);
+                    self.groups.push((delimiter, range.clone()));
+                    self.push(TokenKind::Open(bytes[range.start].into()), range.start..range.start + 1);
+                    let mut spelled = Group::new(delimiter, self.read_group(group.stream(), delimiter, is_match)?);
+                    self.push(TokenKind::Close(bytes[range.end - 1].into()), range.end - 1..range.end);
+                    spelled.set_span(group.span());
+                    output.extend([TokenTree::from(spelled)]);
+                }
+                _ => {
+                    in_scrutinee |= matches!(tree, TokenTree::Ident(ident) if ident == "match");
+                    self.push_leaf(tree, range);
+                    output.extend([tree.clone()]);
+                }
+            }
+            rest = after;
+        }
+        Ok(output)
+    }
+
+    /// Takes the hole at the start of `rest`, and returns code that parses in its place.
+    fn read_hole(
+        &mut self,
+        rest: &mut &[TokenTree],
+        within: Delimiter,
+        has_arms: bool,
+    ) -> Result<TokenStream, SyntaxError> {
+        let dollars = rest.iter().take_while(|tree| is_punct(tree, '$')).count();
+        let name = match rest.get(dollars) {
+            Some(TokenTree::Ident(name)) if name.span().start() == rest[dollars - 1].span().end() => Some(name),
+            _ => None,
+        };
+        let (hole, after) = rest.split_at(dollars + usize::from(name.is_some()));
+        let span = hole[0].span().join(hole[hole.len() - 1].span()).unwrap_or(hole[0].span());
+        let label = name.filter(|name| *name != "_").map(|name| name.to_string().into());
+        match dollars {
+            1 if name.is_some() => self.push(TokenKind::Hole(label), self.range(span)),
+            3 => self.push(TokenKind::Run(label), self.range(span)),
+            _ => return Err(self.error(span, "expected `$name`, `$_` or `$$$name`")),
+        }
+        *rest = after;
+        let ident = Ident::new("hole", span);
+        let before = |chars: &str| after.first().is_some_and(|next| chars.chars().any(|c| is_punct(next, c)));
+        Ok(match dollars == 3 && within == Delimiter::Brace && !before("|;") {
+            true if has_arms => quote_spanned!(span=> #ident => {}),
+            true if !after.is_empty() && !before(",>") => quote_spanned!(span=> #ident;),
+            _ => quote_spanned!(span=> #ident),
+        })
+    }
+
+    fn push(&mut self, kind: TokenKind, range: Range<usize>) {
+        self.tokens.push(Token { kind, range });
+    }
+
+    fn push_leaf(&mut self, tree: &TokenTree, range: Range<usize>) {
+        let text = &self.text[range.clone()];
+        match tree {
+            TokenTree::Punct(punct) => self.push(TokenKind::Punct(punct.as_char()), range),
+            // In `pair.0.1`, two field names were lexed as one float.
+            TokenTree::Literal(_)
+                if self.is_after_field_dot()
+                    && let Some((first, second)) = text.split_once('.') =>
+            {
+                let dot = range.start + first.len();
+                self.push(TokenKind::Word(first.into()), range.start..dot);
+                self.push(TokenKind::Punct('.'), dot..dot + 1);
+                if !second.is_empty() {
+                    self.push(TokenKind::Word(second.into()), dot + 1..range.end);
+                }
+            }
+            TokenTree::Literal(literal) => self.push(TokenKind::Word(standard_spelling(literal).into()), range),
+            _ => self.push(TokenKind::Word(text.into()), range),
+        }
+    }
+
+    fn is_after_field_dot(&self) -> bool {
+        let dot = TokenKind::Punct('.');
+        matches!(&self.tokens[..], [.., before, last] if last.kind == dot && before.kind != dot)
+    }
+}
+
+pub(super) fn is_punct(tree: &TokenTree, c: char) -> bool {
+    matches!(tree, TokenTree::Punct(punct) if punct.as_char() == c)
+}
+
+fn standard_spelling(literal: &Literal) -> String {
+    match Lit::new(literal.clone()) {
+        Lit::Int(int) => format!("{}{}", int.base10_digits(), int.suffix()),
+        Lit::Float(float) => format!("{}{}", float.base10_digits(), float.suffix()),
+        Lit::Str(text) if literal.to_string().starts_with('"') => format!("{:?}", text.value()),
+        _ => literal.to_string().replace("\r\n", "\n"),
+    }
+}

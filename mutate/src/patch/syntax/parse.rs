@@ -1,0 +1,318 @@
+//! Builds the tree: syn says which ranges are expressions, statements and so on, and the tokens are nested by them.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::mem;
+use std::ops::Range;
+
+use proc_macro2::{Delimiter, Spacing, Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::parse::{ParseStream, Parser};
+use syn::punctuated::Punctuated;
+use syn::visit::{self, Visit};
+use syn::{Arm, Block, Expr, Pat, Stmt};
+
+use super::lex::{Lexer, is_punct};
+use super::outline::is_test_only;
+use super::{Dialect, Form, Kind, Node, SyntaxError, Token, TokenKind};
+
+/// What a piece of code must be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Grammar {
+    Expression,
+    /// Any number, of which the last needs no semicolon.
+    Statements,
+    Arms,
+}
+
+/// The top-level nodes of `text[part]`, whose ranges are in `text`.
+pub(crate) fn parse(
+    text: &str,
+    part: Range<usize>,
+    dialect: Dialect,
+    grammar: Grammar,
+) -> Result<Vec<Node>, SyntaxError> {
+    let mut lexer = Lexer::new(text, part, dialect);
+    let stream = lexer.read()?;
+    let mut marker = Marker { lexer: &lexer, marks: Vec::new(), lists: HashMap::new() };
+    let marked = match grammar {
+        Grammar::Expression => marker.expression(stream),
+        Grammar::Statements => {
+            marker.statements(stream.clone()).or_else(|error| marker.statements(quote!(#stream;)).map_err(|_| error))
+        }
+        Grammar::Arms => arms.parse2(stream).map(|arms| arms.iter().for_each(|arm| marker.visit_arm(arm))),
+    };
+    marked.map_err(|error| lexer.error(error.span(), &error))?;
+    let Marker { mut marks, mut lists, .. } = marker;
+    for (delimiter, range) in lexer.groups {
+        marks.push(Mark { kind: Some(lists.remove(&range.start).unwrap_or(Kind::Group(delimiter))), range });
+    }
+    // The sort is stable, so of two marks on one range the parent stays first.
+    marks.sort_by_key(|mark| (mark.range.start, Reverse(mark.range.end)));
+    Ok(nest(lexer.tokens, marks))
+}
+
+fn arms(input: ParseStream) -> syn::Result<Vec<Arm>> {
+    std::iter::from_fn(|| (!input.is_empty()).then(|| input.parse())).collect()
+}
+
+struct Mark {
+    /// `None` marks redundant parentheses.
+    kind: Option<Kind>,
+    range: Range<usize>,
+}
+
+struct Marker<'a> {
+    lexer: &'a Lexer<'a>,
+    marks: Vec<Mark>,
+    /// The braces that hold statements or arms, by their start.
+    lists: HashMap<usize, Kind>,
+}
+
+impl Marker<'_> {
+    fn mark(&mut self, kind: impl Into<Option<Kind>>, code: &impl ToTokens) {
+        if let Some(span) = span_of(code.to_token_stream()) {
+            self.marks.push(Mark { kind: kind.into(), range: self.lexer.range(span) });
+        }
+    }
+
+    fn mark_list(&mut self, kind: Kind, braces: Span) {
+        self.lists.insert(self.lexer.range(braces).start, kind);
+    }
+
+    fn expression(&mut self, stream: TokenStream) -> syn::Result<()> {
+        syn::parse2(stream).map(|expr| self.visit_expr(&expr))
+    }
+
+    fn statements(&mut self, stream: TokenStream) -> syn::Result<()> {
+        Block::parse_within.parse2(stream).map(|statements| statements.iter().for_each(|s| self.visit_stmt(s)))
+    }
+
+    /// Marks as much of a macro's arguments as reads as Rust.
+    fn macro_arguments(&mut self, stream: TokenStream, delimiter: Delimiter, span: Span) {
+        if delimiter == Delimiter::Brace && self.statements(stream.clone()).is_ok() {
+            self.mark_list(Kind::Block, span);
+        } else if let Ok(list) = Punctuated::<Expr, syn::Token![,]>::parse_terminated.parse2(stream.clone()) {
+            list.iter().for_each(|expr| self.visit_expr(expr));
+        } else {
+            pieces(stream).into_iter().for_each(|piece| self.macro_piece(&piece));
+        }
+    }
+
+    fn macro_piece(&mut self, piece: &[TokenTree]) {
+        if self.expression(piece.iter().cloned().collect()).is_ok() {
+            return;
+        }
+        // A guard, as in `matches!`, or an arm that follows a block without a comma, as in `select!`.
+        let is_if = |tree: &TokenTree| matches!(tree, TokenTree::Ident(word) if word == "if");
+        match piece {
+            [TokenTree::Group(block), next @ ..] if block.delimiter() == Delimiter::Brace && !next.is_empty() => {
+                self.macro_piece(&piece[..1]);
+                self.macro_piece(next);
+            }
+            _ if let Some(at) = piece.iter().position(is_if) => {
+                self.macro_piece(&piece[..at]);
+                self.macro_piece(&piece[at + 1..]);
+            }
+            _ => {
+                for tree in piece {
+                    if let TokenTree::Group(group) = tree {
+                        self.macro_arguments(group.stream(), group.delimiter(), group.span());
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// The tokens between each `,`, `;` and `=>`.
+fn pieces(stream: TokenStream) -> Vec<Vec<TokenTree>> {
+    let (mut pieces, mut piece) = (Vec::new(), Vec::new());
+    for tree in stream {
+        let starts_arrow =
+            |last: &mut _| matches!(last, TokenTree::Punct(p) if p.as_char() == '=' && p.spacing() == Spacing::Joint);
+        if is_punct(&tree, ',') || is_punct(&tree, ';') || is_punct(&tree, '>') && piece.pop_if(starts_arrow).is_some()
+        {
+            pieces.push(mem::take(&mut piece));
+        } else {
+            piece.push(tree);
+        }
+    }
+    pieces.push(piece);
+    pieces
+}
+
+/// From the first written token to the last: printing may add tokens that the code does not have.
+pub(super) fn span_of(stream: TokenStream) -> Option<Span> {
+    let written = |tree: &TokenTree| match tree {
+        _ if !tree.span().byte_range().is_empty() => Some(tree.span()),
+        TokenTree::Group(group) => span_of(group.stream()),
+        _ => None,
+    };
+    let trees: Vec<_> = stream.into_iter().collect();
+    trees.iter().find_map(written)?.join(trees.iter().rev().find_map(written)?)
+}
+
+fn form(expr: &Expr) -> Form {
+    match expr {
+        Expr::Assign(_) => Form::Assign,
+        Expr::Binary(_) => Form::Binary,
+        Expr::Block(block) if block.label.is_none() => Form::Block,
+        Expr::Block(_) | Expr::Const(_) | Expr::Unsafe(_) | Expr::TryBlock(_) => Form::OtherBlock,
+        Expr::ForLoop(_) | Expr::Loop(_) | Expr::While(_) => Form::OtherBlock,
+        Expr::Call(_) => Form::Call,
+        Expr::Closure(_) => Form::Closure,
+        Expr::Field(_) => Form::Field,
+        Expr::If(_) => Form::If,
+        Expr::Break(_) | Expr::Continue(_) | Expr::Return(_) => Form::Jump,
+        Expr::Let(_) => Form::Let,
+        Expr::Lit(_) => Form::Literal,
+        Expr::Macro(_) => Form::Macro,
+        Expr::Match(_) => Form::Match,
+        Expr::MethodCall(_) => Form::MethodCall,
+        Expr::Path(_) => Form::Path,
+        Expr::Range(_) => Form::Range,
+        Expr::Await(_) | Expr::Try(_) => Form::Postfix,
+        _ => Form::Other,
+    }
+}
+
+impl Visit<'_> for Marker<'_> {
+    fn visit_expr(&mut self, expr: &Expr) {
+        self.mark((!matches!(expr, Expr::Paren(_))).then(|| Kind::Expression(form(expr))), expr);
+        match expr {
+            Expr::Match(inner) => self.mark_list(Kind::Arms, inner.brace_token.span.join()),
+            Expr::Struct(inner) => self.mark(Kind::Path, &inner.path),
+            _ => {}
+        }
+        visit::visit_expr(self, expr);
+    }
+
+    fn visit_pat(&mut self, pat: &Pat) {
+        match pat {
+            // A guard belongs to the arm: `$pattern => ...` does not match an arm that has one.
+            Pat::Guard(_) => {}
+            Pat::Paren(_) => self.mark(None, pat),
+            _ => self.mark(Kind::Pattern, pat),
+        }
+        if let Pat::Struct(syn::PatStruct { path, .. }) | Pat::TupleStruct(syn::PatTupleStruct { path, .. }) = pat {
+            self.mark(Kind::Path, path);
+        }
+        visit::visit_pat(self, pat);
+    }
+
+    fn visit_type(&mut self, ty: &syn::Type) {
+        self.mark((!matches!(ty, syn::Type::Paren(_))).then_some(Kind::Type), ty);
+        visit::visit_type(self, ty);
+    }
+
+    fn visit_stmt(&mut self, statement: &Stmt) {
+        self.mark(Kind::Statement, statement);
+        let form = match statement {
+            Stmt::Local(_) => Some(Form::Let),
+            Stmt::Macro(_) => Some(Form::Macro),
+            Stmt::Item(_) | Stmt::Expr(..) => None,
+        };
+        if let Some(form) = form {
+            let mut trees: Vec<_> = statement.to_token_stream().into_iter().collect();
+            trees.pop_if(|last| is_punct(last, ';'));
+            self.mark(Kind::Expression(form), &TokenStream::from_iter(trees));
+        }
+        visit::visit_stmt(self, statement);
+    }
+
+    fn visit_block(&mut self, block: &Block) {
+        self.mark_list(Kind::Block, block.brace_token.span.join());
+        visit::visit_block(self, block);
+    }
+
+    fn visit_arm(&mut self, arm: &Arm) {
+        self.mark(Kind::Arm, arm);
+        visit::visit_arm(self, arm);
+    }
+
+    fn visit_field_value(&mut self, field: &syn::FieldValue) {
+        self.mark(Kind::Field, field);
+        visit::visit_field_value(self, field);
+    }
+
+    fn visit_field_pat(&mut self, field: &syn::FieldPat) {
+        self.mark(Kind::Field, field);
+        visit::visit_field_pat(self, field);
+    }
+
+    fn visit_attribute(&mut self, attribute: &syn::Attribute) {
+        self.mark(Kind::Attribute { test_only: is_test_only(attribute) }, attribute);
+    }
+
+    /// What `macro_rules!` holds is a template, not code.
+    fn visit_item_macro(&mut self, _: &syn::ItemMacro) {}
+
+    fn visit_macro(&mut self, call: &syn::Macro) {
+        let span = call.delimiter.span().join();
+        let is_braced = matches!(call.delimiter, syn::MacroDelimiter::Brace(_));
+        // `vec!(..)` is `vec![..]`.
+        self.mark_list(Kind::Group(Delimiter::Parenthesis), span);
+        self.macro_arguments(call.tokens.clone(), if is_braced { Delimiter::Brace } else { Delimiter::None }, span);
+    }
+}
+
+/// Hangs each token under the innermost mark that covers it.
+fn nest(tokens: Vec<Token>, marks: Vec<Mark>) -> Vec<Node> {
+    let mut marks = marks.into_iter().peekable();
+    let mut open: Vec<(Mark, Vec<Node>)> = Vec::new();
+    let mut siblings = Vec::new();
+    for Token { kind, range } in tokens {
+        while let Some(mark) = marks.next_if(|mark| mark.range.start < range.end) {
+            open.push((mark, mem::take(&mut siblings)));
+        }
+        let leaf = match kind {
+            TokenKind::Open(_) | TokenKind::Close(_) | TokenKind::Punct(',') => None,
+            TokenKind::Word(word) => Some(Kind::Word(word)),
+            TokenKind::Punct(c) => Some(Kind::Punct(c)),
+            TokenKind::Hole(name) => Some(Kind::Hole(name)),
+            TokenKind::Run(name) => Some(Kind::Run(name)),
+        };
+        siblings.extend(leaf.map(|kind| Node::leaf(kind, range.clone())));
+        while let Some((mark, earlier)) = open.pop_if(|(mark, _)| mark.range.end <= range.end) {
+            let children = mem::replace(&mut siblings, earlier);
+            siblings.extend(finish(mark, children));
+        }
+    }
+    siblings
+}
+
+/// The node that `mark` makes of `children`, in its one standard shape.
+fn finish(mark: Mark, children: Vec<Node>) -> Option<Node> {
+    let (mut attributes, mut children): (Vec<_>, Vec<_>) =
+        children.into_iter().partition(|child| matches!(child.kind, Kind::Attribute { .. }));
+    let Some(kind) = mark.kind else {
+        let mut parentheses = children.pop()?;
+        let inner = parentheses.children.pop()?;
+        attributes.extend(inner.attributes);
+        return Some(Node { outer: parentheses.outer, attributes, ..inner });
+    };
+    if matches!(kind, Kind::Group(_) | Kind::Block | Kind::Arms) {
+        return Some(Node { attributes, children, ..Node::leaf(kind, mark.range) });
+    }
+    let range = children.first()?.outer.start..children.last()?.outer.end;
+    // The attributes of a statement arrive on its leftmost expression.
+    attributes.extend(children[0].attributes.extract_if(.., |attribute| attribute.range.start < range.start));
+    let is_hole = |node: &Node| matches!(node.kind, Kind::Hole(_) | Kind::Run(_));
+    match (&kind, &children[..]) {
+        (Kind::Statement, [Node { kind: Kind::Punct(';'), .. }]) => return None,
+        (Kind::Statement, [run @ Node { kind: Kind::Run(_), .. }, _]) => return Some(run.clone()),
+        (_, [only]) if kind == Kind::Statement || is_hole(only) => {
+            return children.pop().map(|only| Node { attributes, ..only });
+        }
+        (Kind::Field, [value]) if let [name] = &value.children[..] => {
+            children.splice(..0, [name.clone(), Node::leaf(Kind::Punct(':'), range.clone())]);
+        }
+        (Kind::Pattern, [Node { kind: Kind::Punct('|'), .. }, ..]) => {
+            children.remove(0);
+        }
+        _ => {}
+    }
+    let outer = if kind == Kind::Arm { range.start..mark.range.end } else { range.clone() };
+    Some(Node { kind, range, outer, attributes, children })
+}
