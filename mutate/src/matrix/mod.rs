@@ -5,6 +5,7 @@
 
 mod evidence;
 mod fingerprint;
+mod rate;
 mod row;
 mod shard;
 mod store;
@@ -15,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 pub use evidence::{Evidence, Position, Site};
 pub use fingerprint::{Fingerprint, Seeds};
+pub use rate::{Rate, TOLERATED_MISS};
 pub use row::{Cause, Row, Verdict};
 pub use shard::Shard;
 pub use store::{EVIDENCE_FILE, FINGERPRINT_FILE, MARKDOWN_FILE, MATRIX_FILE, write_atomically};
@@ -103,6 +105,33 @@ impl Matrix {
     /// How many mutants have this verdict.
     pub fn count(&self, verdict: Verdict) -> usize {
         self.mutants.iter().filter(|row| row.verdict == verdict).count()
+    }
+
+    /// How many seeds it took to kill this mutant for the first time.
+    pub fn seeds_to_first_kill(&self, row: &Row) -> Option<u64> {
+        let seed = row.seed.filter(|_| row.verdict == Verdict::Killed)?;
+        let skipped = self.skip_seeds.iter().filter(|skipped| (self.first_seed..seed).contains(skipped)).count();
+        Some(seed.checked_sub(self.first_seed)?.saturating_sub(skipped as u64).saturating_add(1))
+    }
+
+    /// The rows that violate a property.
+    pub fn falsifiers(&self, property: &Property) -> impl Iterator<Item = &Row> {
+        self.mutants.iter().filter(|row| row.verdict == Verdict::Killed && row.properties.contains_key(&property.name))
+    }
+
+    /// The rows by area, each in order of first appearance.
+    pub fn areas(&self) -> Vec<(Option<&str>, Vec<&Row>)> {
+        let mut areas = Vec::new();
+        let mut places = BTreeMap::new();
+        for row in &self.mutants {
+            let area = row.tags.first().map(String::as_str);
+            let place = *places.entry(area).or_insert_with(|| {
+                areas.push((area, Vec::new()));
+                areas.len() - 1
+            });
+            areas[place].1.push(row);
+        }
+        areas
     }
 
     /// Whether any mutant fails the run.

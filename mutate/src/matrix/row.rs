@@ -5,6 +5,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::Rate;
+
 /// What became of a mutant.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -158,6 +160,19 @@ impl Row {
             Verdict::Killed | Verdict::Crashed => false,
             Verdict::Survived => !self.is_accepted(),
             Verdict::Invalid => true,
+        }
+    }
+
+    /// How often it is killed, if it is.
+    pub fn kill_rate(&self) -> Option<Rate> {
+        Rate::new(self.kills, self.runs).filter(|_| self.verdict == Verdict::Killed && self.kills > 0)
+    }
+
+    /// How often a run shows it: by a kill or, for a crashed mutant, by a crash.
+    pub fn failure_rate(&self) -> Option<Rate> {
+        match self.verdict {
+            Verdict::Crashed => Rate::new(self.crashes, self.runs),
+            _ => self.kill_rate(),
         }
     }
 

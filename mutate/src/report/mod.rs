@@ -1,1 +1,29 @@
-//! Renders a matrix for people and tools.
+//! Results for people and for other programs. Each report is a pure function of the results.
+
+mod chart;
+mod check;
+mod flags;
+mod markdown;
+mod summary;
+pub mod text;
+
+use std::path::Path;
+
+pub use check::{Check, outdated};
+pub use summary::summary;
+
+use crate::error::Result;
+use crate::matrix::{MARKDOWN_FILE, MATRIX_FILE, Matrix, write_atomically};
+
+/// The chart that `matrix.md` shows. It is a file of its own because code hosts strip inline SVG.
+pub const CHART_FILE: &str = "matrix.svg";
+
+/// The committed reports: each file's name and text.
+fn committed(matrix: &Matrix) -> [(&'static str, String); 3] {
+    [(CHART_FILE, chart::render(matrix)), (MARKDOWN_FILE, markdown::render(matrix)), (MATRIX_FILE, matrix.to_json())]
+}
+
+/// Writes `matrix.json`, `matrix.md` and its chart into `folder`, replacing each atomically.
+pub fn write(folder: &Path, matrix: &Matrix) -> Result<()> {
+    committed(matrix).iter().try_for_each(|(name, text)| write_atomically(&folder.join(name), text))
+}

@@ -1,0 +1,71 @@
+//! What every report says of a mutant and of the whole, in the same words.
+
+use super::text::{counted, number, percent};
+use crate::matrix::{Matrix, Rate, Row, TOLERATED_MISS, Verdict};
+
+/// The totals, as in `12 mutants: 11 killed, 1 crashed, 0 survived, 0 invalid`.
+pub fn totals(matrix: &Matrix) -> String {
+    let accepted = matrix.mutants.iter().filter(|row| row.is_accepted()).count();
+    let counts = Verdict::ALL.map(|verdict| match (verdict, matrix.count(verdict)) {
+        (Verdict::Survived, count) if accepted > 0 => format!("{count} survived ({accepted} accepted)"),
+        (_, count) => format!("{count} {verdict}"),
+    });
+    format!("{}: {}", counted(matrix.mutants.len() as u64, "mutant"), counts.join(", "))
+}
+
+/// Why a row needs attention, if it does. It names no seed or count, so it changes only when the verdict does.
+pub fn concern(row: &Row) -> Option<String> {
+    let meaning = row.cause.map_or("no property objected", |cause| cause.meaning());
+    let outcome = row.outcome();
+    match row.verdict {
+        Verdict::Invalid => Some(format!("is {outcome}: {meaning}")),
+        Verdict::Survived if row.is_accepted() => None,
+        Verdict::Survived if row.accept.is_some() => Some(format!("{outcome}: {meaning}, which no accept can cover")),
+        Verdict::Survived => Some(format!("{outcome}: {meaning}")),
+        Verdict::Killed | Verdict::Crashed if row.accept.is_some() => {
+            Some(format!("is {outcome}, so its accept is out of date"))
+        }
+        Verdict::Crashed if row.expect.as_deref() != Some("panic") => Some(format!("only {outcome}: {meaning}")),
+        Verdict::Killed | Verdict::Crashed => None,
+    }
+}
+
+/// The rows that need attention, worst first, each with its concern.
+pub fn concerns(matrix: &Matrix) -> Vec<(&Row, String)> {
+    let mut concerns: Vec<_> = matrix.mutants.iter().filter_map(|row| Some((row, concern(row)?))).collect();
+    concerns.sort_by_key(|(row, _)| std::cmp::Reverse(row.verdict));
+    concerns
+}
+
+/// What is doubtful about how a mutant was caught.
+pub fn flags(matrix: &Matrix, row: &Row) -> Vec<String> {
+    let mut flags = Vec::new();
+    let unmet = row.expect.as_ref().filter(|&expect| match row.verdict {
+        Verdict::Killed => !row.properties.contains_key(expect) && row.property.as_ref() != Some(expect),
+        Verdict::Crashed => expect != "panic",
+        Verdict::Survived | Verdict::Invalid => false,
+    });
+    flags.extend(unmet.map(|expect| format!("expected {expect}")));
+    let budget = row.budget.unwrap_or(matrix.budget);
+    if let Some(odds) = row.failure_rate().map(|rate| rate.miss_odds(budget)).filter(|&odds| odds > TOLERATED_MISS) {
+        flags.push(format!("rare: {} odds that a budget of {} misses it", percent(odds), number(budget)));
+    }
+    if row.flaky > 0 {
+        flags.push(format!("flaky: {} failed only once", counted(row.flaky, "run")));
+    }
+    if row.undecided > 0 {
+        flags.push(format!("{} undecided", counted(row.undecided, "run")));
+    }
+    flags
+}
+
+/// Which budget catches the catalogue with 99% odds, as a sentence.
+pub fn safe_budget(matrix: &Matrix) -> Option<String> {
+    let rates: Vec<Rate> = matrix.mutants.iter().filter_map(Row::kill_rate).collect();
+    let budget = counted(Rate::safe_budget(&rates)?, "seed");
+    let caught = match matrix.mutants.len() {
+        all if all == rates.len() => "the whole catalogue".to_owned(),
+        all => format!("every killed mutant ({} of {all})", rates.len()),
+    };
+    Some(format!("At these rates, a budget of {budget} catches {caught} with 99% odds."))
+}

@@ -1,0 +1,76 @@
+//! What a run prints on the terminal.
+
+use clap::builder::styling::{AnsiColor, Style};
+
+use super::flags;
+use super::text::{counted, mean, one_line, replay_command, visible};
+use crate::matrix::{Matrix, Results, Row, Verdict};
+
+/// How much of a build's errors the summary quotes; the logs have them all.
+const QUOTED_LINES: usize = 16;
+/// A longer name pushes only its own line out of the columns.
+const WIDEST_COLUMN: usize = 48;
+
+/// A line for each mutant, then what needs attention, then the totals. It is styled with ANSI codes.
+pub fn summary(results: &Results) -> String {
+    let matrix = &results.matrix;
+    let widest = |width: fn(&Row) -> usize| matrix.mutants.iter().map(width).max().unwrap_or(0).min(WIDEST_COLUMN);
+    let (name_width, outcome_width) = (widest(|row| row.name.chars().count()), widest(|row| row.outcome().len()));
+    let mut lines = Vec::new();
+    for row in &matrix.mutants {
+        let (style, name, outcome) = (style(row), one_line(&row.name), row.outcome());
+        let line = format!("{name:name_width$}  {style}{outcome:outcome_width$}{style:#}  {}", details(matrix, row));
+        lines.push(line);
+    }
+    let concerns = flags::concerns(matrix);
+    if !concerns.is_empty() {
+        lines.push(String::new());
+    }
+    for (row, concern) in concerns {
+        let style = style(row);
+        lines.push(format!("{style}{}{style:#} {concern}", one_line(&row.name)));
+        let detail = results.evidence.get(&row.name).and_then(|evidence| evidence.detail.as_deref());
+        if let Some(detail) = detail.filter(|_| row.verdict == Verdict::Invalid) {
+            let plain = visible(&anstream::adapter::strip_str(detail).to_string());
+            lines.extend(plain.lines().take(QUOTED_LINES).map(|line| format!("    {line}")));
+        } else if row.verdict == Verdict::Crashed {
+            lines.push(format!("    {}", one_line(&replay_command(row, row.seed))));
+        }
+    }
+    let bold = Style::new().bold();
+    lines.push(format!("\n{bold}{}{bold:#}", flags::totals(matrix)));
+    lines.join("\n") + "\n"
+}
+
+fn details(matrix: &Matrix, row: &Row) -> String {
+    let mut details = Vec::new();
+    let seed = row.seed.map(|seed| format!("seed {seed}"));
+    match row.verdict {
+        Verdict::Killed => {
+            let property = one_line(row.property.as_deref().unwrap_or("a violation"));
+            details.extend(seed.map(|seed| format!("{property} on {seed}")));
+            let rate = row.kill_rate().filter(|_| row.kills > 1);
+            details.extend(rate.map(|rate| format!("{} seeds per catch", mean(rate.seeds_per_catch()))));
+        }
+        Verdict::Crashed => details.extend(seed.map(|seed| format!("on {seed}"))),
+        Verdict::Survived => {
+            details.push(counted(row.runs, "seed"));
+            details.extend(row.is_accepted().then(|| "accepted".to_owned()));
+        }
+        Verdict::Invalid => details.push("never ran".to_owned()),
+    }
+    if row.crashes > 0 {
+        details.push(format!("{} of {} crashed", row.crashes, counted(row.runs, "run")));
+    }
+    let warning = AnsiColor::Yellow.on_default();
+    details.extend(flags::flags(matrix, row).iter().map(|flag| format!("{warning}{}{warning:#}", one_line(flag))));
+    details.join(", ")
+}
+
+fn style(row: &Row) -> Style {
+    match row.verdict {
+        _ if row.is_finding() => AnsiColor::Red.on_default().bold(),
+        Verdict::Killed => AnsiColor::Green.on_default(),
+        _ => AnsiColor::Yellow.on_default(),
+    }
+}
