@@ -54,6 +54,11 @@ impl SourceFile {
         Self { location: normalize(top.join(path)), top: top.to_owned(), text: OnceLock::new() }
     }
 
+    /// The same file, with `text`, if there is one, in place of what is on disk.
+    pub fn with_text(self, text: Option<&Arc<str>>) -> Self {
+        Self { text: text.map_or_else(OnceLock::new, |text| Ok(text.clone()).into()), ..self }
+    }
+
     /// The file's text, read once.
     pub fn text(&self) -> Result<Arc<str>, String> {
         self.text

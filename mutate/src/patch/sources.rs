@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
@@ -22,15 +23,22 @@ pub struct Sources {
     files: BTreeMap<SourcePath, SourceFile>,
     rust: RustFiles,
     dependencies: Vec<Dependency>,
+    restored: BTreeMap<PathBuf, Arc<str>>,
 }
 
 impl Sources {
     /// Reads the sources, and refuses a config with a malformed mutant.
     pub fn load(config: &Config) -> Result<Self> {
+        Self::load_restoring(config, BTreeMap::new())
+    }
+
+    /// Reads the sources as if the files in `restored` had the text given there.
+    pub(crate) fn load_restoring(config: &Config, restored: BTreeMap<PathBuf, Arc<str>>) -> Result<Self> {
         let dependencies = locked_dependencies(config)?;
         let mut files = BTreeMap::new();
         for path in files::project_files(config)? {
-            files.insert(SourcePath::Project(path.clone()), SourceFile::new(&config.root, &path));
+            let file = SourceFile::new(&config.root, &path).with_text(restored.get(&path));
+            files.insert(SourcePath::Project(path), file);
         }
         for Dependency { name, folder, .. } in &dependencies {
             let library = if folder.join("src").is_dir() { "src" } else { "" };
@@ -46,7 +54,7 @@ impl Sources {
                 Some(fault) => Err(fault),
                 None => Ok(RustFiles::read(&files)),
             })?;
-        let sources = Self { root: config.root.clone(), files, rust, dependencies };
+        let sources = Self { root: config.root.clone(), files, rust, dependencies, restored };
         // A diff needs no parser, so it also serves code that ours cannot read.
         if config.mutants.iter().any(|mutant| !mutant.change.edits().is_empty()) {
             sources.rust_files()?;
@@ -79,6 +87,11 @@ impl Sources {
     /// The locked packages that `dependencies` names.
     pub fn dependencies(&self) -> &[Dependency] {
         &self.dependencies
+    }
+
+    /// The files whose unmutated text is not the one on disk, where the user has planted a defect to be added.
+    pub fn restored(&self) -> impl Iterator<Item = (&Path, &str)> {
+        self.restored.iter().map(|(path, text)| (path.as_path(), &**text))
     }
 
     /// The Rust files that are not test code, unless one does not parse.
