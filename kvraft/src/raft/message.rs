@@ -146,7 +146,8 @@ impl Body {
     pub(super) fn is_prospective(&self) -> bool {
         matches!(
             self,
-            Self::RequestVote(VoteRequest { poll: Poll::Pre, .. }) | Self::Vote(Vote { poll: Poll::Pre, granted: true })
+            Self::RequestVote(VoteRequest { poll: Poll::Pre, .. })
+                | Self::Vote(Vote { poll: Poll::Pre, granted: true })
         )
     }
 }

@@ -1,0 +1,87 @@
+//! The checks. Each is named after the claim that it tries to falsify, and is fed plain observations: an oracle never
+//! asks the code under test for the right answer, since that code is mutated.
+
+pub(crate) mod ledger;
+pub mod raft;
+mod witness;
+
+use serde::Serialize;
+
+pub use self::witness::{Moment, Violation, Witness};
+use crate::{Address, Membership, NodeId, NodeSet, Settings, System};
+
+/// A claim about the system.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Property {
+    /// How reports name it.
+    pub name: &'static str,
+    /// The claim, in a sentence.
+    pub claim: &'static str,
+}
+
+pub(crate) const LINEARIZABILITY: Property = Property {
+    name: "linearizability",
+    claim: "Every call takes effect at one instant between its start and its end.",
+};
+
+pub(crate) const PROGRESS: Property = Property {
+    name: "progress",
+    claim: "With a connected majority, calls are answered, orders are carried out, and replicas catch up and come to rest.",
+};
+
+/// Watches the inside of the nodes. The unit type watches nothing.
+pub trait Oracle<S: System> {
+    /// What it checks.
+    const PROPERTIES: &[Property] = &[];
+    /// The moments that it announces.
+    const MOMENTS: &[Moment] = &[];
+
+    /// An oracle for one run.
+    fn new(settings: &Settings) -> Self;
+
+    /// The node is about to start from its disk.
+    fn booting(&mut self, _id: NodeId) {}
+
+    /// The node has gone down.
+    fn crashed(&mut self, _id: NodeId) {}
+
+    /// The node sends a message, in the step that [`Self::observe`] sees next.
+    fn sent(&mut self, _from: NodeId, _to: Address, _message: &S::Message) {}
+
+    /// The node has handled an input.
+    fn observe(&mut self, _id: NodeId, _node: &S::Node, _witness: &mut Witness) {}
+
+    /// The node that leads the newest term, for faults and orders that are meant for the leader.
+    fn leader(&self) -> Option<NodeId> {
+        None
+    }
+
+    /// The leader's view of the members, if that can change.
+    fn membership(&self) -> Option<Membership> {
+        None
+    }
+
+    /// Whether the members among `connected` have caught up: if so a number that changes whenever that rest is
+    /// disturbed, such as the term, and if not, what is missing.
+    fn rest(&self, _connected: NodeSet) -> Result<u64, String> {
+        Ok(0)
+    }
+
+    /// The run has come to rest for the last time. Called for each node that is up.
+    fn finish(&mut self, _id: NodeId, _node: &S::Node, _witness: &mut Witness) {}
+}
+
+impl<S: System> Oracle<S> for () {
+    fn new(_: &Settings) -> Self {}
+}
+
+/// Every property that a run of `S` checks.
+pub(crate) fn properties<S: System>() -> impl Iterator<Item = Property> {
+    let of_clients = [LINEARIZABILITY, ledger::NO_LOST_ACK, ledger::EXACTLY_ONCE, PROGRESS];
+    S::Oracle::PROPERTIES.iter().copied().chain(of_clients)
+}
+
+/// Every moment that a run of `S` can have.
+pub(crate) fn moments<S: System>() -> impl Iterator<Item = Moment> {
+    Moment::BUILT_IN.iter().chain(S::Oracle::MOMENTS).chain(S::MOMENTS).copied()
+}

@@ -1,0 +1,54 @@
+use super::shadow::{Change, Shadow};
+use super::{Index, Status, Term};
+use crate::{NodeId, Property, Witness};
+
+pub(super) const PROPERTY: Property = Property {
+    name: "ack-durability",
+    claim: "Entries that a node has acknowledged stay in its log, through crashes too, until a later leader replaces them.",
+};
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Acknowledged {
+    /// Up to here in any term, less what later leaders have replaced.
+    ever: Index,
+    term: Term,
+    /// Up to here in `term`, whose leader never contradicts itself.
+    in_term: Index,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Acks([Acknowledged; NodeId::LIMIT as usize]);
+
+impl Acks {
+    #[inline]
+    pub fn promise(&mut self, id: NodeId, status: &Status, term: Term, index: Index, witness: &mut Witness) {
+        // A message that waited for a sync may be from a term that is over, and about a log that has changed since.
+        if term != status.term {
+            return;
+        }
+        if index > status.last.index {
+            witness.violate(PROPERTY, format_args!("{id} acknowledged entry {index}, which it does not have"));
+        }
+        let acked = &mut self.0[id.index()];
+        let in_term = if acked.term == term { acked.in_term.max(index) } else { index };
+        *acked = Acknowledged { ever: acked.ever.max(index), term, in_term };
+    }
+
+    #[inline]
+    pub fn check(&mut self, node: &Shadow, change: &Change, witness: &mut Witness) {
+        let id = node.id;
+        let acked = &mut self.0[id.index()];
+        if let Some(agreed) = change.replaced_after {
+            acked.ever = acked.ever.min(agreed);
+        }
+        let Some(kept) = change.dropped_after else { return };
+        if change.booted && kept < acked.ever {
+            let lost = kept + 1;
+            witness.violate(PROPERTY, format_args!("{id} restarted without entry {lost}, which it had acknowledged"));
+        } else if node.status.term == acked.term && kept < acked.in_term {
+            let (lost, term) = (kept + 1, acked.term);
+            witness.violate(PROPERTY, format_args!("{id} dropped entry {lost} in term {term}, after acknowledging it"));
+        }
+        acked.ever = acked.ever.min(kept);
+    }
+}

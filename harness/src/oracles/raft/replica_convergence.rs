@@ -1,0 +1,42 @@
+use rustc_hash::FxHashMap;
+
+use super::shadow::{Change, Shadow};
+use super::{Index, RaftNode};
+use crate::{NodeId, Property, Witness};
+
+pub(super) const PROPERTY: Property = Property {
+    name: "replica-convergence",
+    claim: "Replicas that have applied the same index have the same state and membership.",
+};
+
+#[derive(Debug)]
+struct Sample {
+    state: u64,
+    of: NodeId,
+}
+
+/// The first state seen at each sampled index.
+#[derive(Debug, Default)]
+pub(super) struct States(FxHashMap<Index, Sample>);
+
+impl States {
+    /// Samples a state that came from a snapshot or went into one, and every few indexes. A sample reads the whole
+    /// state, which grows with the log, so the stride grows too.
+    #[inline]
+    pub fn check<M>(&mut self, shadow: &Shadow, change: &Change, node: &impl RaftNode<M>, witness: &mut Witness) {
+        let applied = shadow.status.applied;
+        let stride = (applied / 32).next_power_of_two().max(4);
+        let moved = applied != change.before.applied || change.booted;
+        let at_snapshot = applied == shadow.status.base.index && (moved || shadow.status.base != change.before.base);
+        if at_snapshot || (moved && applied & (stride - 1) == 0) {
+            self.compare(shadow.id, applied, node.state(), witness);
+        }
+    }
+
+    pub fn compare(&mut self, id: NodeId, index: Index, state: u64, witness: &mut Witness) {
+        let Sample { state: first, of } = *self.0.entry(index).or_insert(Sample { state, of: id });
+        if first != state {
+            witness.violate(PROPERTY, format_args!("{id}'s state at index {index} differs from what {of} had there"));
+        }
+    }
+}

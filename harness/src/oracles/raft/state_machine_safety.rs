@@ -1,0 +1,83 @@
+use super::shadow::{Change, Link, Shadow};
+use super::{Index, Position, RaftNode, Term};
+use crate::{NodeId, Property, Witness};
+
+pub(super) const PROPERTY: Property =
+    Property { name: "state-machine-safety", claim: "No two nodes commit or apply different entries at one index." };
+
+#[derive(Debug)]
+struct Commitment {
+    link: Link,
+    by: NodeId,
+    /// That node's term at the time.
+    during: Term,
+}
+
+/// The committed log: at each index, the entry that was first committed there.
+#[derive(Debug, Default)]
+pub(super) struct Committed {
+    log: Vec<Commitment>,
+    /// Up to where each node's commits have been compared since it started.
+    checked: [Index; NodeId::LIMIT as usize],
+}
+
+impl Committed {
+    pub fn len(&self) -> Index {
+        self.log.len() as Index
+    }
+
+    pub fn link(&self, index: Index) -> Option<&Link> {
+        self.log.get((index as usize).wrapping_sub(1)).map(|commitment| &commitment.link)
+    }
+
+    /// The last index that was committed before `term`.
+    pub fn last_before(&self, term: Term) -> Index {
+        self.log.iter().rposition(|commitment| commitment.during < term).map_or(0, |offset| offset as Index + 1)
+    }
+
+    /// The first committed entry that `node` does not hold.
+    pub fn first_missing_from(&self, node: &Shadow) -> Position {
+        let index = (1..self.len()).find(|&index| !node.holds(self, index)).unwrap_or(self.len());
+        Position { term: self.link(index).map_or(0, |link| link.entry.term), index }
+    }
+
+    /// Returns whether the committed log grew.
+    pub fn check<M>(
+        &mut self,
+        shadow: &Shadow,
+        change: &Change,
+        node: &impl RaftNode<M>,
+        witness: &mut Witness,
+    ) -> bool {
+        let (id, status, known) = (shadow.id, shadow.status, self.len());
+        let base = status.base;
+        if base != change.before.base
+            && base.index > 0
+            && self.link(base.index).is_none_or(|link| link.entry.term != base.term)
+        {
+            witness.violate(PROPERTY, format_args!("{id} has a snapshot up to {base}, which was never committed"));
+        }
+        let mut checked = if change.booted { 0 } else { self.checked[id.index()] };
+        if let Some(index) = change.dropped_after {
+            checked = checked.min(index);
+        }
+        let decided = status.commit.max(status.applied).min(shadow.len());
+        for index in checked.max(base.index).min(known) + 1..=decided {
+            let link = shadow.log[index as usize - 1];
+            let Some(first) = self.log.get(index as usize - 1) else {
+                self.log.push(Commitment { link, by: id, during: status.term });
+                continue;
+            };
+            // The node is asked again, since its shadow would miss a change in the middle of the log.
+            let entry = if index > base.index { node.entry(index) } else { link.entry };
+            if entry != first.link.entry {
+                let (ours, theirs, by) = (entry.term, first.link.entry.term, first.by);
+                let detail =
+                    format_args!("{id} committed {index}@{ours} where {by} had committed another, {index}@{theirs}");
+                witness.violate(PROPERTY, detail);
+            }
+        }
+        self.checked[id.index()] = checked.max(decided);
+        self.len() > known
+    }
+}

@@ -1,0 +1,42 @@
+use super::{Status, Term, moments};
+use crate::{NodeId, Property, Witness};
+
+pub(super) const PROPERTY: Property = Property {
+    name: "vote-durability",
+    claim: "A node stands by a vote that it has sent: it gives no other in that term, and no crash makes it forget.",
+};
+
+#[derive(Clone, Copy, Debug)]
+struct Vote {
+    term: Term,
+    candidate: NodeId,
+}
+
+/// The newest vote that each node has sent.
+#[derive(Debug, Default)]
+pub(super) struct Votes([Option<Vote>; NodeId::LIMIT as usize]);
+
+impl Votes {
+    pub fn promise(&mut self, voter: NodeId, term: Term, candidate: NodeId, witness: &mut Witness) {
+        match self.0[voter.index()] {
+            Some(Vote { term: then, candidate: other }) if then == term && other != candidate => {
+                witness
+                    .violate(PROPERTY, format_args!("{voter} voted for both {other} and {candidate} in term {term}"));
+            }
+            Some(earlier) if earlier.term >= term => {}
+            _ => {
+                self.0[voter.index()] = Some(Vote { term, candidate });
+                witness.announce(if candidate == voter { moments::CANDIDACY } else { moments::VOTE });
+            }
+        }
+    }
+
+    #[inline]
+    pub fn check(&self, voter: NodeId, status: &Status, witness: &mut Witness) {
+        if let Some(Vote { term, candidate }) = self.0[voter.index()]
+            && (status.term < term || (status.term == term && !status.has_voted))
+        {
+            witness.violate(PROPERTY, format_args!("{voter} forgot its vote for {candidate} in term {term}"));
+        }
+    }
+}

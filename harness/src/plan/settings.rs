@@ -1,0 +1,217 @@
+//! The conditions of a run: its size, its network and disks, its clients and its ending.
+
+use serde::{Deserialize, Serialize};
+
+use crate::random::{Between, PerMille};
+use crate::{ClientId, Micros, NodeId, NodeSet, Random, System};
+
+/// Only ratios between times matter, so this one is the same in all runs.
+pub(crate) const TIMEOUT: Micros = 150_000;
+
+/// The conditions of one run.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    /// The founding members.
+    pub(crate) nodes: u8,
+    /// Nodes that run from the start, and that the operator may add.
+    pub(crate) spares: u8,
+    /// How long faults are injected.
+    pub(crate) duration: Micros,
+    /// How long the run goes on after its first violation.
+    pub(crate) aftermath: Micros,
+    pub(crate) network: NetworkSettings,
+    pub(crate) hosts: HostSettings,
+    pub(crate) workload: WorkloadSettings,
+    /// Without one, the run stops after `duration` and only safety is checked.
+    pub(crate) ending: Option<EndingSettings>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct NetworkSettings {
+    pub latency: Between,
+    pub loss: PerMille,
+    pub duplication: PerMille,
+    /// Messages that arrive up to many timeouts late.
+    pub lateness: PerMille,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct HostSettings {
+    pub fsync: Between,
+    /// Syncs that report success and flush nothing. No system survives these.
+    pub lying_fsync: PerMille,
+    pub max_drift_ppm: u32,
+    /// The longest wait of background work.
+    pub work_lag: Micros,
+    /// Timers fire late, on multiples of this, so that rivals act at once. 0 is off.
+    pub timer_grid: Micros,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct WorkloadSettings {
+    pub clients: u8,
+    /// How many of the clients only read. They stay with a deposed leader when a writer would have moved on.
+    pub readers: u8,
+    /// Keys in use at one time. Every second one is append-only.
+    pub keys: u8,
+    pub reads: PerMille,
+    /// The longest pause between a client's calls.
+    pub think: Micros,
+    pub retry_after: Micros,
+    /// How long a client tries before it records a call as unknown.
+    pub patience: Micros,
+    /// Calls that begin at a random node instead of the last one that answered.
+    pub wander: PerMille,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct EndingSettings {
+    /// Progress is first required with a minority left broken, if the system claims to tolerate that.
+    pub breakage: Option<Breakage>,
+    /// The operator requires a change of members to succeed.
+    pub reconfigure: bool,
+    /// The operator requires a transfer of leadership to succeed.
+    pub transfer: bool,
+    /// All nodes lose power before the final reads.
+    pub power_loss: bool,
+}
+
+/// A fault that stays in place on a minority of nodes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Breakage {
+    /// They are down.
+    Down,
+    /// They reach no other node.
+    Isolated,
+    /// Their syncs never finish.
+    StalledDisk,
+    /// Some of their links are cut, in one direction or both.
+    PartialLinks,
+}
+
+impl Settings {
+    /// The nodes with which the cluster begins.
+    pub fn founders(&self) -> NodeSet {
+        NodeSet::first(self.nodes)
+    }
+
+    /// How long a node should wait before it suspects a peer. Without faults, a round trip and several syncs fit in it.
+    pub fn timeout(&self) -> Micros {
+        TIMEOUT
+    }
+
+    /// No clock runs faster or slower than real time by more than this many parts per million.
+    pub fn max_drift_ppm(&self) -> u32 {
+        self.hosts.max_drift_ppm
+    }
+
+    pub(crate) fn all_nodes(&self) -> NodeSet {
+        NodeSet::first(self.nodes + self.spares)
+    }
+
+    pub(crate) fn classic<S: System>() -> Self {
+        Self {
+            nodes: 5.clamp(*S::SIZES.start(), *S::SIZES.end()),
+            spares: 0,
+            duration: 6_000_000,
+            aftermath: 100 * TIMEOUT,
+            network: NetworkSettings {
+                latency: Between { min: 1_000, max: 10_000 },
+                loss: 10,
+                duplication: 10,
+                lateness: 0,
+            },
+            hosts: HostSettings {
+                fsync: Between { min: 4_000, max: 4_000 },
+                lying_fsync: 0,
+                max_drift_ppm: 0,
+                work_lag: 0,
+                timer_grid: 0,
+            },
+            workload: WorkloadSettings {
+                clients: 3,
+                readers: 0,
+                keys: 2,
+                reads: 400,
+                think: 2_000,
+                retry_after: TIMEOUT / 2,
+                patience: 10 * TIMEOUT,
+                wander: 50,
+            },
+            ending: Some(EndingSettings::default()),
+        }
+    }
+
+    pub(crate) fn draw<S: System>(random: &mut Random) -> Self {
+        let nodes = random.pick(&[1, 2, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 4, 4, 5, 5, 5, 5, 6, 7]);
+        let nodes = nodes.clamp(*S::SIZES.start(), *S::SIZES.end());
+        let spares = if S::RECONFIGURES { random.pick(&[0, 0, 0, 1, 2, 3]) } else { 0 };
+        let latency = random.spread(TIMEOUT / 100, TIMEOUT / 10);
+        let fsync = random.spread(TIMEOUT / 100, TIMEOUT / 10);
+        let clients = random.pick(&[1, 2, 3, 3, 4, 5]);
+        let breakages = [Breakage::Down, Breakage::Isolated, Breakage::StalledDisk, Breakage::PartialLinks];
+        Self {
+            nodes,
+            spares: spares.min(NodeId::LIMIT - nodes),
+            duration: 50 * TIMEOUT,
+            aftermath: 100 * TIMEOUT,
+            network: NetworkSettings {
+                latency: Between { min: latency / random.pick(&[2, 10, 50]), max: latency },
+                loss: random.pick(&[0, 0, 10, 50, 100]),
+                duplication: random.pick(&[0, 10, 50, 200]),
+                lateness: random.pick(&[0, 0, 10, 50]),
+            },
+            hosts: HostSettings {
+                fsync: Between { min: fsync / random.pick(&[2, 10]), max: fsync },
+                lying_fsync: 0,
+                max_drift_ppm: random.pick(&[0, 0, 1_000, 100_000, 250_000]),
+                work_lag: random.pick(&[0, 0, latency, TIMEOUT / 4]),
+                timer_grid: random.pick(&[0, 0, TIMEOUT / 2, TIMEOUT]),
+            },
+            workload: WorkloadSettings {
+                clients,
+                readers: random.below(u64::from(clients / 2) + 1) as u8,
+                keys: random.pick(&[1, 2, 2, 2, 4]),
+                reads: random.pick(&[100, 300, 500]),
+                think: random.spread(TIMEOUT / 8, TIMEOUT / 2) * u64::from(clients),
+                retry_after: random.spread(TIMEOUT / 4, TIMEOUT),
+                patience: random.pick(&[3, 10, 10]) * TIMEOUT,
+                wander: random.pick(&[0, 100, 500]),
+            },
+            ending: Some(EndingSettings {
+                breakage: (!random.one_in(4)).then(|| random.pick(&breakages)),
+                reconfigure: spares > 0 && random.one_in(2),
+                transfer: S::TRANSFERS && random.one_in(3),
+                power_loss: random.one_in(2),
+            }),
+        }
+    }
+
+    /// The first limit that these settings break. Drawn ones break none; a file may.
+    pub(crate) fn flaw<S: System>(&self) -> Option<&'static str> {
+        let Self { network, hosts, workload, .. } = self;
+        let (latency, fsync) = (network.latency, hosts.fsync);
+        let waits = [latency.max, fsync.max, hosts.work_lag, hosts.timer_grid, workload.think, workload.patience];
+        let rules = [
+            (S::SIZES.contains(&self.nodes), "`nodes` is a size that the system does not support"),
+            (self.nodes.saturating_add(self.spares) <= NodeId::LIMIT, "`nodes` and `spares` add up to more than 8"),
+            ((1..=ClientId::LIMIT).contains(&workload.clients), "`clients` must be from 1 to 8"),
+            (workload.keys > 0, "`keys` must be at least 1"),
+            (0 < latency.min && latency.min <= latency.max, "`latency` must have 0 < min <= max"),
+            (0 < fsync.min && fsync.min <= fsync.max, "`fsync` must have 0 < min <= max"),
+            (hosts.max_drift_ppm <= 500_000, "`max_drift_ppm` must be at most 500000"),
+            ((1..=super::LONGEST).contains(&workload.retry_after), "`retry_after` must be above 0, up to an hour"),
+            (
+                waits.into_iter().chain([self.duration, self.aftermath]).all(|time| time <= super::LONGEST),
+                super::TOO_LONG,
+            ),
+        ];
+        rules.into_iter().find(|(holds, _)| !holds).map(|(_, rule)| rule)
+    }
+}

@@ -1,0 +1,77 @@
+//! The machine under a node: its clock, its disk, and what its process is waiting for.
+
+use super::disk::Disk;
+use crate::plan::HostSettings;
+use crate::random::Concern;
+use crate::{Micros, NodeId, Random};
+
+/// Rates are fractions of this, so that reading a clock takes no division.
+const RATE_BITS: u32 = 20;
+
+/// A monotonic clock that runs at its own steady rate, through pauses and restarts.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Clock {
+    rate: u64,
+}
+
+impl Clock {
+    /// Clocks run at either end of the bound or at the true rate, since faults hide at the ends.
+    fn draw(max_drift_ppm: u32, random: &mut Random) -> Self {
+        let (steady, drift) = (1 << RATE_BITS, (u64::from(max_drift_ppm) << RATE_BITS) / 1_000_000);
+        Self { rate: random.pick(&[steady - drift, steady, steady + drift]) }
+    }
+
+    pub fn drifts(self) -> bool {
+        self.rate != 1 << RATE_BITS
+    }
+
+    #[inline]
+    pub fn read(self, real: Micros) -> Micros {
+        (real * self.rate) >> RATE_BITS
+    }
+
+    /// The first real time at which the clock reads at least `reading`.
+    pub fn reaches(self, reading: Micros) -> Micros {
+        (reading.min(super::queue::NEVER) << RATE_BITS).div_ceil(self.rate)
+    }
+}
+
+/// What dies with the process.
+#[derive(Debug, Default)]
+pub(super) struct Process {
+    /// When the node wants to be woken, by its own clock.
+    pub alarm: Option<Micros>,
+    /// The earliest alarm that has an event in the queue. A later one needs none yet.
+    pub queued_alarm: Option<Micros>,
+    pub has_work: bool,
+    pub syncs: u32,
+    pub paused_until: Micros,
+}
+
+pub(super) struct Host<F> {
+    pub clock: Clock,
+    pub disk: Disk<F>,
+    pub stalled_until: Micros,
+    /// Counts crashes, so that events meant for a dead process can be told.
+    pub life: u32,
+    pub process: Process,
+    /// For the simulator's choices about this host.
+    pub random: Random,
+    /// For the node's own.
+    pub entropy: Random,
+}
+
+impl<F: Copy + Eq> Host<F> {
+    pub fn new(seed: u64, id: NodeId, settings: &HostSettings) -> Self {
+        let mut random = Random::new(seed, Concern::Host(id.0));
+        Self {
+            clock: Clock::draw(settings.max_drift_ppm, &mut random),
+            disk: Disk::new(Random::new(seed, Concern::Disk(id.0))),
+            stalled_until: 0,
+            life: 0,
+            process: Process::default(),
+            random,
+            entropy: Random::new(seed, Concern::Node(id.0)),
+        }
+    }
+}

@@ -1,0 +1,211 @@
+//! Carrying out the planned faults.
+
+use super::Simulation;
+use super::queue::NEVER;
+use super::world::{Event, Local};
+use crate::counts::Counter;
+use crate::plan::{Direction, Fault, Kind, Start, Target, Trouble};
+use crate::trace::{EventKind, Millis, SpanKind};
+use crate::{Micros, NodeId, NodeSet, Oracle, Order, System, oracles};
+
+impl<S: System> Simulation<'_, S> {
+    /// Queues the first fault from this place on that has a time of its own.
+    pub(super) fn queue_fault(&mut self, from: usize) {
+        for (index, fault) in self.plan.faults.iter().enumerate().skip(from) {
+            if let Start::At(at) = fault.start {
+                return self.world.queue.push(at.max(self.world.now), Event::Arm(index));
+            }
+        }
+    }
+
+    pub(super) fn arm(&mut self, index: usize) {
+        match &self.plan.faults[index].aim {
+            Some(moment) => self.world.witness.await_moment(moment, index),
+            None => self.queue_strike(index, None),
+        }
+    }
+
+    pub(super) fn queue_strike(&mut self, fault: usize, subject: Option<NodeId>) {
+        self.world.queue.push(self.world.now + self.plan.faults[fault].lag, Event::Strike { fault, subject });
+    }
+
+    pub(super) fn strike(&mut self, index: usize, subject: Option<NodeId>) {
+        let fault = &self.plan.faults[index];
+        let all = self.world.settings.all_nodes();
+        let leader = self.world.oracle.leader();
+        let chosen = NodeSet::of(subject.or(leader).unwrap_or(NodeId((fault.lasts % all.len() as u64) as u8)));
+        let victims = match fault.target {
+            Target::Subject => chosen,
+            Target::Others => all.without(chosen),
+            Target::Leader => leader.map_or(chosen, NodeSet::of),
+            Target::Node(node) => NodeSet::of(self.existing(node)),
+            Target::All => all,
+        };
+        let kind = self.resolve(fault.kind);
+        let counters = &mut self.world.counters;
+        counters.add(Counter::Faults);
+        counters.add(counter(kind, victims == all));
+        counters.add_if(fault.aim.is_some(), Counter::AimedFaults);
+        counters.add_if(fault.start == Start::Chained, Counter::ChainedFaults);
+        self.struck.push(super::Strike { fault: index, at: self.world.now });
+        if self.world.trace.is_some() {
+            self.world.record(None, EventKind::Fault, narrate::<S>(fault, kind, subject, victims, all));
+        }
+        self.inflict(kind, victims, self.world.now + fault.lasts);
+        if self.plan.faults.get(index + 1).is_some_and(|next| next.start == Start::Chained) {
+            self.arm(index + 1);
+        }
+    }
+
+    pub(super) fn inflict(&mut self, kind: Kind, victims: NodeSet, until: Micros) {
+        let (now, all) = (self.world.now, self.world.settings.all_nodes());
+        match kind {
+            Kind::Crash | Kind::Kill => {
+                victims.iter().for_each(|id| self.cluster.crash(&mut self.world, id, kind == Kind::Crash, until));
+            }
+            Kind::Pause => {
+                for id in victims.iter().filter(|&id| self.cluster.is_up(id)) {
+                    self.world.hosts[id.index()].process.paused_until = until;
+                    self.world.record_span(id, SpanKind::Paused, now, until);
+                }
+            }
+            Kind::StallDisk => {
+                for id in victims.iter() {
+                    self.world.hosts[id.index()].stalled_until = until;
+                    self.world.record_span(id, SpanKind::DiskStalled, now, until);
+                }
+            }
+            Kind::Links(trouble, direction) => self.disturb(victims, all, trouble, direction, until),
+            Kind::Partition(companions) => {
+                let side = victims.union(companions);
+                self.disturb(side, all.without(side), Trouble::Cut, Direction::Both, until);
+            }
+            Kind::CutLink(peer, direction) => self.disturb(victims, NodeSet::of(peer), Trouble::Cut, direction, until),
+            Kind::Quiet => self.clients.quiet_until = until,
+            Kind::Reconfigure { voters, learners } => {
+                self.reconfigured = true;
+                self.cluster.order(&mut self.world, all, Order::Reconfigure { voters, learners });
+            }
+            Kind::Transfer(successor) => self.cluster.order(&mut self.world, all, Order::Transfer(successor)),
+        }
+    }
+
+    /// Ends every fault. Clocks keep their drift, and messages that are very late stay so.
+    pub(super) fn heal(&mut self) {
+        let world = &mut self.world;
+        world.network.heal();
+        (world.settings.hosts.timer_grid, world.settings.hosts.lying_fsync) = (0, 0);
+        self.clients.ending = true;
+        for id in world.settings.all_nodes().iter() {
+            let host = &mut world.hosts[id.index()];
+            (host.process.paused_until, host.stalled_until) = (0, 0);
+            if !self.cluster.is_up(id) {
+                self.cluster.crash(world, id, false, world.now);
+            }
+        }
+        if world.settings.ending.is_some_and(|ending| ending.breakage.is_some()) {
+            let is_stalled =
+                |at, event: &_| at == NEVER && matches!(event, Event::Local { input: Local::Synced { .. }, .. });
+            for sync in world.queue.extract(is_stalled) {
+                world.queue.push(world.now, sync);
+            }
+        }
+        for span in world.trace.iter_mut().flat_map(|trace| &mut trace.spans) {
+            span.to = span.to.min(world.now);
+        }
+    }
+
+    fn disturb(&mut self, victims: NodeSet, peers: NodeSet, trouble: Trouble, direction: Direction, until: Micros) {
+        for victim in victims.iter() {
+            let peers = peers.without(NodeSet::of(victim));
+            for peer in peers.iter() {
+                if direction != Direction::Inbound {
+                    self.world.network.disturb(victim, peer, trouble, until);
+                }
+                if direction != Direction::Outbound {
+                    self.world.network.disturb(peer, victim, trouble, until);
+                }
+            }
+            let kind = if trouble == Trouble::Cut { SpanKind::Cut(peers) } else { SpanKind::Delayed(peers) };
+            if !peers.is_empty() {
+                self.world.record_span(victim, kind, self.world.now, until);
+            }
+        }
+    }
+
+    /// Fits a fault to this cluster, which shrinking may have made smaller than the one it was drawn for.
+    fn resolve(&self, kind: Kind) -> Kind {
+        let fit = |nodes: NodeSet| nodes.iter().map(|node| self.existing(node)).collect::<NodeSet>();
+        match kind {
+            Kind::Partition(companions) => Kind::Partition(fit(companions)),
+            Kind::CutLink(peer, direction) => Kind::CutLink(self.existing(peer), direction),
+            Kind::Reconfigure { voters, learners } => {
+                Kind::Reconfigure { voters: fit(voters), learners: fit(learners).without(fit(voters)) }
+            }
+            Kind::Transfer(successor) => Kind::Transfer(self.existing(successor)),
+            other => other,
+        }
+    }
+
+    fn existing(&self, node: NodeId) -> NodeId {
+        NodeId(node.0 % self.world.hosts.len() as u8)
+    }
+}
+
+fn counter(kind: Kind, hits_all: bool) -> Counter {
+    match kind {
+        Kind::Crash if hits_all => Counter::PowerLoss,
+        Kind::Crash => Counter::Crash,
+        Kind::Kill => Counter::Kill,
+        Kind::Pause => Counter::Pause,
+        Kind::StallDisk => Counter::StallDisk,
+        Kind::Links(Trouble::Cut, Direction::Both) => Counter::Isolate,
+        Kind::Links(Trouble::Cut, _) => Counter::OneWayCut,
+        Kind::Links(Trouble::Slow(_), _) => Counter::Slow,
+        Kind::Links(Trouble::Hold, _) => Counter::Hold,
+        Kind::Partition(_) => Counter::Partition,
+        Kind::CutLink(..) => Counter::CutLink,
+        Kind::Quiet => Counter::Quiet,
+        Kind::Reconfigure { .. } => Counter::Reconfigure,
+        Kind::Transfer(_) => Counter::Transfer,
+    }
+}
+
+/// A fault as a sentence of the story.
+fn narrate<S: System>(fault: &Fault, kind: Kind, subject: Option<NodeId>, victims: NodeSet, all: NodeSet) -> String {
+    let way = |direction| match direction {
+        Direction::Both => "to and from",
+        Direction::Inbound => "to",
+        Direction::Outbound => "from",
+    };
+    let lasts = Millis(fault.lasts);
+    let deed = match kind {
+        Kind::Crash => format!("cut the power of {victims} for {lasts}"),
+        Kind::Kill => format!("kill the process of {victims} for {lasts}"),
+        Kind::Pause => format!("pause {victims} for {lasts}"),
+        Kind::StallDisk => format!("stall the disk of {victims} for {lasts}"),
+        Kind::Links(Trouble::Cut, Direction::Both) => format!("isolate {victims} for {lasts}"),
+        Kind::Links(Trouble::Cut, direction) => format!("lose messages {} {victims} for {lasts}", way(direction)),
+        Kind::Links(Trouble::Slow(delay), direction) => {
+            format!("delay messages {} {victims} by {} for {lasts}", way(direction), Millis(delay))
+        }
+        Kind::Links(Trouble::Hold, direction) => format!("hold back messages {} {victims} for {lasts}", way(direction)),
+        Kind::Partition(companions) => {
+            let side = victims.union(companions);
+            format!("cut {side} off from {} for {lasts}", all.without(side))
+        }
+        Kind::CutLink(peer, Direction::Both) => format!("cut the link between {victims} and {peer} for {lasts}"),
+        Kind::CutLink(peer, Direction::Inbound) => format!("cut the link from {peer} to {victims} for {lasts}"),
+        Kind::CutLink(peer, Direction::Outbound) => format!("cut the link from {victims} to {peer} for {lasts}"),
+        Kind::Quiet => format!("keep the clients quiet for {lasts}"),
+        Kind::Reconfigure { voters, learners } if learners.is_empty() => format!("order the voters {voters}"),
+        Kind::Reconfigure { voters, learners } => format!("order the voters {voters} and the learners {learners}"),
+        Kind::Transfer(successor) => format!("order a transfer of leadership to {successor}"),
+    };
+    let moment = oracles::moments::<S>().find(|moment| fault.aim.as_deref() == Some(moment.name));
+    match subject.zip(moment) {
+        Some((subject, moment)) if fault.lag < 100 => format!("as {subject} {}, {deed}", moment.phrase),
+        Some((subject, moment)) => format!("{} after {subject} {}, {deed}", Millis(fault.lag), moment.phrase),
+        None => deed,
+    }
+}

@@ -1,0 +1,136 @@
+//! Everything in a run but the nodes and the clients.
+
+use std::fmt::Display;
+
+use super::disk::Flush;
+use super::host::Host;
+use super::network::Network;
+use super::queue::Queue;
+use crate::counts::{Counter, Counters};
+use crate::fingerprint::Digest;
+use crate::trace::{self, EventKind, Span, SpanKind, Trace};
+use crate::{Address, ClientId, Micros, NodeId, Oracle, Plan, Settings, System, Witness, oracles};
+
+pub(super) enum Event<M> {
+    Message {
+        from: Address,
+        to: Address,
+        sent_at: Micros,
+        message: M,
+    },
+    /// For one life of one node.
+    Local {
+        node: NodeId,
+        life: u32,
+        input: Local,
+    },
+    /// A client's pause or wait is over.
+    Client(ClientId),
+    /// The start of the fault at this place in the plan has come.
+    Arm(usize),
+    Strike {
+        fault: usize,
+        subject: Option<NodeId>,
+    },
+    /// The ending takes a look.
+    Poll,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Local {
+    Boot,
+    /// Queued for this reading of the node's clock.
+    Alarm(Micros),
+    Synced {
+        flush: Flush,
+        ticket: u64,
+        begun_at: Micros,
+    },
+    Work,
+}
+
+pub(super) struct World<S: System> {
+    pub now: Micros,
+    /// Healing changes these.
+    pub settings: Settings,
+    pub queue: Queue<Event<S::Message>>,
+    pub network: Network,
+    pub hosts: Vec<Host<S::File>>,
+    pub oracle: S::Oracle,
+    pub witness: Witness,
+    pub counters: Counters,
+    pub digest: Digest,
+    pub trace: Option<Box<Trace>>,
+}
+
+impl<S: System> World<S> {
+    pub fn new(Plan { seed, settings, .. }: &Plan<S>, traced: bool) -> Self {
+        let hosts: Vec<_> = settings.all_nodes().iter().map(|id| Host::new(*seed, id, &settings.hosts)).collect();
+        let mut counters = Counters::default();
+        hosts.iter().for_each(|host| counters.add_if(host.clock.drifts(), Counter::Drift));
+        let trace = || Trace { nodes: hosts.len() as u8, clients: settings.workload.clients, ..Trace::default() };
+        Self {
+            now: 0,
+            settings: settings.clone(),
+            queue: Queue::new(),
+            network: Network::new(*seed, settings.network),
+            trace: traced.then(|| Box::new(trace())),
+            hosts,
+            oracle: S::Oracle::new(settings),
+            witness: Witness::new(oracles::moments::<S>()),
+            counters,
+            digest: Digest::default(),
+        }
+    }
+
+    #[inline]
+    pub fn send(&mut self, from: Address, to: Address, message: S::Message) {
+        let sent_at = self.now;
+        let [Some(at), again] = self.network.send(sent_at, from, to, &mut self.counters) else {
+            return self.record(Some(to), EventKind::Lost { from, sent_at }, &message);
+        };
+        if let Some(again) = again {
+            self.queue.push(again, Event::Message { from, to, sent_at, message: message.clone() });
+        }
+        self.queue.push(at, Event::Message { from, to, sent_at, message });
+    }
+
+    #[inline]
+    pub fn schedule(&mut self, at: Micros, node: NodeId, input: Local) {
+        self.queue.push(at, Event::Local { node, life: self.hosts[node.index()].life, input });
+    }
+
+    /// Makes sure that an event is queued for the node's alarm, or for an earlier time.
+    #[inline]
+    pub fn queue_alarm(&mut self, node: NodeId) {
+        let host = &mut self.hosts[node.index()];
+        if let Some(alarm) = host.process.alarm
+            && host.process.queued_alarm.is_none_or(|queued| alarm < queued)
+        {
+            host.process.queued_alarm = Some(alarm);
+            let due = host.clock.reaches(alarm).max(self.now + 1);
+            let grid = self.settings.hosts.timer_grid;
+            // Short timers are left alone, or no heartbeat would be on time.
+            let is_snapped = grid > 0 && alarm > host.clock.read(self.now) + crate::plan::TIMEOUT / 2;
+            self.schedule(if is_snapped { due.next_multiple_of(grid) } else { due }, node, Local::Alarm(alarm));
+        }
+    }
+
+    #[inline]
+    pub fn record(&mut self, lane: Option<Address>, kind: EventKind, text: impl Display) {
+        if let Some(trace) = &mut self.trace {
+            record(trace, self.now, lane, kind, &text);
+        }
+    }
+
+    pub fn record_span(&mut self, node: NodeId, kind: SpanKind, from: Micros, to: Micros) {
+        if let Some(trace) = &mut self.trace {
+            trace.spans.push(Span { node, kind, from, to });
+        }
+    }
+}
+
+#[cold]
+fn record(trace: &mut Trace, at: Micros, lane: Option<Address>, kind: EventKind, text: &dyn Display) {
+    trace.events.push(trace::Event { at, lane, kind, text: text.to_string(), state: None });
+}

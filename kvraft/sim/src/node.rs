@@ -1,0 +1,126 @@
+//! A kvraft server's host: it feeds the server, and carries out its outbox.
+
+use harness::{Address, ClientId, Io, Moment, Order};
+use kvraft::raft::{Body, Message};
+use kvraft::storage::{DiskRequest, File, Ticket};
+use kvraft::{NodeId, NodeSet, Server, Settings};
+
+use crate::{KvRaft, Packet};
+
+const BALLOT: Moment = Moment { name: "kvraft.ballot-writes", phrase: "writes its term and vote" };
+const RENAME: Moment = Moment { name: "kvraft.renames", phrase: "renames a file" };
+const CHUNK: Moment = Moment { name: "kvraft.chunks-received", phrase: "receives part of a snapshot" };
+const HANDOVER: Moment = Moment { name: "kvraft.handovers", phrase: "tells its successor to campaign" };
+const REJECTION: Moment = Moment { name: "kvraft.rejections", phrase: "rejects an append" };
+pub const MOMENTS: &[Moment] = &[BALLOT, RENAME, CHUNK, HANDOVER, REJECTION];
+
+/// The simulator's tickets are places in this list.
+const TICKETS: [Ticket; 4] = [Ticket::Start, Ticket::Ballot, Ticket::Log, Ticket::Snapshot];
+
+pub struct Node {
+    pub(crate) server: Server,
+}
+
+impl Node {
+    /// A node that refuses to run has crashed, as far as a verdict goes.
+    pub(crate) fn boot(settings: Settings, io: &mut Io<KvRaft>, files: &[(File, &[u8])]) -> Self {
+        let (id, founders) = (NodeId(io.id().0), nodes(io.settings().founders()));
+        let started = Server::start(id, founders, settings, files, io.now(), io.random().bits());
+        let mut node = Self { server: started.unwrap_or_else(|error| panic!("{id} cannot start: {error}")) };
+        node.carry_out(io);
+        node
+    }
+
+    fn carry_out(&mut self, io: &mut Io<KvRaft>) {
+        let outbox = self.server.outbox();
+        for (to, message) in outbox.messages.drain(..) {
+            announce(io, &message);
+            io.send(harness::NodeId(to.0), Packet::Raft(message));
+        }
+        for response in outbox.responses.drain(..) {
+            io.send(ClientId(response.caller.client.0 as u8), Packet::Response(response));
+        }
+        for request in outbox.disk.drain(..) {
+            issue(io, request);
+        }
+        io.wake_at(self.server.deadline());
+        if self.server.has_backlog() {
+            io.defer();
+        }
+    }
+}
+
+impl harness::Node<KvRaft> for Node {
+    fn receive(&mut self, io: &mut Io<KvRaft>, from: Address, packet: Packet) {
+        match (from, packet) {
+            (Address::Node(from), Packet::Raft(message)) => self.server.receive(io.now(), NodeId(from.0), message),
+            (_, Packet::Request(request)) => self.server.request(io.now(), request),
+            _ => {}
+        }
+        self.carry_out(io);
+    }
+
+    fn wake(&mut self, io: &mut Io<KvRaft>) {
+        self.server.tick(io.now());
+        self.carry_out(io);
+    }
+
+    fn synced(&mut self, io: &mut Io<KvRaft>, ticket: u64) {
+        self.server.synced(io.now(), TICKETS[ticket as usize]);
+        self.carry_out(io);
+    }
+
+    fn work(&mut self, io: &mut Io<KvRaft>) {
+        self.server.apply().unwrap_or_else(|error| panic!("{} cannot go on: {error}", io.id()));
+        self.carry_out(io);
+    }
+
+    fn obey(&mut self, io: &mut Io<KvRaft>, order: Order) {
+        // Refusals are normal: every node gets the order, and only a leader can obey.
+        _ = match order {
+            Order::Reconfigure { voters, learners } => {
+                self.server.reconfigure(io.now(), nodes(voters), nodes(learners))
+            }
+            Order::Transfer(successor) => self.server.transfer(io.now(), NodeId(successor.0)),
+        };
+        self.carry_out(io);
+    }
+
+    fn describe(&self) -> String {
+        let raft = self.server.raft();
+        format!("{raft} applied={} members={}", self.server.applied(), raft.log().membership())
+    }
+}
+
+fn announce(io: &mut Io<KvRaft>, message: &Message) {
+    match message.body {
+        Body::ChunkReceived(_) => io.announce(CHUNK),
+        Body::TimeoutNow => io.announce(HANDOVER),
+        Body::Rejected(_) => io.announce(REJECTION),
+        _ => {}
+    }
+}
+
+fn issue(io: &mut Io<KvRaft>, request: DiskRequest) {
+    let number = |ticket| TICKETS.iter().take_while(|&&known| known != ticket).count() as u64;
+    match request {
+        DiskRequest::Write(file, offset, bytes) => {
+            if file == File::Ballot {
+                io.announce(BALLOT);
+            }
+            io.write(file, offset, bytes);
+        }
+        DiskRequest::SetLength(file, length) => io.set_length(file, length),
+        DiskRequest::Rename(from, to) => {
+            io.announce(RENAME);
+            io.rename(from, to);
+        }
+        DiskRequest::Remove(file) => io.remove(file),
+        DiskRequest::Sync(file, ticket) => io.sync(file, number(ticket)),
+        DiskRequest::SyncFolder(ticket) => io.sync_folder(number(ticket)),
+    }
+}
+
+fn nodes(nodes: harness::NodeSet) -> NodeSet {
+    nodes.iter().map(|node| NodeId(node.0)).collect()
+}

@@ -1,0 +1,55 @@
+//! What the Raft oracle sees of a node: fields, read through accessors, and none of kvraft's own conclusions.
+
+use harness::raft::{Entry, Index, Position, Promise, RaftNode, Status};
+use harness::{Membership, NodeId, NodeSet, fingerprint};
+use kvraft::raft::{Body, Message, Poll};
+
+use crate::Packet;
+use crate::node::Node;
+
+impl RaftNode<Packet> for Node {
+    #[inline]
+    fn status(&self) -> Status {
+        let raft = self.server.raft();
+        let position = |kvraft::Position { term, index }| Position { term, index };
+        Status {
+            term: raft.term(),
+            has_voted: raft.vote().is_some(),
+            leads: raft.leading().is_some(),
+            base: position(raft.log().base()),
+            last: position(raft.log().last()),
+            commit: raft.commit(),
+            applied: self.server.applied(),
+        }
+    }
+
+    fn entry(&self, index: Index) -> Entry {
+        let entry = &self.server.raft().log().after(index - 1)[0];
+        Entry { term: entry.term, payload: fingerprint(&entry.payload) }
+    }
+
+    fn membership(&self) -> Membership {
+        let &kvraft::raft::Membership { voters, outgoing, learners } = self.server.raft().log().membership();
+        Membership { voters: nodes(voters), outgoing: nodes(outgoing), learners: nodes(learners) }
+    }
+
+    fn state(&self) -> u64 {
+        fingerprint(&(self.server.store(), self.server.raft().log().membership_at(self.server.applied())))
+    }
+
+    #[inline]
+    fn promise(packet: &Packet) -> Option<Promise> {
+        let Packet::Raft(Message { term, body }) = packet else { return None };
+        match body {
+            Body::RequestVote(request) if request.poll != Poll::Pre => Some(Promise::Candidacy(*term)),
+            Body::Vote(vote) if vote.granted && vote.poll != Poll::Pre => Some(Promise::Vote(*term)),
+            Body::Appended(index, _) => Some(Promise::Entries(*term, *index)),
+            _ => None,
+        }
+    }
+}
+
+/// A node that reads garbage from its disk may believe in nodes that do not exist.
+fn nodes(nodes: kvraft::NodeSet) -> NodeSet {
+    nodes.iter().filter(|node| node.0 < NodeId::LIMIT).map(|node| NodeId(node.0)).collect()
+}
