@@ -5,8 +5,10 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+use crate::build::wrapper;
 use crate::commands::{declare, execute};
 use crate::error::{Result, Status};
+use crate::process::interrupt;
 use crate::terminal;
 
 /// Mutation testing for distributed systems: plant declared defects and see which ones your tests catch.
@@ -46,9 +48,13 @@ impl Cli {
     }
 }
 
-/// Runs the command that the process's arguments name.
+/// Runs the command that the process's arguments name. Builds start this same program again, as a wrapper of rustc.
 pub fn main() -> ExitCode {
-    match Cli::parse().execute() {
+    let command = || {
+        interrupt::install();
+        Cli::parse().execute()
+    };
+    match wrapper::take_over().and_then(|()| command()) {
         Ok(Status::Fine) => ExitCode::SUCCESS,
         Ok(Status::Finding) => ExitCode::FAILURE,
         Err(error) => {

@@ -49,3 +49,15 @@ pub enum Status {
     /// A survivor, an invalid mutant, a failed gate or outdated reports: exit code 1.
     Finding,
 }
+
+/// Adds to a failure the file that it concerns.
+pub(crate) trait Concerning<T> {
+    /// Words the failure as one to `action` (read, write...) the file at `path`.
+    fn cannot(self, action: &str, path: &Path) -> Result<T>;
+}
+
+impl<T, E: Display> Concerning<T> for std::result::Result<T, E> {
+    fn cannot(self, action: &str, path: &Path) -> Result<T> {
+        self.map_err(|cause| Error::io(action, path, cause))
+    }
+}

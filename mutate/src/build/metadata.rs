@@ -1,8 +1,8 @@
 //! What `cargo metadata` knows about a project.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use cargo_metadata::{MetadataCommand, Package};
+use cargo_metadata::{MetadataCommand, Package, Target};
 
 use crate::config::Config;
 use crate::error::{Error, Result};
@@ -55,4 +55,35 @@ fn locate(name: &str, packages: &[Package]) -> Result<Dependency> {
         }
     };
     Err(Error::usage(format_args!("`{name}`, named in `dependencies`, {fault}")))
+}
+
+/// A package of the workspace.
+#[derive(Debug)]
+pub(crate) struct Member {
+    pub(crate) name: String,
+    pub(crate) folder: PathBuf,
+    /// The root files of its library and its programs.
+    pub(crate) crate_roots: Vec<PathBuf>,
+    /// The names of the packages that it or its tests depend on.
+    pub(crate) dependencies: Vec<String>,
+}
+
+/// Reads the workspace that `folder` is in, without resolving or writing anything.
+pub(crate) fn workspace(folder: &Path) -> Result<Vec<Member>> {
+    let metadata = MetadataCommand::new().current_dir(folder).env("CARGO_CACHE_RUSTC_INFO", "0").no_deps().exec();
+    let metadata = metadata.map_err(|cause| {
+        Error::usage(format_args!("cannot read the cargo workspace: {}", cause.to_string().trim_end()))
+    })?;
+    let member = |package: Package| {
+        let is_product = |target: &Target| {
+            !(target.is_test() || target.is_bench() || target.is_example() || target.is_custom_build())
+        };
+        Member {
+            name: package.name.to_string(),
+            folder: package.manifest_path.with_file_name("").components().collect(),
+            crate_roots: package.targets.into_iter().filter(is_product).map(|target| target.src_path.into()).collect(),
+            dependencies: package.dependencies.into_iter().map(|dependency| dependency.name).collect(),
+        }
+    };
+    Ok(metadata.packages.into_iter().map(member).collect())
 }

@@ -4,7 +4,8 @@ use std::num::NonZeroUsize;
 
 use clap::value_parser;
 
-use crate::config::Mutant;
+use crate::config::{Config, Mutant, Protocol};
+use crate::matrix::Seeds;
 use crate::patch::{Mutation, Stale};
 
 /// The flags that shape a search. What is left unset comes from the config.
@@ -35,6 +36,29 @@ pub struct Search {
     /// Give a mutant up after a few crashes or one timeout, for a survey of many rough candidates.
     #[arg(skip)]
     pub impatient: bool,
+}
+
+impl Search {
+    /// The flags that can change a result, with the config's defaults filled in.
+    pub(super) fn seeds(&self, config: &Config) -> Seeds {
+        Seeds {
+            budget: if is_seeded(config) { self.budget.unwrap_or(config.budget) } else { 1 },
+            first_seed: self.first_seed.unwrap_or(1),
+            kills: (!self.full).then(|| self.kills.unwrap_or(config.kills)),
+            skip_seeds: config.skip_seeds.iter().copied().collect(),
+        }
+    }
+
+    pub(super) fn jobs(&self) -> usize {
+        self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+    }
+}
+
+/// Whether the harness is told a seed. If it is not, one run says all that many would.
+pub(super) fn is_seeded(config: &Config) -> bool {
+    let harness = &config.harness;
+    harness.protocol == Protocol::Jsonl
+        || harness.run.iter().chain(harness.env.values()).any(|word| word.contains("{seed}"))
 }
 
 /// A mutant to try. It need not be declared in the config.

@@ -2,3 +2,4 @@
 
 pub mod base;
 pub mod changes;
+pub(crate) mod working_tree;

@@ -1,17 +1,49 @@
 //! Commands that build and run things, and those that set the tool up.
 
+mod init;
+mod run;
+
 use std::path::Path;
 
 use clap::CommandFactory;
 use clap_complete::Shell;
 
 use crate::cli::Cli;
+use crate::config::Config;
 use crate::error::{Result, Status};
-use crate::terminal;
+use crate::worktree::Home;
+use crate::{engine, terminal};
 
 /// The subcommands of this group.
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
+    /// Try the mutants against the harness, and write the matrix
+    #[command(after_help = "Examples:
+  mutate run --budget 2000
+  mutate run figure8 stale_vote --full
+  mutate run --shard 0/4 --out shard0
+  mutate run --check=verdicts")]
+    Run(run::Run),
+    /// Build one mutant alone, and show a failing seed on the terminal
+    #[command(
+        after_help = "Examples:\n  mutate replay figure8\n  mutate replay figure8 --seed 12 -- --shrink --html run.html"
+    )]
+    Replay {
+        /// The mutant
+        name: String,
+        /// The seed [default: the first that fails]
+        #[arg(long, value_name = "N")]
+        seed: Option<u64>,
+        /// Further arguments for the harness
+        #[arg(last = true)]
+        args: Vec<String>,
+    },
+    /// Write a mutants.toml for the cargo workspace in this folder
+    #[command(after_help = "Example:\n  mutate init && mutate run")]
+    Init,
+    /// Remove this project's worktree, builds, logs and remembered trials
+    #[command(after_help = "Example:\n  mutate clean")]
+    Clean,
     /// Print a script that completes commands and flags in a shell
     #[command(after_help = "Example:\n  mutate completions bash > ~/.local/share/bash-completion/completions/mutate")]
     Completions {
@@ -22,14 +54,25 @@ pub enum Command {
 
 impl Command {
     /// Runs the command on the project that `config` names, or on the nearest one.
-    pub fn execute(self, _config: Option<&Path>) -> Result<Status> {
+    pub fn execute(self, config: Option<&Path>) -> Result<Status> {
         match self {
+            Self::Run(run) => return run.execute(&Config::load(config)?),
+            Self::Replay { name, seed, args } => {
+                let config = Config::load(config)?;
+                return engine::replay(&config, config.mutant(&name)?, seed, &args);
+            }
+            Self::Init => init::init(config)?,
+            Self::Clean => {
+                let home = Home::of(&Config::load(config)?)?;
+                let removed = format!("Removed {}", home.path().display());
+                terminal::print(if home.remove()? { &removed } else { "Nothing to remove" })?;
+            }
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "mutate", &mut script);
                 terminal::print(String::from_utf8_lossy(&script))?;
-                Ok(Status::Fine)
             }
         }
+        Ok(Status::Fine)
     }
 }

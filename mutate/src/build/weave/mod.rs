@@ -1,0 +1,220 @@
+//! Weaves many mutants into one program.
+//!
+//! A function gets a copy of each mutated body on its opening line, so that every line keeps its number:
+//!
+//! ```text
+//! fn half(n: u32) -> u32 { match active() { 7 => { cold(); return { reach(7); n / 3 }; } _ => {} };
+//!     n / 2
+//! }
+//! ```
+
+mod flatten;
+mod functions;
+mod plan;
+mod probe;
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::ops::Range;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::cargo::{CompileError, Span};
+use crate::hash::Hash;
+use crate::patch::syntax::with_deep_stack;
+use crate::worktree::{Home, Overlay};
+use plan::{FilePlan, Graft};
+pub(crate) use plan::{Plan, plan_all};
+
+/// The variable that switches a mutant on.
+pub(crate) const SWITCH: &str = "MUTATE_ACTIVE";
+
+/// Names a mutant inside a build.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Id(u64);
+
+impl Id {
+    /// No mutant at all.
+    pub(crate) const BASELINE: Self = Self(0);
+
+    /// An id that does not depend on the other mutants, so that their files need no rebuild when it comes or goes.
+    pub(crate) fn new(name: &str, digest: &str) -> Self {
+        Self(Hash::of(name).and(digest).short() >> 2 | 2)
+    }
+
+    /// The file that a probe creates when the mutated code is reached.
+    pub(crate) fn reach_mark(self, home: &Home) -> PathBuf {
+        home.join(REACHED).join(self.to_string())
+    }
+}
+
+impl std::fmt::Display for Id {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// The folders in which built code leaves its marks.
+pub(super) const REACHED: &str = "reached";
+pub(super) const UNSWITCHED: &str = "unswitched";
+
+/// Whether woven code of `plan`'s files has ever run without the switch, as in a build script, a proc macro or a child
+/// with a cleared environment. There it would play the baseline, whichever mutant is on trial.
+pub(crate) fn escapes_switch(plan: &Plan, home: &Home) -> bool {
+    plan.files.iter().any(|file| home.join(UNSWITCHED).join(module_name(&file.path, home)).exists())
+}
+
+fn module_name(path: &Path, home: &Home) -> String {
+    format!("__mutate_{:08x}", Hash::of(home.mirror(path).as_os_str().as_bytes()).short() >> 32)
+}
+
+/// What goes after the last line of a file. Each file has its own, since nothing tells which crates a file is part of.
+fn support(path: &Path, home: &Home) -> String {
+    let name = module_name(path, home);
+    include_str!("support.rs.in")
+        .replace("$NAME", &name)
+        .replace("$SWITCH", SWITCH)
+        .replace("$REACHED", &format!("{:?}", format!("{}/", home.join(REACHED).display())))
+        .replace("$UNSWITCHED", &format!("{:?}", home.join(UNSWITCHED).join(name).display().to_string()))
+}
+
+/// The files of one mutant built on its own, with a probe before each change that can have one.
+pub(crate) fn probed(plan: &Plan, home: &Home) -> Overlay {
+    let render = |file: &FilePlan| {
+        let module = module_name(&file.path, home);
+        let mut text = file.change.mutated();
+        for graft in file.grafts.iter().rev() {
+            let body = graft.mutated_range.clone();
+            text.replace_range(body.clone(), &graft.with_probe(&text[body], &module, plan.id));
+        }
+        let has_probe = file.grafts.iter().any(|graft| graft.probe.is_some());
+        (file.path.clone(), if has_probe { text + &support(&file.path, home) } else { text })
+    };
+    plan.files.iter().map(render).collect()
+}
+
+/// The files of one mutant, exactly as declared.
+pub(crate) fn plain(plan: &Plan) -> Overlay {
+    plan.files.iter().map(|file| (file.path.clone(), file.change.mutated())).collect()
+}
+
+/// Deals `plans` into as few builds as keep every function small enough to compile well.
+pub(crate) fn batches<'a>(plans: &[&'a Plan<'a>]) -> Vec<Vec<&'a Plan<'a>>> {
+    const FUNCTION_BYTES: usize = 512 << 10;
+    let mut batches: Vec<(Vec<_>, BTreeMap<_, usize>)> = Vec::new();
+    for &plan in plans {
+        let sizes =
+            || plan.grafts().map(|(file, graft)| ((&file.path, graft.function.entry), graft.mutated_range.len()));
+        let has_room =
+            |used: &BTreeMap<_, _>| sizes().all(|(key, _)| used.get(&key).is_none_or(|&used| used < FUNCTION_BYTES));
+        let at = batches.iter().position(|(_, used)| has_room(used)).unwrap_or(batches.len());
+        batches.resize_with(batches.len().max(at + 1), Default::default);
+        batches[at].0.push(plan);
+        sizes().for_each(|(key, size)| *batches[at].1.entry(key).or_default() += size);
+    }
+    batches.into_iter().map(|(batch, _)| batch).collect()
+}
+
+/// The woven files of one build.
+pub(crate) struct Weave {
+    pub(crate) overlay: Overlay,
+    regions: BTreeMap<PathBuf, Vec<Region>>,
+}
+
+/// A stretch of a woven file.
+struct Region {
+    bytes: Range<usize>,
+    owner: Owner,
+}
+
+enum Owner {
+    /// One mutant's copy of a body.
+    Copy(Id),
+    /// The original body of a function with these mutants.
+    Original(Vec<Id>),
+}
+
+/// Whose fault a compile error is.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Blame {
+    /// It lies within one mutant's own code, which would not build alone either.
+    Certain(Id),
+    /// It touches these mutants, and weaving may be the cause. Only their own builds can tell.
+    Suspected(Vec<Id>),
+}
+
+impl Weave {
+    pub(crate) fn new(plans: &[&Plan], home: &Home) -> Self {
+        let mut files: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for plan in plans {
+            for (file, graft) in plan.grafts() {
+                files.entry(&file.path).or_default().push((plan.id, file, graft));
+            }
+        }
+        let weave = |(path, grafts): (&PathBuf, _)| {
+            let (text, regions) = weave_file(grafts, &module_name(path, home));
+            ((path.clone(), text + &support(path, home)), (path.clone(), regions))
+        };
+        let (overlay, regions) = with_deep_stack(|| files.into_par_iter().map(weave).unzip());
+        Self { overlay, regions }
+    }
+
+    pub(crate) fn blame(&self, error: &CompileError) -> Blame {
+        let touched = |spans: &[Span]| {
+            let mut ids = Vec::new();
+            let mut only_copies = true;
+            for owner in spans.iter().filter_map(|span| self.owner_at(span)) {
+                match owner {
+                    Owner::Copy(id) => ids.push(*id),
+                    Owner::Original(all) => (only_copies, _) = (false, ids.extend(all)),
+                }
+            }
+            ids.sort_unstable();
+            ids.dedup();
+            (ids, only_copies)
+        };
+        let (primary, (labelled, only_copies)) = (touched(&error.primary).0, touched(&error.labelled));
+        match labelled[..] {
+            [id] if only_copies && primary == labelled => Blame::Certain(id),
+            [] => Blame::Suspected(touched(&error.noted).0),
+            _ => Blame::Suspected(labelled),
+        }
+    }
+
+    /// A file is known by the text of the span's line: its name is relative to a folder that cargo does not report.
+    fn owner_at(&self, span: &Span) -> Option<&Owner> {
+        self.regions.iter().find_map(|(path, regions)| {
+            let region = regions.iter().find(|region| region.bytes.contains(&span.byte))?;
+            let text = &self.overlay[path];
+            let line_start = text.get(..span.byte)?.rfind('\n').map_or(0, |at| at + 1);
+            let line = text[line_start..].lines().next()?;
+            (Span::line_hash(line) == span.line).then_some(&region.owner)
+        })
+    }
+}
+
+fn weave_file(mut grafts: Vec<(Id, &FilePlan, &Graft)>, module: &str) -> (String, Vec<Region>) {
+    grafts.sort_by_key(|(id, _, graft)| (graft.function.entry, *id));
+    let original = &*grafts[0].1.change.original;
+    let (mut text, mut regions, mut copied) = (String::new(), Vec::new(), 0);
+    for grafts in grafts.chunk_by(|(_, _, one), (_, _, other)| one.function.entry == other.function.entry) {
+        let function = &grafts[0].2.function;
+        let path = function.path_to(module);
+        let _ = write!(text, "{} match {path}::active() {{", &original[copied..function.entry]);
+        for (id, file, graft) in grafts {
+            let start = text.len();
+            let body = graft.with_probe(&graft.mutated_body(file.change), module, *id);
+            let copy = flatten::one_line(&format!("{{{}", &body[function.entry - function.body.start..]));
+            proc_macro2::extra::invalidate_current_thread_spans();
+            let _ = write!(text, " {id} => {{ {path}::cold(); return {copy}; }}");
+            regions.push(Region { bytes: start..text.len(), owner: Owner::Copy(*id) });
+        }
+        text.push_str(" _ => {} };");
+        let bytes = text.len()..text.len() + function.body.end - function.entry;
+        regions.push(Region { bytes, owner: Owner::Original(grafts.iter().map(|(id, ..)| *id).collect()) });
+        copied = function.entry;
+    }
+    (text + &original[copied..], regions)
+}
