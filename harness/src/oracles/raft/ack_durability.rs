@@ -49,6 +49,7 @@ impl Acks {
             let (lost, term) = (kept + 1, acked.term);
             witness.violate(PROPERTY, format_args!("{id} dropped entry {lost} in term {term}, after acknowledging it"));
         }
-        acked.ever = acked.ever.min(kept);
+        // A crash may take the node back to the old term, but the promise has been released.
+        (acked.ever, acked.in_term) = (acked.ever.min(kept), acked.in_term.min(kept));
     }
 }

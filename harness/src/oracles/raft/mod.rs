@@ -6,6 +6,7 @@
 mod ack_durability;
 mod applied_index;
 mod commit_durability;
+mod commit_index;
 mod election_safety;
 mod leader_append_only;
 mod leader_completeness;
@@ -127,6 +128,7 @@ where
         vote_durability::PROPERTY,
         ack_durability::PROPERTY,
         commit_durability::PROPERTY,
+        commit_index::PROPERTY,
         applied_index::PROPERTY,
         replica_convergence::PROPERTY,
     ];
@@ -218,6 +220,7 @@ impl RaftOracle {
         let advanced = self.committed.check(shadow, &change, node, witness);
         self.votes.check(id, &status, witness);
         self.acks.check(shadow, &change, witness);
+        commit_index::check(shadow, &change, witness);
         applied_index::check(shadow, &change, witness);
         self.states.check(shadow, &change, node, witness);
         moments::announce(shadow, &change, elected, witness);
