@@ -16,16 +16,14 @@ impl Config {
         self.rewrite(|text| self.with(text, mutant))
     }
 
-    /// Whether `mutant` could be appended.
-    pub fn check_room_for(&self, mutant: &Mutant) -> Result<()> {
-        self.with(self.text(), mutant).map(drop)
+    pub(crate) fn check_name_is_free(&self, name: &str) -> Result<()> {
+        let Some(taken) = self.mutants.iter().find(|mutant| mutant.name == name) else { return Ok(()) };
+        let fault = Diagnostic::new(format!("the name `{name}` is already taken"));
+        Err(fault.at(taken.place.as_ref(), "declared here").help("choose another name").into())
     }
 
     fn with(&self, text: &str, mutant: &Mutant) -> Result<String> {
-        if let Ok(taken) = Self::parse(&self.path, text)?.mutant(&mutant.name) {
-            let fault = Diagnostic::new(format!("the name `{}` is already taken", mutant.name));
-            return Err(fault.at(taken.place.as_ref(), "declared here").help("choose another name").into());
-        }
+        Self::parse(&self.path, text)?.check_name_is_free(&mutant.name)?;
         let newline = newline_of(text);
         let blank_lines = if text.ends_with(&newline.repeat(2)) { 0 } else { 1 + usize::from(!text.ends_with('\n')) };
         let longer = [text, &newline.repeat(blank_lines), &mutant.to_toml().replace('\n', newline)].concat();

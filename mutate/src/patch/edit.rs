@@ -7,7 +7,7 @@ use super::files::RustFile;
 use super::miss::Miss;
 use super::mutation::{FileChange, Mutation, Splice, spliced};
 use super::pattern::{Match, Pattern};
-use super::syntax::{self, Dialect, Grammar, Item, ItemKind, ItemPath, TokenKind};
+use super::syntax::{self, Dialect, Grammar, Item, ItemPath, TokenKind};
 use super::template::Template;
 use crate::config::diagnostic::{did_you_mean, line_at};
 use crate::config::{Edit, normalize};
@@ -36,6 +36,10 @@ pub(crate) struct Site<'s> {
 impl<'s> Scope<'s> {
     pub fn all(files: &'s [RustFile]) -> impl Iterator<Item = Self> {
         files.iter().flat_map(|file| file.items.iter().map(move |item| Self { file, item }))
+    }
+
+    pub fn body(&self) -> &'s str {
+        &self.file.text[self.item.body.clone()]
     }
 
     pub fn tree(&self) -> &'s syntax::Node {
@@ -118,10 +122,10 @@ impl<'e> Rule<'e> {
         // A nested item is also part of the one around it; the later, inner scope wins.
         let mut sites = BTreeMap::new();
         for scope in scopes {
-            let is_function = scope.item.kind != ItemKind::Constant;
+            let is_function = scope.item.is_function();
             let matches = match &self.pattern {
                 None => vec![Match::whole(scope.tree(), is_function)],
-                Some(pattern) if pattern.may_be_in(&scope.file.text[scope.item.body.clone()]) => {
+                Some(pattern) if pattern.may_be_in(scope.body()) => {
                     pattern.find(scope.tree(), is_function).map_err(|_| Miss::too_ambiguous(scope))?
                 }
                 Some(_) => continue,

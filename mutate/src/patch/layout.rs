@@ -64,6 +64,21 @@ pub(super) fn margin(code: &str, tokens: &[Token]) -> usize {
     tokens.iter().map(|token| indentation_at(code, token.range.start).len()).min().unwrap_or(0)
 }
 
+/// `code`, cut from `margin` columns in, as it reads best alone. A block that holds just a `$$$` takes one line.
+pub(crate) fn dedent(code: &str, margin: usize) -> String {
+    let Ok(tokens) = syntax::tokens(code, Dialect::Pattern) else { return code.to_owned() };
+    let flush = Layout { newline: "\n", indentation: "", step: "" };
+    let mut text = tokens.first().map_or("", |first| &code[first.range.clone()]).to_owned();
+    for [before, token] in tokens.array_windows() {
+        text += &match (&before.kind, &token.kind) {
+            (TokenKind::Open('{'), TokenKind::Run(_)) | (TokenKind::Run(_), TokenKind::Close('}')) => " ".to_owned(),
+            _ => flush.indent(&code[before.range.end..token.range.start], margin),
+        };
+        text += &code[token.range.clone()];
+    }
+    text
+}
+
 /// `range`, with its indentation and line end if nothing else is on its lines.
 pub(super) fn with_its_lines(text: &str, range: Range<usize>) -> Range<usize> {
     let start = line_start(text, range.start);

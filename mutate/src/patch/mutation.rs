@@ -5,10 +5,10 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use sha2::{Digest, Sha256};
 use similar::TextDiff;
 
 use crate::config::diagnostic::{Diagnostic, line_at};
+use crate::hash::Hash;
 
 /// A file that may be mutated.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -99,10 +99,12 @@ impl FileChange {
 
     /// The change as a unified diff.
     pub fn diff(&self) -> String {
-        let mutated = self.mutated();
-        let (old, new) = (format!("a/{}", self.path), format!("b/{}", self.path));
-        TextDiff::from_lines(&*self.original, &mutated).unified_diff().header(&old, &new).to_string()
+        unified_diff(&self.path, &self.original, &self.mutated())
     }
+}
+
+pub(crate) fn unified_diff(path: impl Display, old: &str, new: &str) -> String {
+    TextDiff::from_lines(old, new).unified_diff().header(&format!("a/{path}"), &format!("b/{path}")).to_string()
 }
 
 /// A mutant as edited file text.
@@ -125,13 +127,9 @@ impl Mutation {
 
     /// Hex digits that tell this change from every other change to the same sources.
     pub fn digest(&self) -> String {
-        let mut hash = Sha256::new();
-        for file in &self.files {
-            for Splice { range, text } in &file.splices {
-                hash.update(format!("{}\0{}\0{}\0{}\0{text}", file.path, range.start, range.end, text.len()));
-            }
-        }
-        hash.finalize()[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+        let splices = self.files.iter().flat_map(|file| file.splices.iter().map(move |splice| (&file.path, splice)));
+        let parts = splices.flat_map(|(path, Splice { range, text })| [format!("{path} {range:?}"), text.clone()]);
+        Hash::default().and_all(parts).hex()
     }
 }
 

@@ -80,8 +80,18 @@ impl Sources {
                 .any(|test| (line_at(&file.text, test.start)..=line_at(&file.text, test.end)).contains(&line))
         };
         self.contains(path)
-            && !self.rust.test_only.contains(path)
+            && !self.is_test_file(path)
             && !self.rust.files.iter().any(|file| file.path == *path && is_test(file))
+    }
+
+    /// Whether only tests use the file at `path`.
+    pub(crate) fn is_test_file(&self, path: &SourcePath) -> bool {
+        self.rust.test_only.contains(path)
+    }
+
+    /// The unmutated text of the file at `path`, if it is a text file among the sources.
+    pub(crate) fn text(&self, path: &SourcePath) -> Option<Arc<str>> {
+        self.files.get(path)?.text().ok()
     }
 
     /// The locked packages that `dependencies` names.
@@ -102,13 +112,19 @@ impl Sources {
         }
     }
 
+    /// Refuses a mutant that no sources could make right.
+    pub(crate) fn check_form(mutant: &Mutant) -> Result<()> {
+        Ok(with_deep_stack(|| check_form(mutant))?)
+    }
+
     /// What `mutant` does to the sources.
     pub fn apply(&self, mutant: &Mutant) -> std::result::Result<Mutation, Stale> {
         match &mutant.change {
             Change::Edits(edits) => with_deep_stack(|| edit::apply(&self.rust.files, edits))
                 .map_err(|(edit, miss)| Stale(miss.explain(mutant, edit).helps(&self.rust.skipped))),
             Change::Patch(patch) => self.apply_patch(patch).map_err(|label| {
-                let title = format!("mutant `{}` no longer applies", mutant.name);
+                let verdict = if patch.place.is_some() { "no longer applies" } else { "does not apply" };
+                let title = format!("mutant `{}` {verdict}", mutant.name);
                 Stale(Diagnostic::new(title).at(patch.place.as_ref(), label))
             }),
         }
@@ -168,7 +184,6 @@ impl Sources {
     }
 }
 
-/// Refuses a mutant that no sources could make right.
 fn check_form(mutant: &Mutant) -> std::result::Result<(), Diagnostic> {
     match &mutant.change {
         Change::Edits(edits) => {

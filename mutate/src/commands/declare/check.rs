@@ -1,9 +1,9 @@
 //! `mutate check`
 
-use super::{count, one_line};
 use crate::config::Config;
 use crate::error::{Result, Status};
 use crate::patch::Sources;
+use crate::report::text::{counted, one_line};
 use crate::terminal;
 
 /// The arguments of `mutate check`.
@@ -41,7 +41,7 @@ impl Args {
                 terminal::print(format!("retargeted {}: {} -> {}", one_line(&mutant.name), old.scope(), new.scope()))?;
             }
         }
-        let all = count(mutants.len(), "mutant");
+        let all = counted(mutants.len() as u64, "mutant");
         if stale == 0 {
             terminal::print(format!("{all} checked: all apply"))?;
             return Ok(Status::Fine);

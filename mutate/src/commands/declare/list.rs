@@ -2,10 +2,10 @@
 
 use serde_json::json;
 
-use super::one_line;
 use crate::config::Config;
 use crate::error::{Result, Status};
 use crate::patch::Sources;
+use crate::report::text::one_line;
 use crate::terminal;
 
 /// The arguments of `mutate list`.

@@ -1,17 +1,30 @@
 //! Commands that work on the declarations.
 
+mod add;
 mod check;
 mod list;
 mod show;
+mod suggest;
 
 use std::path::Path;
 
 use crate::config::Config;
 use crate::error::{Result, Status};
+use crate::matrix::{Row, Verdict};
+use crate::report::text::{counted, number, one_line};
 
 /// Commands that read or write `mutants.toml`.
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
+    /// Try a new mutant and declare it in mutants.toml
+    #[command(after_help = ADD_EXAMPLES)]
+    #[command(mut_arg("kills", |arg| arg.help("Stop at this many kills [default: 20, or the config's if more]")))]
+    Add(Box<add::Args>),
+    /// Find mistakes that the code could have, try them all, and rank them
+    #[command(after_help = "Examples:\n  mutate suggest --in src/raft\n  mutate suggest --base origin/main --json")]
+    #[command(mut_arg("budget", |arg| arg.help("Seeds per candidate [default: the config's, up to 200; 50 for exit-status]")))]
+    #[command(mut_arg("kills", |arg| arg.help("Stop a candidate at this many kills [default: 5]")))]
+    Suggest(suggest::Args),
     /// Check that every mutant still applies, without building anything
     #[command(after_help = "Examples:\n  mutate check\n  mutate check --fix")]
     Check(check::Args),
@@ -23,11 +36,22 @@ pub enum Command {
     Show(show::Args),
 }
 
+const ADD_EXAMPLES: &str = "\
+Examples:
+  mutate add stale_vote --why 'Votes for a shorter log.' --in on_vote --find '$_ >= self.log.last()' --replace true
+  mutate add early_ack --why 'Acknowledges before the sync.' --from-diff
+  mutate add lost_vote --why 'Forgets its vote on stepping down.' --revert 9d2a465
+  mutate add --suggestion on_append_drop_call_3fa91c
+
+With no arguments on a terminal, it asks.";
+
 impl Command {
     /// Runs the command with the config at `config`, or the nearest one.
     pub fn execute(self, config: Option<&Path>) -> Result<Status> {
         let config = Config::load(config)?;
         match self {
+            Self::Add(args) => args.execute(&config),
+            Self::Suggest(args) => args.execute(&config),
             Self::Check(args) => args.execute(&config),
             Self::List(args) => args.execute(&config),
             Self::Show(args) => args.execute(&config),
@@ -35,13 +59,17 @@ impl Command {
     }
 }
 
-/// `text` on one line, with nothing that a terminal would obey.
-fn one_line(text: &str) -> String {
-    let printable = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.to_string() };
-    text.split_whitespace().collect::<Vec<_>>().join(" ").chars().map(printable).collect()
-}
-
-/// `1 mutant`, `2 mutants`.
-fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+/// A verdict with the figures behind it, on one line.
+fn verdict_line(row: &Row) -> String {
+    let (outcome, seeds) = (row.outcome(), counted(row.runs, "seed"));
+    let first = row.seed.map(|seed| format!(", first on seed {seed}")).unwrap_or_default();
+    match row.verdict {
+        Verdict::Killed => {
+            let property = one_line(row.property.as_deref().unwrap_or("a property"));
+            format!("killed by {property} on {} of {seeds}{first}", number(row.kills))
+        }
+        Verdict::Crashed => format!("{outcome} on {} of {seeds}{first}", number(row.crashes)),
+        Verdict::Survived => format!("{outcome} {seeds}"),
+        Verdict::Invalid => outcome,
+    }
 }

@@ -1,9 +1,9 @@
 //! `mutate show`
 
-use super::one_line;
 use crate::config::Config;
 use crate::error::{Result, Status};
 use crate::patch::Sources;
+use crate::report::text::one_line;
 use crate::terminal;
 
 /// The arguments of `mutate show`.

@@ -166,6 +166,38 @@ impl Node {
         self.children.iter().filter_map(|child| if let Kind::Punct(c) = child.kind { Some(c) } else { None }).collect()
     }
 
+    /// Whether this is `+=` or the like.
+    pub fn is_compound_assignment(&self) -> bool {
+        let operator = if self.is(Form::Binary) { self.operator() } else { String::new() };
+        operator.ends_with('=') && !["==", "!=", "<=", ">="].contains(&operator.as_str())
+    }
+
+    /// Whether this holds statements or arms.
+    pub fn is_list(&self) -> bool {
+        matches!(self.kind, Kind::Block | Kind::Arms)
+    }
+
+    /// Text that is equal for nodes that are the same syntax.
+    pub fn key(&self) -> String {
+        fn write(node: &Node, key: &mut String) {
+            let node = node.canonical();
+            let (head, body) =
+                node.head_and_body().map_or((&node.children[..], &[][..]), |(head, body)| (head, body.statements()));
+            match &node.kind {
+                Kind::Word(word) => key.extend([word, " "]),
+                Kind::Punct(c) => key.push(*c),
+                _ => {
+                    key.push('(');
+                    node.attributes.iter().chain(head).chain(body).for_each(|child| write(child, key));
+                    key.push(')');
+                }
+            }
+        }
+        let mut key = String::new();
+        write(self, &mut key);
+        key
+    }
+
     /// Whether both are the same syntax.
     pub fn same(&self, other: &Self) -> bool {
         let (a, b) = (self.canonical(), other.canonical());

@@ -60,6 +60,10 @@ pub(crate) struct ModuleDeclaration {
 }
 
 impl Item {
+    pub fn is_function(&self) -> bool {
+        self.kind != ItemKind::Constant
+    }
+
     /// The body, parsed on first use. `text` is the item's file.
     pub fn tree(&self, text: &str) -> &Node {
         self.tree.get_or_init(|| {

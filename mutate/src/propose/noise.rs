@@ -1,0 +1,98 @@
+//! Recognises logging, metrics and assertions: code in which a mistake is no protocol bug.
+//!
+//! The word `log` alone proves nothing here, where a log is most often the replicated one.
+
+use crate::patch::syntax::{Form, Item, Kind, Node};
+
+/// Parts of the names of macros that only report or check.
+const MACROS: &[&str] = &[
+    "assert",
+    "counter",
+    "dbg",
+    "debug",
+    "eprint",
+    "eprintln",
+    "error",
+    "event",
+    "gauge",
+    "histogram",
+    "info",
+    "log",
+    "panic",
+    "print",
+    "println",
+    "span",
+    "todo",
+    "trace",
+    "unimplemented",
+    "unreachable",
+    "warn",
+];
+
+/// Parts of the names of functions, fields, types and modules that do.
+const NAMES: &[&str] = &[
+    "assert",
+    "assertions",
+    "debug",
+    "gauge",
+    "histogram",
+    "invariant",
+    "invariants",
+    "logger",
+    "logging",
+    "metric",
+    "metrics",
+    "statistics",
+    "stats",
+    "telemetry",
+    "trace",
+    "tracer",
+    "tracing",
+];
+
+/// The methods by which a logger is usually called.
+const LEVELS: &[&str] = &["info", "warn", "log_info", "log_warn", "log_error"];
+
+/// Whether a word of `name`, in snake or camel case, is one of `parts`.
+fn has_part(name: &str, parts: &[&str]) -> bool {
+    let mut snake = String::new();
+    for c in name.chars() {
+        if c.is_uppercase() && name.contains(char::is_lowercase) {
+            snake.push('_');
+        }
+        snake.extend(c.to_lowercase());
+    }
+    !name.starts_with('"') && snake.split('_').any(|part| parts.contains(&part))
+}
+
+pub(super) fn is_noisy_item(item: &Item) -> bool {
+    // The first segment is the crate, whose name says nothing of any one item.
+    item.path.0.iter().skip(1).any(|segment| {
+        has_part(&segment.name, NAMES)
+            || segment.trait_name() == Some("Display")
+            || segment.trait_name() == Some("Debug")
+    })
+}
+
+/// Whether `node` does nothing but report or check.
+pub(super) fn is_noise(node: &Node) -> bool {
+    let node = node.without_semicolon();
+    let blocks = || node.children.iter().filter(|child| child.kind == Kind::Block || child.is_block_like());
+    match node.form() {
+        Some(Form::Macro) => node.children.iter().filter_map(Node::word).any(|name| has_part(name, MACROS)),
+        Some(Form::Call | Form::MethodCall | Form::Postfix | Form::Assign) => is_noisy_target(node),
+        Some(Form::Binary) => node.is_compound_assignment() && is_noisy_target(node),
+        Some(Form::If | Form::Block | Form::OtherBlock) => {
+            let is_switch = node.is(Form::If) && node.children[1].words().contains(&"debug_assertions");
+            is_switch || blocks().next().is_some() && blocks().all(is_noise)
+        }
+        _ => node.kind == Kind::Block && !node.children.is_empty() && node.children.iter().all(is_noise),
+    }
+}
+
+/// Whether what is called or assigned has a telling name. Arguments and values do not count.
+fn is_noisy_target(node: &Node) -> bool {
+    let is_telling = |name: &str| has_part(name, NAMES) || node.is(Form::MethodCall) && LEVELS.contains(&name);
+    node.children.iter().filter_map(Node::word).any(is_telling)
+        || node.children.iter().find(|child| child.form().is_some()).is_some_and(is_noisy_target)
+}

@@ -1,0 +1,125 @@
+//! Turns the mistakes that could be made in the sources into mutants with stable names.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use rayon::prelude::*;
+
+use super::draft::Draft;
+use super::noise::is_noisy_item;
+use super::operators::{Mistake, Operator, mistakes};
+use crate::config::diagnostic::{Diagnostic, line_at};
+use crate::config::{Change, Edit, Mutant};
+use crate::error::Result;
+use crate::hash::Hash;
+use crate::patch::edit::{self, Rule, Scope};
+use crate::patch::files::RustFile;
+use crate::patch::syntax::{self, Dialect, ItemKind, TokenKind, with_deep_stack};
+use crate::patch::{Mutation, SourcePath, Sources};
+
+/// A mutant that nobody has declared.
+#[derive(Debug)]
+pub(crate) struct Suggestion {
+    pub mutant: Mutant,
+    pub mutation: Mutation,
+    pub operator: Operator,
+}
+
+/// The part of the sources to make suggestions for.
+#[derive(Debug, Default)]
+pub(crate) struct Focus {
+    /// Files, folders, or the paths of items, types and modules. None means everywhere.
+    pub places: Vec<String>,
+    /// Only these lines of these files.
+    pub lines: Option<BTreeMap<PathBuf, Vec<RangeInclusive<usize>>>>,
+}
+
+/// The suggestions in `focus`, in the order of the sources. No two make the same change.
+pub(crate) fn suggestions(sources: &Sources, focus: &Focus) -> Result<Vec<Suggestion>> {
+    let files = sources.rust_files()?;
+    with_deep_stack(|| {
+        let defined: HashSet<_> = Scope::all(files).map(|scope| scope.item.path.name()).collect();
+        let mut scopes = focus.scopes(files)?;
+        // Each of the others would need a build of its own.
+        scopes.retain(|scope| {
+            scope.item.kind == ItemKind::Function && !scope.item.is_nested && !is_noisy_item(scope.item)
+        });
+        let each = scopes.into_par_iter().map(|scope| {
+            let found = mistakes(scope, &|name| defined.contains(name));
+            let named = found.iter().zip(names(scope, &found)).filter(|(mistake, _)| focus.covers(scope, mistake));
+            named.filter_map(|(mistake, name)| suggest(scope, mistake, name, files)).collect::<Vec<_>>()
+        });
+        let mut all: Vec<_> = each.flatten().collect();
+        let (mut changes, mut names) = (HashSet::new(), HashSet::new());
+        all.retain(|suggestion| {
+            changes.insert(suggestion.mutation.digest()) && names.insert(suggestion.mutant.name.clone())
+        });
+        Ok(all)
+    })
+}
+
+fn suggest(scope: Scope, mistake: &Mistake, name: String, files: &[RustFile]) -> Option<Suggestion> {
+    let edits = vec![Draft::new(scope, mistake.nodes, &mistake.new)?.aim(scope, files)?.0];
+    let mutation = edit::apply(files, &edits).ok()?;
+    Some(Suggestion {
+        mutant: Mutant::new(name, &mistake.why, Change::Edits(edits)),
+        mutation,
+        operator: mistake.operator,
+    })
+}
+
+/// A name for each mistake that depends on its item and its own code, and not on any line number or layout.
+fn names(scope: Scope, mistakes: &[Mistake]) -> Vec<String> {
+    let mut seen = HashMap::new();
+    let name = |mistake: &Mistake| {
+        let old: String = mistake.nodes.iter().map(syntax::Node::key).collect();
+        let new =
+            syntax::tokens(&mistake.new, Dialect::Rust).unwrap_or_default().into_iter().filter_map(|token| match token
+                .kind
+            {
+                TokenKind::Word(word) => Some(word.into_string()),
+                _ => None,
+            });
+        let identity = format!("{} {old} {}", scope.item.path, new.collect::<Vec<_>>().join(" "));
+        let repeats =
+            seen.entry((mistake.operator.name(), identity.clone())).and_modify(|count| *count += 1).or_insert(0_u32);
+        let hash = Hash::of(identity).and(repeats.to_string()).hex();
+        let item = scope.item.path.name().trim_start_matches("r#");
+        format!("{item}_{}_{}", mistake.operator.name(), &hash[..6])
+    };
+    mistakes.iter().map(name).collect()
+}
+
+impl Focus {
+    fn scopes<'f>(&self, files: &'f [RustFile]) -> Result<Vec<Scope<'f>>> {
+        let mut chosen = HashSet::new();
+        for place in &self.places {
+            let anything = Edit { find: Some("$_".to_owned()), ..Edit::default() };
+            let readings = [
+                Edit { file: Some(place.clone()), ..anything.clone() },
+                Edit { item: Some(place.clone()), ..anything },
+            ];
+            let scopes: Vec<_> = readings.iter().flat_map(Rule::new).flat_map(|rule| rule.scopes(files)).collect();
+            if scopes.is_empty() {
+                let fault = Diagnostic::new(format!("`{place}` names no function in `sources`"));
+                return Err(fault
+                    .help("`--in` takes a file, a folder, or the path of a function, a type or a module")
+                    .into());
+            }
+            chosen.extend(scopes.iter().map(|scope| (&scope.file.path, scope.item.body.start)));
+        }
+        let is_chosen =
+            |scope: &Scope| self.places.is_empty() || chosen.contains(&(&scope.file.path, scope.item.body.start));
+        Ok(Scope::all(files).filter(is_chosen).collect())
+    }
+
+    fn covers(&self, scope: Scope, mistake: &Mistake) -> bool {
+        let (Some(lines), Some(range)) = (&self.lines, syntax::extent(mistake.nodes)) else { return true };
+        let SourcePath::Project(path) = &scope.file.path else { return false };
+        let [first, last] = [range.start, range.end].map(|offset| line_at(&scope.file.text, offset));
+        lines
+            .get(path)
+            .is_some_and(|changed| changed.iter().any(|lines| *lines.start() <= last && first <= *lines.end()))
+    }
+}

@@ -1,0 +1,94 @@
+//! Turns what the user broke in their editor into a mutant.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::infer::{Aimer, differ_in_declarations, infer};
+use super::{Proposal, is_rust, patch};
+use crate::config::diagnostic::Diagnostic;
+use crate::config::{Change, Config, Edit};
+use crate::error::Result;
+use crate::git::changes::History;
+use crate::patch::files::RustFile;
+use crate::patch::layout::newline_of;
+use crate::patch::syntax::with_deep_stack;
+use crate::patch::{SourcePath, Sources, edit};
+
+/// The source files that differ from `HEAD`, other than those that only tests use.
+pub(crate) struct Uncommitted {
+    files: BTreeMap<PathBuf, Versions>,
+}
+
+struct Versions {
+    committed: Arc<str>,
+    current: Arc<str>,
+}
+
+/// What has changed in `sources` since the last commit, staged or not.
+pub(crate) fn uncommitted(config: &Config, sources: &Sources) -> Result<Uncommitted> {
+    let in_project =
+        sources.paths().filter(|path| matches!(path, SourcePath::Project(_)) && !sources.is_test_file(path));
+    let committed = History::open(&config.root)?.committed(in_project.map(SourcePath::relative))?;
+    let changed = committed.into_iter().filter_map(|(path, committed)| {
+        let current = sources.text(&SourcePath::Project(path.to_owned()))?;
+        // git may convert line ends on checkout.
+        let committed: Arc<str> = committed.replace("\r\n", "\n").replace('\n', newline_of(&current)).into();
+        (!committed.lines().eq(current.lines())).then(|| (path.to_owned(), Versions { committed, current }))
+    });
+    Ok(Uncommitted { files: changed.collect() })
+}
+
+impl Uncommitted {
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.files.keys().map(PathBuf::as_path)
+    }
+
+    /// The sources without the user's changes, and a mutant that makes them. A patch would be kept at `patch_path`.
+    pub fn propose(&self, config: &Config, current: &Sources, patch_path: PathBuf) -> Result<(Sources, Proposal)> {
+        let restored = self.files.iter().map(|(path, versions)| (path.clone(), versions.committed.clone()));
+        let committed = Sources::load_restoring(config, restored.collect())?;
+        let edits = match self.paths().all(is_rust) {
+            true => {
+                let (old, new) = (committed.rust_files()?, current.rust_files()?);
+                with_deep_stack(|| self.edits(old, new))
+            }
+            false => None,
+        };
+        let (change, notes) = match edits {
+            Some(edits) if edits.is_empty() => {
+                let fault =
+                    Diagnostic::new("no code in `sources` differs from the last commit, test code and layout aside");
+                return Err(fault.help("break the code in your editor first, and do not commit it").into());
+            }
+            Some(edits) => (Change::Edits(edits), Vec::new()),
+            None => {
+                let files = self
+                    .files
+                    .iter()
+                    .map(|(path, versions)| (path.as_path(), &*versions.committed, &*versions.current));
+                let note =
+                    "the change is not just to the bodies of Rust items, so it is declared as a patch".to_owned();
+                (patch(patch_path, files), vec![note])
+            }
+        };
+        Ok((committed, Proposal { change, origin: None, notes }))
+    }
+
+    /// The edits that make all the changes, if edits can.
+    fn edits(&self, old: &[RustFile], new: &[RustFile]) -> Option<Vec<Edit>> {
+        let (mut edits, mut aimer) = (Vec::new(), Aimer::default());
+        for path in self.paths().map(|path| SourcePath::Project(path.to_owned())) {
+            let [old_file, new_file] = [old, new].map(|files| files.iter().find(|file| file.path == path));
+            if differ_in_declarations(old_file?, new_file?) {
+                return None;
+            }
+            for inference in infer(old_file?, new_file?) {
+                for step in &inference.steps {
+                    edits.push(aimer.aim(step, inference.scope, old)?);
+                }
+            }
+        }
+        edit::apply(old, &edits).is_ok().then_some(edits)
+    }
+}

@@ -1,0 +1,70 @@
+use serde_json::Value;
+
+use crate::support::Project;
+use crate::{json, project};
+
+fn column<'a>(answer: &'a Value, key: &str) -> Vec<&'a str> {
+    answer["suggestions"].as_array().unwrap().iter().map(|entry| entry[key].as_str().unwrap()).collect()
+}
+
+#[test]
+fn suggest_ranks_its_candidates_and_add_adopts_one() {
+    let project = Project::quorum("");
+    project.edit(
+        "src/lib.rs",
+        "leader.min(verified)",
+        "if verified == 0 {\n        return 0;\n    }\n    leader.min(verified.max(1))",
+    );
+    let answer = json(&project, &["suggest", "--budget", "60"], 0);
+    let ranked: Vec<_> = column(&answer, "rank").into_iter().zip(column(&answer, "replace")).collect();
+    let expected = [("survivor", "verified.max(1)"), ("survivor", "1"), ("rare-kill", "")];
+    assert_eq!(ranked[..3], expected, "{ranked:?}");
+    assert!(
+        ranked.contains(&("unreached", "target")) && ranked.contains(&("blatant", "votes >= VOTERS / 2")),
+        "{ranked:?}"
+    );
+
+    let rare = column(&answer, "name")[2];
+    let text =
+        project.mutate(&["suggest", "--budget", "60"]).exits(0).says(rare).says("Blatant, killed often or crashed: 2");
+    text.never_says("has_quorum");
+    project.mutate(&["add", "--suggestion", rare]).exits(0).says("killed by commit-verified");
+    project.mutate(&["show", rare]).exits(0).says("-        return 0;");
+    project.mutate(&["suggest", "--no-run"]).exits(0).never_says(rare);
+    project.mutate(&["add", "--suggestion", "nonesuch"]).exits(2).says("no suggestion is named");
+}
+
+const LOG: &str =
+    "impl Log {\n    fn a(&self) {\n        self.sync();\n    }\n    fn b(&self) -> bool {\n        x < y\n    }\n}\n";
+
+#[test]
+fn names_outlast_reformatting_and_changes_to_other_code() {
+    let project = project(&[("src/lib.rs", LOG)], "");
+    let before = json(&project, &["suggest", "--no-run"], 0);
+    project.write(
+        "src/lib.rs",
+        "fn new() { g(); }\nimpl Log { fn b(&self) -> bool { (x)<y } fn a(&self) { if z {} self.sync( ); } }",
+    );
+    let after = json(&project, &["suggest", "--no-run"], 0);
+    assert_eq!(column(&before, "name").len(), 2);
+    assert!(column(&before, "name").iter().all(|name| column(&after, "name").contains(name)), "{before:#}{after:#}");
+}
+
+#[test]
+fn in_and_base_narrow_the_search() {
+    let project = project(&[("src/lib.rs", "mod log;\nfn c() { g(); }\n"), ("src/log.rs", LOG)], "").in_git();
+    let items = |args: &[&str]| column(&json(&project, &[&["suggest", "--no-run"], args].concat(), 0), "in").join(" ");
+    for place in ["src/log.rs", "log", "Log"] {
+        assert_eq!(items(&["--in", place]), "Log::a Log::b");
+    }
+    assert_eq!(items(&["--in", "Log::b", "--in", "c"]), "c Log::b");
+    project.mutate(&["suggest", "--in", "nowhere"]).exits(2);
+
+    project.git(&["switch", "--create", "topic"]);
+    project.mutate(&["suggest", "--base", "main"]).exits(0).says("No candidates");
+    project.edit("src/log.rs", "x < y", "x < z");
+    project.commit("Change a bound");
+    project.write("src/new.rs", "fn d() { h(); }\n");
+    assert_eq!(items(&["--base", "main"]), "Log::b d");
+    project.mutate(&["suggest", "--base", "nonesuch"]).exits(2);
+}
