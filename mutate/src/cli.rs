@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::build::wrapper;
-use crate::commands::{declare, execute};
+use crate::commands::{declare, execute, review};
 use crate::error::{Result, Status};
 use crate::process::interrupt;
 use crate::terminal;
@@ -36,6 +36,8 @@ enum Command {
     Execute(execute::Command),
     #[command(flatten)]
     Declare(declare::Command),
+    #[command(flatten)]
+    Review(review::Command),
 }
 
 impl Cli {
@@ -44,6 +46,7 @@ impl Cli {
         match self.command {
             Command::Execute(command) => command.execute(config),
             Command::Declare(command) => command.execute(config),
+            Command::Review(command) => command.execute(config),
         }
     }
 }

@@ -1,1 +1,74 @@
-//! Compares a matrix with the one at the merge base.
+//! Decides whether a change may merge, by comparing its verdicts with those at its base.
+//!
+//! `base` reads what the change started from, `rules` judges each mutant against that, and `comment` and `github`
+//! say so.
+
+mod base;
+mod comment;
+mod declared;
+pub(crate) mod github;
+mod rules;
+
+pub use base::Base;
+pub use rules::{Entry, Level};
+
+use crate::config::Config;
+use crate::engine::{self, Candidate, Search};
+use crate::error::Result;
+use crate::matrix::{Results, Row, Verdict};
+use crate::patch::Sources;
+
+/// The gate's answer.
+pub struct Judgement<'a> {
+    base: &'a Base,
+    results: &'a Results,
+    strict: bool,
+    /// Each mutant that there is something to say about, worst first.
+    pub entries: Vec<Entry<'a>>,
+}
+
+impl<'a> Judgement<'a> {
+    /// Compares `results` with `base`. Under `strict`, warnings fail too.
+    pub fn new(config: &Config, base: &'a Base, results: &'a Results, strict: bool) -> Self {
+        let mut entries = rules::compare(base, &declared::in_project(config), results);
+        if strict {
+            entries
+                .iter_mut()
+                .filter(|entry| entry.level == Level::Warning)
+                .for_each(|entry| entry.level = Level::Failure);
+        }
+        entries.sort_by_key(|entry| std::cmp::Reverse(entry.level));
+        Self { base, results, strict, entries }
+    }
+
+    /// Whether the change may merge.
+    pub fn passes(&self) -> bool {
+        self.entries.iter().all(|entry| entry.level < Level::Failure)
+    }
+}
+
+/// Runs every mutant afresh, spending as few seeds as the base allows.
+pub fn run(config: &Config, base: &Base, search: &Search) -> Result<Results> {
+    let mutants: Vec<_> = config.mutants.iter().collect();
+    let sources = Sources::load(config)?;
+    let edits: Vec<_> = mutants.iter().map(|mutant| mutant.edits_hash()).collect();
+    let earlier = base.pair(mutants.iter().zip(&edits).map(|(mutant, edits)| (mutant.name.as_str(), edits.as_str())));
+    let mut candidates = Vec::new();
+    for (((mutant, mutation), before), edits) in
+        mutants.iter().zip(sources.apply_all(&mutants)).zip(&earlier).zip(&edits)
+    {
+        candidates.push(Candidate {
+            hint: before.filter(|row| row.verdict == Verdict::Killed).and_then(|row| row.seed),
+            // A known survivor passes whatever its seeds say, but it still has to apply and build.
+            build_only: before.is_some_and(|row| row.verdict == Verdict::Survived && row.edits == *edits),
+            ..Candidate::new(mutant, mutation)
+        });
+    }
+    let mut results = engine::run(config, &sources, &Search { fresh: true, ..search.clone() }, &candidates)?;
+    for ((row, candidate), before) in results.matrix.mutants.iter_mut().zip(&candidates).zip(earlier) {
+        if let Some(&Row { cause, .. }) = before.filter(|_| candidate.build_only && row.verdict == Verdict::Survived) {
+            row.cause = cause;
+        }
+    }
+    Ok(results)
+}

@@ -41,11 +41,13 @@ pub struct Position {
 }
 
 impl Site {
-    /// The smallest span of `original` to replace in order to get `mutated`.
+    /// The smallest span of whole words of `original` to replace in order to get `mutated`.
     pub fn between(file: impl Into<String>, original: &str, mutated: &str) -> Self {
         let start = original.floor_char_boundary(common(original.bytes(), mutated.bytes()));
+        let start = original[..start].trim_end_matches(is_word).len();
         let tail = common(original[start..].bytes().rev(), mutated[start..].bytes().rev());
         let end = original.ceil_char_boundary(original.len() - tail);
+        let end = original.len() - original[end..].trim_start_matches(is_word).len();
         Self {
             file: file.into(),
             start: Position::after(&original[..start]),
@@ -53,6 +55,10 @@ impl Site {
             replacement: mutated[start..mutated.len() - (original.len() - end)].to_owned(),
         }
     }
+}
+
+fn is_word(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
 }
 
 fn common(left: impl Iterator<Item = u8>, right: impl Iterator<Item = u8>) -> usize {
@@ -71,10 +77,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_site_covers_whole_characters() {
+    fn a_site_covers_whole_words_and_characters() {
         let site = Site::between("a.rs", "one\nné = é;\n", "one\nné = è;\n");
         assert_eq!((site.start, site.end), (Position { line: 2, column: 6 }, Position { line: 2, column: 7 }));
         assert_eq!(site.replacement, "è");
+        assert_eq!(Site::between("a.rs", "a.min(b)", "a.man(b)").replacement, "man");
         // The last bytes of these two are equal.
         assert_eq!(Site::between("a.rs", "é", "ĩ").replacement, "ĩ");
     }

@@ -1,5 +1,7 @@
 //! What a set of results was made from.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use super::Shard;
@@ -32,4 +34,35 @@ pub struct Seeds {
     pub kills: Option<u64>,
     /// Seeds left out.
     pub skip_seeds: Vec<u64>,
+}
+
+impl Fingerprint {
+    /// What `other` was made from that this was not, if anything. Shards may differ.
+    pub fn mismatch(&self, other: &Self) -> Option<String> {
+        self.project_mismatch(other).map(str::to_owned).or_else(|| {
+            (self.search != other.search).then(|| format!("other seeds ({}, not {})", other.search, self.search))
+        })
+    }
+
+    /// The same, whatever the search flags.
+    pub fn project_mismatch(&self, other: &Self) -> Option<&'static str> {
+        let differences = [
+            (self.sources != other.sources, "other sources"),
+            (self.harness != other.harness, "another [harness]"),
+            (self.declarations != other.declarations || self.catalogue != other.catalogue, "other declared mutants"),
+        ];
+        differences.into_iter().find_map(|(differs, what)| differs.then_some(what))
+    }
+}
+
+/// As the flags that ask for them.
+impl fmt::Display for Seeds {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`--budget {} --first-seed {} ", self.budget, self.first_seed)?;
+        match self.kills {
+            Some(kills) => write!(f, "--kills {kills}`")?,
+            None => f.write_str("--full`")?,
+        }
+        if self.skip_seeds.is_empty() { Ok(()) } else { write!(f, " with skip_seeds = {:?}", self.skip_seeds) }
+    }
 }

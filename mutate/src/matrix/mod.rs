@@ -5,6 +5,7 @@
 
 mod evidence;
 mod fingerprint;
+mod merge;
 mod rate;
 mod row;
 mod shard;

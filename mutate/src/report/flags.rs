@@ -69,3 +69,12 @@ pub fn safe_budget(matrix: &Matrix) -> Option<String> {
     };
     Some(format!("At these rates, a budget of {budget} catches {caught} with 99% odds."))
 }
+
+/// A row's verdict and the reason for it, in one phrase.
+pub fn status(row: &Row) -> String {
+    let by = row.property.as_ref().map(|property| format!(" by {property}"));
+    let seed = row.seed.map(|seed| format!(" on seed {seed}"));
+    let meaning = row.cause.map(|cause| format!(": {}", cause.meaning()));
+    let accept = row.accept.as_ref().filter(|_| row.is_accepted()).map(|reason| format!("; accepted: {reason}"));
+    [Some(row.outcome()), by, seed, meaning, accept].into_iter().flatten().collect()
+}

@@ -3,13 +3,17 @@
 mod chart;
 mod check;
 mod flags;
+pub mod html;
+pub mod junit;
 mod markdown;
+pub mod stryker;
 mod summary;
-pub mod text;
+pub(crate) mod text;
 
 use std::path::Path;
 
 pub use check::{Check, outdated};
+pub(crate) use flags::totals;
 pub use summary::summary;
 
 use crate::error::Result;

@@ -1,0 +1,109 @@
+//! Joining shards, and telling whole results from partial ones.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use super::{Fingerprint, Matrix, Property, Results, Shard};
+use crate::error::{Error, Result};
+use crate::report::text::one_line;
+
+/// How many missing things an error names.
+const NAMED: usize = 5;
+
+impl Results {
+    /// Joins every shard of one run, each with the folder it came from, into what an unsharded run gives.
+    pub fn merge(mut shards: Vec<(PathBuf, Self)>) -> Result<Self> {
+        shards.sort_by_key(|(_, results)| results.shard().index());
+        require_one_run(&shards)?;
+        let first = &shards[0].1;
+        let fingerprint = Fingerprint { shard: None, ..first.fingerprint.clone() };
+        let (baseline, declared) = (first.matrix.baseline.clone(), first.declared_properties());
+        let (mut evidence, mut files, mut hands) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
+        for (_, shard) in shards {
+            evidence.extend(shard.evidence);
+            files.extend(shard.files);
+            hands.push(shard.matrix.mutants.into_iter());
+        }
+        // The mutants were dealt in turn, and are picked up in turn.
+        let count = hands.len();
+        let rows = (0..fingerprint.catalogue.len()).filter_map(|turn| hands[turn % count].next()).collect();
+        Ok(Self { matrix: Matrix::new(&fingerprint.search, baseline, declared, rows), evidence, files, fingerprint })
+    }
+
+    /// Refuses results, read from `path`, that do not cover every declared mutant.
+    pub fn require_complete(&self, path: &Path) -> Result<()> {
+        match self.shard() {
+            Shard::WHOLE => self.require_own_share(path),
+            shard => Err(Error::usage(format_args!(
+                "the results in {} are partial: they are shard {shard}\nhelp: join all shards with `mutate merge`",
+                path.display()
+            ))),
+        }
+    }
+
+    /// Refuses a matrix that is not the one its fingerprint describes.
+    fn require_own_share(&self, path: &Path) -> Result<()> {
+        let (matrix, fingerprint) = (&self.matrix, &self.fingerprint);
+        let expected: Vec<_> = self.shard().select(&fingerprint.catalogue).collect();
+        let present: BTreeSet<_> = matrix.mutants.iter().map(|row| &row.name).collect();
+        let missing = expected.iter().filter(|name| !present.contains(*name));
+        if let Some(missing) = some_of(missing.map(|name| format!("`{}`", one_line(name)))) {
+            return Err(Error::usage(format_args!(
+                "the results in {} are partial: they lack {missing}\nhelp: run again without names or tags",
+                path.display()
+            )));
+        }
+        let same_seeds =
+            (matrix.budget, matrix.first_seed) == (fingerprint.search.budget, fingerprint.search.first_seed);
+        if !same_seeds || !matrix.mutants.iter().map(|row| &row.name).eq(expected) {
+            return Err(Error::usage(format_args!("the matrix in {} does not match its fingerprint", path.display())));
+        }
+        Ok(())
+    }
+
+    fn shard(&self) -> Shard {
+        self.fingerprint.shard.unwrap_or(Shard::WHOLE)
+    }
+
+    fn declared_properties(&self) -> Vec<Property> {
+        self.matrix.properties.iter().filter(|property| !property.discovered).cloned().collect()
+    }
+}
+
+/// Refuses anything but each shard of one run, once. `shards` are sorted by index.
+fn require_one_run(shards: &[(PathBuf, Results)]) -> Result<()> {
+    let (first_path, first) = shards.first().ok_or_else(|| Error::usage("there are no shards to merge"))?;
+    let count = first.shard().count();
+    for (path, shard) in shards {
+        let mismatch = |how: String| {
+            Error::usage(format_args!("{} does not match {}: {how}", path.display(), first_path.display()))
+        };
+        if let Some(what) = first.fingerprint.mismatch(&shard.fingerprint) {
+            return Err(mismatch(format!("it was made from {what}")));
+        }
+        if shard.shard().count() != count {
+            return Err(mismatch(format!("it is shard {}, and not one of {count}", shard.shard())));
+        }
+        if shard.matrix.baseline != first.matrix.baseline || shard.declared_properties() != first.declared_properties()
+        {
+            return Err(mismatch("its baseline behaved differently, so the harness is not deterministic".to_owned()));
+        }
+        shard.require_own_share(path)?;
+    }
+    if let Some([(one, shard), (other, _)]) = shards.array_windows().find(|[a, b]| a.1.shard() == b.1.shard()) {
+        let (shard, one, other) = (shard.shard(), one.display(), other.display());
+        return Err(Error::usage(format_args!("shard {shard} is repeated: it is in {one} and in {other}")));
+    }
+    let given: BTreeSet<_> = shards.iter().map(|(_, shard)| shard.shard().index()).collect();
+    match some_of((0..count).filter(|index| !given.contains(index)).map(|index| format!("{index}/{count}"))) {
+        Some(missing) => Err(Error::usage(format_args!("the results are partial: missing shard {missing}"))),
+        None => Ok(()),
+    }
+}
+
+/// The first few of `items` as a list, if there are any.
+fn some_of(mut items: impl Iterator<Item = String>) -> Option<String> {
+    let named: Vec<_> = items.by_ref().take(NAMED).collect();
+    let rest = if items.next().is_some() { " and more" } else { "" };
+    (!named.is_empty()).then(|| named.join(", ") + rest)
+}

@@ -1,0 +1,10 @@
+//! The reports, the gate and shards, through the command line.
+
+mod exports;
+mod fixture;
+mod gate;
+mod github;
+mod reports;
+mod shards;
+#[path = "../support/mod.rs"]
+mod support;

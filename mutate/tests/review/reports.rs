@@ -1,0 +1,60 @@
+use crate::fixture::*;
+use crate::support::Project;
+
+/// One mutant of each verdict, in two areas, and one property that nothing falsifies.
+pub fn catalogue() -> Project {
+    let project = project(&[
+        stale_vote() + "tags = ['election']\nexpect = 'durability'\n",
+        early_commit() + "tags = ['log', 'deep']\nexpect = 'durability'\n",
+        planting("wild", "crash_bug") + "tags = ['election']\n",
+        harmless(),
+        planting("masked", "masked_bug") + "accept = 'A second guard masks it.'\n",
+        crate::support::mutant("moved", "vote", "gone()", "true"),
+    ]);
+    project.edit("mutants.toml", "\n\n[harness]", "\nskip_seeds = [2]\n\n[harness]\nproperties = ['progress']");
+    project
+}
+
+#[test]
+fn matrix_md_opens_with_what_needs_attention_and_then_has_every_detail() {
+    let project = catalogue();
+    project.mutate(&["run", "--kills", "3"]).exits(1);
+    insta::assert_snapshot!(project.read("reports/matrix.md"));
+    assert!(project.read("reports/matrix.svg").contains("99% odds at 15"));
+}
+
+#[test]
+fn the_opening_of_matrix_md_changes_only_with_a_verdict() {
+    let project = catalogue();
+    let opening = |flags: &[&str]| {
+        project.mutate(&[&["run"], flags].concat()).exits(1);
+        project.read("reports/matrix.md").split_once("## Mutants").unwrap().0.to_owned()
+    };
+    let before = opening(&["--budget", "4"]);
+    assert_eq!(opening(&["--first-seed", "100", "--full"]), before);
+    switch_oracle_off(&project);
+    assert_ne!(opening(&["--budget", "4"]), before);
+}
+
+#[test]
+fn check_fails_on_any_difference_and_check_verdicts_only_on_names_edits_and_verdicts() {
+    let project = project(&[stale_vote(), early_commit()]);
+    project.mutate(&["run", "--check=verdicts"]).exits(1).says("matrix.json is missing");
+    assert!(!project.path("reports").exists());
+    project.mutate(&["run"]).exits(0);
+    let committed = project.read("reports/matrix.json");
+    project.write("reports/matrix.md", project.read("reports/matrix.md").replace('\n', "\r\n"));
+    project.mutate(&["run", "--check"]).exits(0);
+
+    project.append("reports/matrix.md", "A note.\n");
+    project.mutate(&["run", "--check"]).exits(1).says("matrix.md differs");
+    project.edit("harness.sh", "seed % 4", "seed % 3");
+    project.mutate(&["run", "--check"]).exits(1).says("`stale_vote` has the same verdict, with other details");
+    project.mutate(&["run", "--check=verdicts"]).exits(0);
+
+    project.edit("harness.sh", "violate one-leader", "exit 9");
+    project.edit("mutants.toml", "commit_bug()", "commit_bug() + 1");
+    let ran = project.mutate(&["run", "--check=verdicts"]).exits(1);
+    ran.says("`stale_vote` was killed, now crashed").says("`early_commit` has other edits");
+    assert_eq!(project.read("reports/matrix.json"), committed);
+}
