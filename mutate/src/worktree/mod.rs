@@ -24,11 +24,19 @@ use crate::process::interrupt;
 pub(crate) use cargo::{CargoConfig, workspace_root};
 pub(crate) use home::Home;
 pub(crate) use seal::Seal;
+use snapshot::Entry;
 pub(crate) use snapshot::Snapshot;
 use survey::Content;
 
 /// Where the copy holds what mirrors nothing of the user's.
 const OWN_FOLDER: &str = "/.mutate";
+
+const C_HEADERS: [&str; 7] = ["h", "hh", "hpp", "hxx", "inc", "inl", "def"];
+const C_SOURCES: [&str; 4] = ["c", "cc", "cpp", "cxx"];
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|own| extensions.iter().any(|extension| own == *extension))
+}
 
 fn dependency_folder(name: &str) -> PathBuf {
     Path::new(OWN_FOLDER).join("dependencies").join(name)
@@ -79,17 +87,7 @@ impl<'a> Worktree<'a> {
 
     /// Makes the copy equal to the snapshot with `overlay` on it, and writes only what differs.
     pub(crate) fn sync(&mut self, overlay: &Overlay) -> Result<()> {
-        let mut changed = Vec::new();
-        for (path, entry) in &self.snapshot.entries {
-            let hash = match (overlay.get(path), &entry.content) {
-                (Some(text), _) => Hash::of(text).hex(),
-                (None, Some(Content::Link(target))) => Hash::of(&entry.hash).and(target.as_os_str().as_bytes()).hex(),
-                (None, _) => entry.hash.clone(),
-            };
-            if self.written.get(path) != Some(&hash) || self.home.mirror(path).symlink_metadata().is_err() {
-                changed.push((path, entry, hash));
-            }
-        }
+        let mut changed = self.outdated(overlay);
         let is_gone = |path: &&PathBuf| !self.snapshot.entries.contains_key(*path);
         let gone: Vec<_> = self.written.keys().filter(is_gone).cloned().collect();
         if changed.is_empty() && gone.is_empty() {
@@ -113,7 +111,9 @@ impl<'a> Worktree<'a> {
         }
         // Build tools go by the time of a file. Each gets the present, so that no older build passes for current, in
         // the order of the user's own times, so that a stale program that was copied along stays stale.
-        changed.sort_by_key(|(path, entry, _)| (self.originals.contains_key(*path), entry.modified));
+        changed.sort_by_key(|(path, entry, _)| {
+            (self.originals.contains_key(*path) || has_extension(path, &C_SOURCES), entry.modified)
+        });
         for (path, entry, hash) in changed {
             interrupt::check()?;
             let text = overlay.get(path).map(String::as_str).or(self.originals.get(path).map(|text| &**text));
@@ -131,6 +131,26 @@ impl<'a> Worktree<'a> {
             self.written.insert(path.clone(), hash);
         }
         self.save()
+    }
+
+    /// The entries to write, each with the hash of what it is to hold.
+    fn outdated(&self, overlay: &Overlay) -> Vec<(&'a PathBuf, &'a Entry, String)> {
+        let wanted = self.snapshot.entries.iter().map(|(path, entry)| {
+            let hash = match (overlay.get(path), &entry.content) {
+                (Some(text), _) => Hash::of(text).hex(),
+                (None, Some(Content::Link(target))) => Hash::of(&entry.hash).and(target.as_os_str().as_bytes()).hex(),
+                (None, _) => entry.hash.clone(),
+            };
+            (path, entry, hash)
+        });
+        let (mut outdated, current): (Vec<_>, Vec<_>) = wanted.partition(|(path, _, hash)| {
+            self.written.get(*path) != Some(hash) || self.home.mirror(path).symlink_metadata().is_err()
+        });
+        // Many a Makefile does not know which files include a header, and would leave its mutant out of the build.
+        if outdated.iter().any(|(path, ..)| has_extension(path, &C_HEADERS)) {
+            outdated.extend(current.into_iter().filter(|(path, ..)| has_extension(path, &C_SOURCES)));
+        }
+        outdated
     }
 
     fn save(&self) -> Result<()> {

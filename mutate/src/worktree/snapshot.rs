@@ -11,7 +11,7 @@ use std::time::{Duration, SystemTime};
 use rayon::prelude::*;
 
 use super::survey::{Content, Role, Survey};
-use super::{Home, dependency_folder};
+use super::{Home, dependency_folder, has_extension};
 use crate::config::{self, Change, Config, normalize};
 use crate::error::{Concerning, Result};
 use crate::hash::Hash;
@@ -116,7 +116,7 @@ impl Snapshot {
 
     /// The paths of the Rust files.
     pub(crate) fn rust_files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.entries.keys().filter(|path| path.extension().is_some_and(|extension| extension == "rs"))
+        self.entries.keys().filter(|path| has_extension(path, &["rs"]))
     }
 
     /// A hash of every file that could change a trial.
@@ -127,8 +127,7 @@ impl Snapshot {
     /// A hash that two checkouts of one commit share, whatever logs lie around in them.
     pub(crate) fn portable_hash(&self) -> String {
         self.hash(|path, entry| {
-            let is_output = path.extension().is_some_and(|kind| OUTPUT_KINDS.iter().any(|output| kind == *output));
-            entry.role == Role::Tracked || (entry.role == Role::Untracked && !is_output)
+            entry.role == Role::Tracked || (entry.role == Role::Untracked && !has_extension(path, &OUTPUT_KINDS))
         })
     }
 

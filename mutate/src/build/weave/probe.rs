@@ -41,6 +41,8 @@ pub(super) struct Reading {
     is_static: bool,
     /// A second copy of an item such as an `impl` or a `static` would clash with the first, or act beside it.
     declares_items: bool,
+    /// A copy stands on the function's first line, and would get another answer.
+    asks_for_its_place: bool,
 }
 
 impl Reading {
@@ -48,8 +50,14 @@ impl Reading {
     pub(super) fn of(body: &str, change: Range<usize>) -> Option<Self> {
         // As an expression, a block may have inner attributes.
         let block: syn::ExprBlock = syn::parse_str(body).ok()?;
-        let mut reading =
-            Self { change, length: body.len(), holders: Vec::new(), is_static: false, declares_items: false };
+        let mut reading = Self {
+            change,
+            length: body.len(),
+            holders: Vec::new(),
+            is_static: false,
+            declares_items: false,
+            asks_for_its_place: ["line!", "column!", "Location::caller"].iter().any(|call| body.contains(call)),
+        };
         reading.visit_block(&block.block);
         Some(reading)
     }
@@ -73,7 +81,7 @@ impl Reading {
     }
 
     pub(super) fn can_be_copied(&self) -> bool {
-        !self.declares_items
+        !self.declares_items && !self.asks_for_its_place
     }
 
     fn hold(&mut self, place: Range<usize>, probe: Probe) {
@@ -92,6 +100,10 @@ impl Reading {
     fn touches(&self, code: &impl Spanned) -> bool {
         let place = code.span().byte_range();
         place.start < self.change.end && self.change.start < place.end
+    }
+
+    fn visit_length(&mut self, length: &Expr) {
+        self.is_static |= !matches!(length, Expr::Lit(_) | Expr::Path(_)) && self.touches(length);
     }
 
     fn hold_expression(&mut self, expression: &Expr) {
@@ -124,7 +136,7 @@ impl Reading {
         attributes
             .filter(|group| group.stream().into_iter().next().is_some_and(|name| name.to_string() == "cfg"))
             .filter(|group| self.is_within(&(group.span().byte_range().end..end)))
-            .map(|group| format!("#{}", one_line(&group.to_string())))
+            .map(|group| format!("#{}", one_line(&group.span().source_text().unwrap_or_default())))
             .collect()
     }
 }
@@ -165,12 +177,12 @@ impl Visit<'_> for Reading {
     }
 
     fn visit_expr_repeat(&mut self, array: &syn::ExprRepeat) {
-        self.is_static |= self.touches(&array.len);
+        self.visit_length(&array.len);
         self.visit_expr(&array.expr);
     }
 
     fn visit_type_array(&mut self, array: &syn::TypeArray) {
-        self.is_static |= self.touches(&array.len);
+        self.visit_length(&array.len);
     }
 
     fn visit_generic_argument(&mut self, argument: &syn::GenericArgument) {
