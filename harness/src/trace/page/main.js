@@ -49,10 +49,10 @@ if (sequence.chosen) choose(sequence.chosen);
 
 for (const filter of Object.values(filters)) filter.addEventListener("input", applyFilters);
 sequence.scroller.addEventListener("scroll", redraw);
-addEventListener("resize", () => {
+new ResizeObserver(() => {
   overview.draw();
   redraw();
-});
+}).observe(sequence.scroller);
 byId("rows").addEventListener("click", (click) => {
   const row = click.target.closest(".event");
   if (row) choose(events[row.dataset.index]);

@@ -33,10 +33,10 @@ const trace = JSON.parse(byId("trace").textContent, (_, value) => (typeof value 
 const nodes = [...Array(trace.nodes).keys()];
 const spans = trace.spans.map(([from, to, kind, node, meaning]) => ({ from, to, kind, node, meaning }));
 
-const failures = trace.violations.map(({ at, property, detail }) => ({ at, property, detail }));
-if (trace.crash !== null) failures.push({ at: trace.end, property: "panic", detail: trace.crash });
+const failures = trace.violations.map(({ at, property, detail }) => ({ at, heading: `violation of ${property}`, property, detail }));
+if (trace.crash !== null) failures.push({ at: trace.end, heading: "panic", property: "panic", detail: trace.crash });
 for (const failure of failures) {
-  Object.assign(failure, { kind: "violation", lane: null, state: null, text: `${failure.property}: ${failure.detail}` });
+  Object.assign(failure, { kind: "violation", lane: null, state: null, text: `${failure.heading}: ${failure.detail}` });
 }
 
 /** Every event in order, with each failure after the event that showed it. */
@@ -59,8 +59,8 @@ events.forEach((event, index) => {
   if (event.startsReign) reigns[event.lane].push(event);
 });
 
-/** The last change to a node's state, up to and including `event`. */
-const lastChange = (node, event) => changes[node][countBefore(changes[node], (change) => change.index <= event.index) - 1];
+/** The last change to a node's state, up to and including the event at `index`. */
+const lastChange = (node, index) => changes[node][countBefore(changes[node], (change) => change.index <= index) - 1];
 
 const roleTag = (change) => html("span", { class: "role", "data-name": change.role }, change.standing);
 
@@ -69,7 +69,6 @@ function describe(event) {
   if (event.kind === "message") return `${trace.lanes[event.from]} → ${lane} ${event.text}`;
   if (event.kind === "lost") return `${trace.lanes[event.from]} ✕ ${lane} ${event.text}`;
   if (event.kind === "fault") return `fault ${event.number}: ${event.text}`;
-  if (event.kind === "violation") return `violation of ${event.text}`.replace(/^violation of panic:/, "panic:");
   return lane === undefined || event.kind === "stage" ? event.text : `${lane} ${event.text}`;
 }
 

@@ -14,8 +14,12 @@ function link(event, go, attributes, ...children) {
 }
 
 function drawFailures(go) {
-  const banner = (failure) => link(failure, go, {}, html("b", {}, failure.property), ` at ${millis(failure.at)}: ${failure.detail}`);
-  byId("failures").append(...(failures.length > 0 ? failures.map(banner) : ["No property was violated."]));
+  const [first, ...later] = failures;
+  if (!first) return byId("failures").append("No property was violated.");
+  const story = ` at ${millis(first.at)}: ${first.detail}`;
+  byId("failures").append(link(first, go, { class: "first" }, html("b", {}, first.heading), story));
+  const brief = (failure) => link(failure, go, { class: "later", title: failure.detail }, failure.property);
+  if (later.length > 0) byId("failures").append(html("span", { class: "quiet" }, "then"), ...later.map(brief));
 }
 
 function drawStory(go) {
@@ -39,10 +43,11 @@ function drawStates(event) {
   byId("selected").textContent = describe(event) + (event.sentAt === undefined ? "" : `\nsent at ${millis(event.sentAt)}`);
   const active = spans.filter((span) => span.kind !== "down" && span.from <= event.at && event.at < span.to);
   const row = (node) => {
-    const change = lastChange(node, event);
+    const change = lastChange(node, event.index);
     const state = change ? [roleTag(change), change.state.slice(change.standing.length)] : ["not started"];
     const tag = (span) => [" ", html("span", { class: `span ${span.kind}` }, span.meaning)];
-    const cell = html("td", {}, ...state, ...active.filter((span) => span.node === node).flatMap(tag));
+    const conditions = new Map(active.filter((span) => span.node === node).map((span) => [span.meaning, span]));
+    const cell = html("td", {}, ...state, ...[...conditions.values()].flatMap(tag));
     return html("tr", { class: node === event.lane ? "chosen" : "" }, html("th", {}, trace.lanes[node]), cell);
   };
   byId("states").replaceChildren(...nodes.map(row));
@@ -130,7 +135,7 @@ function drawHistory({ key, operations }, go) {
   const clients = [...new Set(operations.map((operation) => operation.client))].sort((one, other) => one - other);
   const hint = " No order of them explains the red one. A dashed one has no answer, and may take effect at any later time.";
   byId("history").hidden = false;
-  byId("key").append(`Operations on ${key}.`, html("span", { class: "quiet", style: "font-weight:normal" }, hint));
+  byId("key").append(html("b", {}, `Operations on ${key}.`), html("span", { class: "quiet" }, hint));
   byId("intervals").append(...clients.map(lane));
   const stuck = operations.find((operation) => operation.kind === "unplaceable");
   byId("intervals").scrollLeft = stuck.right - byId("intervals").clientWidth * 0.85;

@@ -2,7 +2,7 @@
 
 const ROW = 22;
 const HEADS = 36;
-const [TIME_WIDTH, NODE_WIDTH, CLIENT_WIDTH] = [84, trace.nodes > 5 ? 64 : 80, 28];
+const [TIME_WIDTH, NODE_WIDTH, CLIENT_WIDTH] = [84, trace.nodes > 5 ? 64 : 84, 24];
 const clientsLeft = TIME_WIDTH + trace.nodes * NODE_WIDTH;
 const textLeft = clientsLeft + (trace.lanes.length - trace.nodes) * CLIENT_WIDTH + 10;
 const laneX = (lane) =>
@@ -70,7 +70,10 @@ class Sequence {
     const inView = (y) => y >= top && y <= top + height;
     const overlaps = ({ from, to }) => from <= top + height && to >= top;
     // Shapes are drawn relative to the view, since far down a long run coordinates lose their precision.
-    const clip = ({ from, to }) => ({ y: Math.max(from - top, -ROW), height: Math.max(3, Math.min(to - top, height) - Math.max(from - top, -ROW)) });
+    const clip = ({ from, to }) => {
+      const y = Math.max(from - top, 0);
+      return { y, height: Math.max(3, Math.min(to - top, height) - y) };
+    };
     const [spans, reigns] = [this.spans.filter(overlaps), this.reigns.filter(overlaps)];
 
     byId("rows").style.top = byId("lanes").style.top = `${top}px`;
@@ -93,7 +96,7 @@ class Sequence {
 }
 
 function headElement(lane, event) {
-  const change = event && lastChange(lane, event);
+  const change = event && lastChange(lane, event.index - 1);
   return html("div", { style: `left:${laneX(lane)}px` }, html("b", {}, trace.lanes[lane]), change ? roleTag(change) : "");
 }
 
@@ -126,10 +129,11 @@ function markShapes(event, y) {
   const x = laneX(event.lane);
   if (!event.startsReign) return event.from === undefined ? [svg("circle", { class: "dot", cx: x, cy: y, r: 3 })] : [];
   const width = NODE_WIDTH - 4;
-  const label = event.standing.replace(event.role, () => event.role.slice(0, Math.floor(width / 9)));
+  const label = event.standing.slice(0, 20);
+  const squeeze = label.length * 5.5 > width - 6 ? { textLength: width - 6, lengthAdjust: "spacingAndGlyphs" } : {};
   return [
     svg("rect", { class: "role pill", "data-name": event.role, x: x - width / 2, y: y - 8, width, height: 16, rx: 8 }),
-    svg("text", { class: "role", x, y: y + 3.5, "text-anchor": "middle" }, label),
+    svg("text", { class: "role", x, y: y + 3.5, "text-anchor": "middle", ...squeeze }, label),
   ];
 }
 
