@@ -56,6 +56,7 @@ impl<'a> Launcher<'a> {
             ("GIT_OPTIONAL_LOCKS".into(), "0".into()),
             ("PYTHONDONTWRITEBYTECODE".into(), "1".into()),
         ];
+        variables.extend(overridden_toolchain(&users_dir).map(|name| ("RUSTUP_TOOLCHAIN".into(), name.into())));
         // A backtrace tells a failed assertion from a panic in the mutable code. It needs lines, and nothing more.
         if let Some(build) = build.filter(|_| harness.protocol == Protocol::ExitStatus && harness.violation.is_none()) {
             let profile = build.profile();
@@ -137,6 +138,13 @@ impl<'a> Launcher<'a> {
         let folders: Vec<_> = own.map(|folder| folder.as_os_str()).chain(inherited.as_deref()).collect();
         folders.join(OsStr::new(":"))
     }
+}
+
+/// The toolchain that `rustup override` ties to the user's folder, and so not to its copy.
+fn overridden_toolchain(folder: &Path) -> Option<String> {
+    let shown = Command::new("rustup").args(["show", "active-toolchain"]).current_dir(folder).output().ok()?;
+    let shown = String::from_utf8(shown.stdout).ok().filter(|shown| shown.contains("directory override"))?;
+    shown.split_whitespace().next().map(String::from)
 }
 
 /// Whether a command runs what cargo built.

@@ -101,6 +101,7 @@ impl<'a> BaselineCheck<'a> {
             let (mut fault, reference, memory) = (None, &mut self.reference, self.memory);
             schedule(bench, self.jobs, lanes, &|count| progress.ran_seeds(count), |_, control, is_finished| {
                 (*reference, fault) = control.finish();
+                reference.properties = bench.properties();
                 if is_finished { Ok(()) } else { memory.keep_reference(reference) }
             })?;
             if fault.is_some() {
@@ -109,7 +110,6 @@ impl<'a> BaselineCheck<'a> {
             if let Some(fault) = self.reference.repeat(bench, self.target(), self.seeds, end, 0)? {
                 return Err(self.error(&fault));
             }
-            self.reference.properties = bench.properties();
             self.report()?;
             self.memory.keep_reference(&self.reference)?;
         }

@@ -131,6 +131,7 @@ impl Round<'_, '_, '_> {
             // An error in an original body is most likely the user's own.
             self.establish_baseline()?;
         }
+        certain.retain(|id, _| !suspected.contains(id));
         self.trials.isolate_later(suspected.into_iter().chain(certain.keys().copied()));
         refused.extend(certain.into_iter().map(|(id, errors)| (id, errors[..errors.len().min(5)].join("\n\n"))));
         batches.push(batch);

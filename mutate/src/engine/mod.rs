@@ -19,7 +19,7 @@ use crate::error::{Error, Result};
 use crate::matrix::{FINGERPRINT_FILE, Fingerprint, Results};
 use crate::patch::Sources;
 use crate::trial::{SeedList, Stop};
-use crate::worktree::{Home, Snapshot};
+use crate::worktree::{Home, Snapshot, files};
 use baseline::BaselineCheck;
 use campaign::Campaign;
 use entrant::Entrant;
@@ -64,9 +64,9 @@ pub fn fingerprint(config: &Config, search: &Search) -> Result<Fingerprint> {
 
 /// Keeps `results` for [`last_results`].
 pub fn keep_results(config: &Config, results: &Results) -> Result<()> {
-    let home = Home::of(config)?;
-    let _lock = home.lock()?;
-    results.save(&home.join(RESULTS))
+    let folder = Home::of(config)?.join(RESULTS);
+    let _lock = files::lock_folder(&folder)?;
+    results.save(&folder)
 }
 
 /// The results that were last kept for this project.

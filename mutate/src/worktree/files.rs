@@ -68,6 +68,14 @@ fn make_room(path: &Path) -> Result<()> {
     remove(path)
 }
 
+/// Creates a folder of files that belong together, and keeps other writers out while the result is open.
+pub(crate) fn lock_folder(path: &Path) -> Result<File> {
+    let folder = fs::create_dir_all(path).and_then(|()| File::open(path)).cannot("create", path)?;
+    // Network file systems lock only files that are open for writing. Each file is still replaced in one step.
+    let _ = folder.lock();
+    Ok(folder)
+}
+
 /// `name` as a file name: itself if it is plain, and otherwise still distinct, on any file system.
 pub(crate) fn safe_name(name: &str) -> String {
     let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || matches!(c, '_' | '-');

@@ -96,6 +96,29 @@ fn code_that_a_build_script_runs_is_built_alone() {
     project.has_outcomes(&[("more", "killed limited"), ("same", "survived reached")]);
 }
 
+#[test]
+fn an_error_that_weaving_causes_does_not_make_a_mutant_invalid() {
+    let files = [
+        ("Cargo.toml", &*format!("{}[dependencies]\nnest.path = 'nest'\n", manifest("subject"))),
+        ("nest/Cargo.toml", &format!("{}[lib]\nproc-macro = true\n", manifest("nest"))),
+        ("nest/src/lib.rs", NEST),
+        ("src/lib.rs", "#[nest::nest] pub fn one() -> u32 { 1 }\n#[test] fn ones() { assert_eq!(nested::one(), 1); }"),
+    ];
+    let project = Project::package(&files, &[mutant("two", "one", "1", "2")]);
+    project.mutate(&["run"]).exits(0);
+    project.has_outcomes(&[("two", "killed ones")]);
+}
+
+/// An attribute that moves its function into a module, away from the switch.
+const NEST: &str = r#"
+use proc_macro::{Delimiter, Group, TokenStream, TokenTree};
+#[proc_macro_attribute]
+pub fn nest(_: TokenStream, item: TokenStream) -> TokenStream {
+    let module: TokenStream = "pub mod nested".parse().unwrap();
+    module.into_iter().chain([TokenTree::Group(Group::new(Delimiter::Brace, item))]).collect()
+}
+"#;
+
 /// Its frame is small, unless it is woven with a mutant that has a large array.
 const RECURSIVE: &str = "
 pub fn depth(n: u32) -> u32 { if n == 0 { 0 } else { depth(n - 1) + 1 } }

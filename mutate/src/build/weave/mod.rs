@@ -13,7 +13,7 @@ mod functions;
 mod plan;
 mod probe;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
@@ -129,11 +129,21 @@ struct Region {
     owner: Owner,
 }
 
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Owner {
     /// One mutant's copy of a body.
     Copy(Id),
-    /// The original body of a function with these mutants.
-    Original(Vec<Id>),
+    /// The switch or the original body of a function with these mutants.
+    Function(Vec<Id>),
+}
+
+impl Owner {
+    fn ids(&self) -> &[Id] {
+        match self {
+            Self::Copy(id) => std::slice::from_ref(id),
+            Self::Function(ids) => ids,
+        }
+    }
 }
 
 /// Whose fault a compile error is.
@@ -162,24 +172,15 @@ impl Weave {
     }
 
     pub(crate) fn blame(&self, error: &CompileError) -> Blame {
-        let touched = |spans: &[Span]| {
-            let mut ids = Vec::new();
-            let mut only_copies = true;
-            for owner in spans.iter().filter_map(|span| self.owner_at(span)) {
-                match owner {
-                    Owner::Copy(id) => ids.push(*id),
-                    Owner::Original(all) => (only_copies, _) = (false, ids.extend(all)),
-                }
-            }
-            ids.sort_unstable();
-            ids.dedup();
-            (ids, only_copies)
-        };
-        let (primary, (labelled, only_copies)) = (touched(&error.primary).0, touched(&error.labelled));
-        match labelled[..] {
-            [id] if only_copies && primary == labelled => Blame::Certain(id),
-            [] => Blame::Suspected(touched(&error.noted).0),
-            _ => Blame::Suspected(labelled),
+        let owners = |spans: &[Span]| spans.iter().filter_map(|span| self.owner_at(span)).collect::<BTreeSet<_>>();
+        let (primary, labelled, noted) = (owners(&error.primary), owners(&error.labelled), owners(&error.noted));
+        // Inside a macro's closure, one copy may fix the type that another must return. A note then points to it.
+        let clashes = error.text.starts_with("error[E0308]") && !noted.is_subset(&primary);
+        match primary.first() {
+            Some(Owner::Copy(id)) if labelled.len() == 1 && !clashes => Blame::Certain(*id),
+            _ => Blame::Suspected(
+                if labelled.is_empty() { noted } else { labelled }.into_iter().flat_map(Owner::ids).copied().collect(),
+            ),
         }
     }
 
@@ -202,7 +203,9 @@ fn weave_file(mut grafts: Vec<(Id, &FilePlan, &Graft)>, module: &str) -> (String
     for grafts in grafts.chunk_by(|(_, _, one), (_, _, other)| one.function.entry == other.function.entry) {
         let function = &grafts[0].2.function;
         let path = function.path_to(module);
-        let _ = write!(text, "{} match {path}::active() {{", &original[copied..function.entry]);
+        text.push_str(&original[copied..function.entry]);
+        let switch = text.len();
+        let _ = write!(text, " match {path}::active() {{");
         for (id, file, graft) in grafts {
             let start = text.len();
             let body = graft.with_probe(&graft.mutated_body(file.change), module, *id);
@@ -212,8 +215,9 @@ fn weave_file(mut grafts: Vec<(Id, &FilePlan, &Graft)>, module: &str) -> (String
             regions.push(Region { bytes: start..text.len(), owner: Owner::Copy(*id) });
         }
         text.push_str(" _ => {} };");
-        let bytes = text.len()..text.len() + function.body.end - function.entry;
-        regions.push(Region { bytes, owner: Owner::Original(grafts.iter().map(|(id, ..)| *id).collect()) });
+        // The copies come first in the list, and so win where they overlap with this.
+        let bytes = switch..text.len() + function.body.end - function.entry;
+        regions.push(Region { bytes, owner: Owner::Function(grafts.iter().map(|(id, ..)| *id).collect()) });
         copied = function.entry;
     }
     (text + &original[copied..], regions)

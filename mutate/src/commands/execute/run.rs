@@ -11,6 +11,7 @@ use crate::patch::Sources;
 use crate::process::interrupt::Deferred;
 use crate::report::{self, Check};
 use crate::terminal;
+use crate::worktree::files;
 
 /// The arguments of `mutate run`.
 #[derive(Debug, clap::Args)]
@@ -53,7 +54,7 @@ impl Run {
         let folder = self.out.as_ref().or((is_whole && self.check.is_none()).then_some(&reports));
         if let Some(folder) = folder {
             // The files of a report belong together.
-            let _whole = Deferred::new();
+            let _together = (files::lock_folder(folder)?, Deferred::new());
             report::write(folder, &results.matrix)?;
             self.out.iter().try_for_each(|out| results.save(out))?;
         }
