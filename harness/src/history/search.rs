@@ -74,9 +74,11 @@ impl<const W: usize> Position<W> {
 /// The ways on from a position, likeliest first. A `telling` change explains what some operation in flight saw.
 #[derive(Clone, Copy)]
 enum Moves {
+    /// Place a cas in flight that swapped, while the value that it found lasts.
+    Swap,
     /// Settle the operation that is being answered.
     Answered,
-    /// Place another change in flight before it.
+    /// Place a write or an append in flight before it.
     Other { telling: bool },
     /// Place an unknown call before it.
     Guess { telling: bool },
@@ -85,6 +87,7 @@ enum Moves {
 impl Moves {
     fn next(self) -> Option<Self> {
         match self {
+            Self::Swap => Some(Self::Answered),
             Self::Answered => Some(Self::Other { telling: true }),
             Self::Other { telling: true } => Some(Self::Other { telling: false }),
             Self::Other { telling: false } => Some(Self::Guess { telling: true }),
@@ -139,7 +142,7 @@ impl<'t, 'a, const W: usize> Search<'t, 'a, W> {
         Self {
             timeline,
             in_flight: InFlight { at: 0, effects, changes: Slots::EMPTY, blind: Slots::EMPTY },
-            visits: Vec::new(),
+            visits: Vec::with_capacity(timeline.events.len() / 2),
             latest: vec![None; timeline.events.len()],
             found: Vec::new(),
             steps: 0,
@@ -162,21 +165,26 @@ impl<'t, 'a, const W: usize> Search<'t, 'a, W> {
 
     fn deepest_first(&mut self, limit: u64) -> Option<bool> {
         // Each visit with moves left to try, and how many found positions were already waiting below it.
-        let mut trail: Vec<(u32, Moves, usize)> = Vec::new();
+        let mut trail: Vec<(u32, Moves, usize)> = Vec::with_capacity(self.visits.capacity());
         while self.steps <= limit {
             let waiting = self.found.len();
-            let (visit, moves) = if let Some((visit, moves, _)) = trail.pop_if(|(.., below)| *below == waiting) {
-                (visit, moves)
+            let (visit, mut moves) = if let Some((visit, moves, _)) = trail.pop_if(|(.., below)| *below == waiting) {
+                (visit, Some(moves))
             } else {
                 let Some(position) = self.found.pop() else { return Some(false) };
                 if position.at == self.timeline.events.len() {
                     return Some(true);
                 }
                 let Some(visit) = self.visit(position) else { continue };
-                (visit, Moves::Answered)
+                (visit, Some(Moves::Swap))
             };
-            trail.extend(moves.next().map(|next| (visit, next, self.found.len())));
-            self.extend(visit, moves);
+            let below = self.found.len();
+            let from = self.resume(visit);
+            while let Some(these) = moves.filter(|_| self.found.len() == below) {
+                self.extend(&from, these);
+                moves = these.next();
+            }
+            trail.extend(moves.map(|moves| (visit, moves, below)));
         }
         None
     }
@@ -197,7 +205,8 @@ impl<'t, 'a, const W: usize> Search<'t, 'a, W> {
                 return Some(true);
             }
             if let Some(visit) = self.visit(position) {
-                std::iter::successors(Some(Moves::Answered), |moves| moves.next()).for_each(|m| self.extend(visit, m));
+                let from = self.resume(visit);
+                std::iter::successors(Some(Moves::Swap), |moves| moves.next()).for_each(|m| self.extend(&from, m));
             }
         }
         None
@@ -220,16 +229,31 @@ impl<'t, 'a, const W: usize> Search<'t, 'a, W> {
         Some(index)
     }
 
+    /// Goes back to a visit, in order to extend its position.
+    fn resume(&mut self, visit: u32) -> Position<W> {
+        let position = self.visits[visit as usize].position.clone();
+        self.steps += self.in_flight.at.abs_diff(position.at) as u64;
+        self.in_flight.seek(self.timeline, position.at);
+        position
+    }
+
     /// Finds the positions that `moves` lead to.
-    fn extend(&mut self, visit: u32, moves: Moves) {
+    fn extend(&mut self, from: &Position<W>, moves: Moves) {
         let timeline = self.timeline;
-        let from = self.visits[visit as usize].position.clone();
-        self.steps += self.in_flight.at.abs_diff(from.at) as u64;
-        self.in_flight.seek(timeline, from.at);
         let answered = &timeline.events[from.at];
         match moves {
+            Moves::Swap => {
+                let swaps = self.in_flight.changes.without(&self.in_flight.blind).without(&from.used);
+                for slot in swaps.iter().filter(|&slot| slot != answered.slot) {
+                    self.steps += 1;
+                    let effect = self.in_flight.effects[slot];
+                    if let Some(state) = timeline.apply(effect, from.state) {
+                        self.place(from.clone(), Some(slot), effect, state);
+                    }
+                }
+            }
             Moves::Answered => {
-                let placed = self.state_after(&from, answered.effect);
+                let placed = self.state_after(from, answered.effect);
                 // What is found last is tried first, and a value that someone saw was probably not overwritten.
                 let excused = !from.owed.contains(answered.slot) && !from.idle;
                 if excused && placed != Some(State::UNSEEN) {
@@ -239,29 +263,28 @@ impl<'t, 'a, const W: usize> Search<'t, 'a, W> {
                     self.place(from.clone(), Some(answered.slot), answered.effect, state);
                 }
                 if excused && placed == Some(State::UNSEEN) {
-                    self.pass_answer(from);
+                    self.pass_answer(from.clone());
                 }
             }
             Moves::Other { telling } => {
-                for slot in self.in_flight.changes.without(&from.used).iter().filter(|&slot| slot != answered.slot) {
+                for slot in self.in_flight.blind.without(&from.used).iter().filter(|&slot| slot != answered.slot) {
                     let effect = self.in_flight.effects[slot];
-                    if let Some(state) = self.early_state_after(&from, effect, telling) {
+                    if let Some(state) = self.early_state_after(from, effect, telling) {
                         self.place(from.clone(), Some(slot), effect, state);
                     }
                 }
             }
             Moves::Guess { telling } => {
-                let called = timeline.unknowns.iter().take_while(|unknown| unknown.since <= from.at);
-                for (guess, unknown) in called.enumerate() {
+                for twins in timeline.unknowns(from.at, from.state) {
                     self.steps += 1;
-                    if from.guessed.contains(guess) || unknown.twin.is_some_and(|twin| !from.guessed.contains(twin)) {
-                        continue;
-                    }
-                    if let Some(state) = self.early_state_after(&from, unknown.effect, telling) {
+                    let used = twins.calls.partition_point(|call| from.guessed.contains(call.number));
+                    if let Some(call) = twins.calls.get(used).filter(|call| call.since <= from.at)
+                        && let Some(state) = self.early_state_after(from, twins.effect, telling)
+                    {
                         let mut next = from.clone();
-                        next.guessed.insert(guess);
-                        self.steps += STEPS_PER_WORD * (1 + timeline.unknowns.len() as u64 / 64);
-                        self.place(next, None, unknown.effect, state);
+                        next.guessed.insert(call.number);
+                        self.steps += STEPS_PER_WORD * next.guessed.words();
+                        self.place(next, None, twins.effect, state);
                     }
                 }
             }
@@ -277,15 +300,15 @@ impl<'t, 'a, const W: usize> Search<'t, 'a, W> {
     fn early_state_after(&mut self, from: &Position<W>, effect: Effect, telling: bool) -> Option<State> {
         self.steps += 1 + u64::from(from.owed.len());
         let state = self.state_after(from, effect)?;
-        if state == State::UNSEEN {
-            // Such a write can wait for a cas to refute, and such an append for a seen value to spoil.
-            let mismatch_ahead = Some(from.at) <= self.timeline.last_mismatch;
-            if effect.is_blind() && (from.state == State::UNSEEN || !mismatch_ahead) {
-                return None;
-            }
-        }
-        let tells = from.owed.iter().any(|slot| self.in_flight.effects[slot].confirms(state));
-        (tells == telling).then_some(state)
+        let tells = from.owed.iter().any(|slot| self.in_flight.effects[slot].suits(state));
+        // An unseen value is only good for a cas that did not swap. A write gives it just as well when that cas comes,
+        // but by then an append might give a seen value.
+        let can_wait = match effect {
+            Effect::Write(_) => true,
+            Effect::Append(_) => from.state == State::UNSEEN || Some(from.at) > self.timeline.last_mismatch,
+            _ => false,
+        };
+        (tells == telling && (tells || state != State::UNSEEN || !can_wait)).then_some(state)
     }
 
     /// Places a change that gives `state`: one in flight in `slot`, or else an unknown call.

@@ -67,6 +67,10 @@ impl Guesses {
         self.0.iter().map(|word| word.count_ones()).sum()
     }
 
+    pub fn words(&self) -> u64 {
+        self.0.len() as u64
+    }
+
     fn word(&self, at: usize) -> u64 {
         self.0.get(at).copied().unwrap_or(0)
     }

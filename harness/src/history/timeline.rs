@@ -32,6 +32,11 @@ impl Effect<'_> {
         }
     }
 
+    /// Whether it is an answer that `state` explains.
+    pub fn suits(self, state: State) -> bool {
+        self.confirms(state) || matches!(self, Self::Swap { expected, .. } if expected == state)
+    }
+
     /// Whether it changes the key.
     pub fn changes(self) -> bool {
         self.is_blind() || matches!(self, Self::Swap { .. })
@@ -54,18 +59,27 @@ pub(super) struct Event<'a> {
 }
 
 /// A call whose outcome is unknown: the search may guess that it took effect.
-pub(super) struct Unknown<'a> {
+pub(super) struct Unknown {
+    /// Its place among the key's unknown calls.
+    pub number: usize,
     /// How many events precede the call.
     pub since: usize,
-    pub effect: Effect<'a>,
-    /// The previous unknown call with the same effect. Either would do, so the earlier is always used first.
-    pub twin: Option<usize>,
 }
+
+/// Unknown calls with one effect. Any of them would do, so the search always uses the earliest that is left.
+pub(super) struct Twins<'a> {
+    pub effect: Effect<'a>,
+    pub calls: Vec<Unknown>,
+}
+
+/// For each byte, whether a value that the key can hold ends with it.
+type Endings = [bool; 256];
 
 pub(super) struct Timeline<'a> {
     pub values: Values<'a>,
     pub events: Vec<Event<'a>>,
-    pub unknowns: Vec<Unknown<'a>>,
+    /// By the state that they need, if any, and in the order of their first calls.
+    unknowns: FxHashMap<Option<State>, Vec<Twins<'a>>>,
     /// The most operations in flight at once.
     pub width: usize,
     /// How many events precede the answer of the last cas that did not swap. After it, only seen values are of use.
@@ -78,22 +92,23 @@ impl<'a> Timeline<'a> {
             Moment::Invoked(id) => Some(&operations[id.index()]),
             Moment::Completed(_) => None,
         });
+        let (values, endings) = survey(called, moments.len() / 2);
         let mut timeline = Self {
-            values: values_of(called),
+            values,
             events: Vec::with_capacity(moments.len()),
-            unknowns: Vec::new(),
+            unknowns: FxHashMap::default(),
             width: 0,
             last_mismatch: None,
         };
         let mut in_flight: Vec<Event> = Vec::new();
-        let mut free_slots = Vec::new();
+        let (mut free_slots, mut unknowns) = (Vec::new(), Vec::new());
         for &moment in moments {
             match moment {
                 Moment::Invoked(id) => {
                     let operation = &operations[id.index()];
-                    let Some(effect) = timeline.effect_of(operation) else { continue };
+                    let Some(effect) = timeline.effect_of(operation, &endings) else { continue };
                     if operation.outcome == Outcome::Unknown {
-                        timeline.unknowns.push(Unknown { since: timeline.events.len(), effect, twin: None });
+                        unknowns.push((timeline.events.len(), effect));
                         continue;
                     }
                     let slot = free_slots.pop().unwrap_or(in_flight.len());
@@ -116,8 +131,14 @@ impl<'a> Timeline<'a> {
                 }
             }
         }
-        timeline.pair_twins();
+        timeline.group(unknowns);
         timeline
+    }
+
+    /// The unknown calls made before the event `at` that could take effect in `state`.
+    pub fn unknowns(&self, at: usize, state: State) -> impl Iterator<Item = &Twins<'a>> {
+        let groups = [None, Some(state)].into_iter().filter_map(|needs| self.unknowns.get(&needs));
+        groups.flat_map(move |groups| groups.iter().take_while(move |twins| twins.calls[0].since <= at))
     }
 
     /// The state that `effect` makes of `state`, if it is a change and can happen there.
@@ -131,13 +152,14 @@ impl<'a> Timeline<'a> {
     }
 
     /// None for an operation that neither tells nor changes anything.
-    fn effect_of(&self, operation: &'a Operation) -> Option<Effect<'a>> {
+    fn effect_of(&self, operation: &'a Operation, endings: &Endings) -> Option<Effect<'a>> {
         let state = |value| self.values.state(value);
+        let can_end_with = |byte: u8| endings[usize::from(byte)];
         Some(match (&operation.call, &operation.outcome) {
             (_, Outcome::Failed) | (Call::Read, Outcome::Unknown) => return None,
             (Call::Read, Outcome::Read(value)) => Effect::Is(state(value)),
             (Call::Write(value), Outcome::Done | Outcome::Unknown) => Effect::Write(state(value)),
-            (Call::Append(suffix), Outcome::Unknown) if !self.values.may_be_seen(suffix) => {
+            (Call::Append(suffix), Outcome::Unknown) if !self.values.may_be_seen(suffix, can_end_with) => {
                 Effect::Write(State::UNSEEN)
             }
             (Call::Append(suffix), Outcome::Done | Outcome::Unknown) => Effect::Append(suffix),
@@ -150,41 +172,54 @@ impl<'a> Timeline<'a> {
         })
     }
 
-    /// Drops the unknown calls that can explain nothing, and links the equal ones among the rest.
-    fn pair_twins(&mut self) {
-        self.unknowns.retain(|unknown| match unknown.effect {
-            Effect::Write(State::UNSEEN) | Effect::Swap { new: State::UNSEEN, .. } => {
-                Some(unknown.since) <= self.last_mismatch
+    /// Sorts the unknown calls into twins, less those that can explain nothing.
+    fn group(&mut self, unknowns: Vec<(usize, Effect<'a>)>) {
+        let mut places = FxHashMap::default();
+        for (number, (since, effect)) in unknowns.into_iter().enumerate() {
+            let (needs, gives) = match effect {
+                Effect::Swap { expected, new } => (Some(expected), Some(new)),
+                Effect::Write(new) => (None, Some(new)),
+                _ => (None, None),
+            };
+            if gives == Some(State::UNSEEN) && Some(since) > self.last_mismatch {
+                continue;
             }
-            _ => true,
-        });
-        let mut latest = FxHashMap::default();
-        for (index, unknown) in self.unknowns.iter_mut().enumerate() {
-            unknown.twin = latest.insert(unknown.effect, index);
+            let groups = self.unknowns.entry(needs).or_default();
+            let place = *places.entry(effect).or_insert_with(|| {
+                groups.push(Twins { effect, calls: Vec::new() });
+                groups.len() - 1
+            });
+            groups[place].calls.push(Unknown { number, since });
         }
     }
 }
 
-fn values_of<'a>(operations: impl Iterator<Item = &'a Operation>) -> Values<'a> {
-    let mut compared = Vec::new();
-    let mut written_scalars = Vec::new();
-    let mut appends = false;
+/// The values that matter to `operations`, and which bytes a value of theirs can end with.
+fn survey<'a>(operations: impl Iterator<Item = &'a Operation>, count: usize) -> (Values<'a>, Endings) {
+    let (mut compared, mut written_scalars) = (Vec::with_capacity(count), Vec::new());
+    let (mut endings, mut appends) = ([false; 256], false);
+    let mut note_end = |text: &str| text.bytes().last().into_iter().for_each(|byte| endings[usize::from(byte)] = true);
     for operation in operations.filter(|operation| operation.outcome != Outcome::Failed) {
-        if let (Call::Cas { expected: value, .. }, _) | (_, Outcome::Read(value)) =
-            (&operation.call, &operation.outcome)
-        {
-            compared.push(value);
+        match (&operation.call, &operation.outcome) {
+            (Call::Cas { expected: value, .. }, _) | (_, Outcome::Read(value)) => compared.push(value),
+            _ => {}
         }
         match &operation.call {
-            Call::Append(_) => appends = true,
-            Call::Write(new) | Call::Cas { new, .. } if matches!(new, Value::Bool(_) | Value::Number(_)) => {
-                written_scalars.push(new);
+            Call::Read => {}
+            Call::Append(suffix) => {
+                appends = true;
+                note_end(suffix);
             }
-            _ => {}
+            Call::Write(new) | Call::Cas { new, .. } => match new {
+                Value::Null => {}
+                Value::Text(text) => note_end(text),
+                Value::Bool(_) | Value::Number(_) => written_scalars.push(new),
+            },
         }
     }
     if appends {
+        written_scalars.iter().for_each(|scalar| note_end(&scalar.to_string()));
         compared.append(&mut written_scalars);
     }
-    Values::new(&compared, appends)
+    (Values::new(&compared, appends), endings)
 }

@@ -34,7 +34,7 @@ pub(super) struct Values<'a> {
     states: FxHashMap<&'a Value, State>,
     /// On a key with appends, the seen texts that start no other one, sorted.
     longest: Vec<&'a str>,
-    /// All of `longest` in one string.
+    /// All of `longest` in one string, with a NUL between them.
     joined: OnceCell<String>,
 }
 
@@ -43,8 +43,8 @@ impl<'a> Values<'a> {
     /// list must also hold every number and boolean that is written, since those may become the start of a text.
     pub fn new(compared: &[&'a Value], appends: bool) -> Self {
         let mut states = FxHashMap::with_capacity_and_hasher(compared.len() + 1, Default::default());
-        let mut seen = Vec::with_capacity(compared.len() + 1);
-        let mut texts = Vec::new();
+        let mut seen = Vec::new();
+        let mut texts = Vec::with_capacity(if appends { compared.len() } else { 0 });
         for &value in [&Value::Null].iter().chain(compared) {
             match value {
                 Value::Text(text) if appends => texts.push((text.as_str(), value)),
@@ -103,8 +103,17 @@ impl<'a> Values<'a> {
         }
     }
 
-    /// Whether appending `suffix` can ever give a state other than `UNSEEN`.
-    pub fn may_be_seen(&self, suffix: &str) -> bool {
-        self.joined.get_or_init(|| self.longest.concat()).contains(suffix)
+    /// Whether appending `suffix` can ever give a state other than `UNSEEN`: it stands in a seen text, at the start or
+    /// after a byte that a value `can_end_with`.
+    pub fn may_be_seen(&self, suffix: &str, can_end_with: impl Fn(u8) -> bool) -> bool {
+        let joined = self.joined.get_or_init(|| self.longest.join("\0"));
+        let mut from = 0;
+        while let Some(at) = joined[from..].find(suffix).map(|found| from + found) {
+            if joined.as_bytes()[..at].last().is_none_or(|&before| before == 0 || can_end_with(before)) {
+                return true;
+            }
+            from = joined.ceil_char_boundary(at + 1);
+        }
+        false
     }
 }
