@@ -53,6 +53,8 @@ test("the report filters by verdict, tag and text", () =>
     assert.deepEqual(await shown(page), ["quiet"]);
     await page.fill("#text", "it dies");
     assert.deepEqual(await shown(page), []);
+    await page.getByRole("link", { name: "quiet" }).click();
+    assert.match(await page.locator(".story:visible").innerText(), /Nobody notices/);
   }));
 
 test("a click shows a mutant's story, and hostile text in it stays text", () =>

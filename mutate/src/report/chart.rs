@@ -4,7 +4,7 @@ use super::text::number;
 use crate::matrix::{Matrix, Rate, Row, Verdict};
 
 const LEFT: f64 = 52.0;
-const RIGHT: f64 = 616.0;
+const RIGHT: f64 = 610.0;
 const TOP: f64 = 34.0;
 const BOTTOM: f64 = 234.0;
 /// Points on the expected curve.

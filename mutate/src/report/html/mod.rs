@@ -49,11 +49,13 @@ fn scope(results: &Results) -> String {
 }
 
 fn concerns(matrix: &Matrix) -> String {
-    let mutants = flags::concerns(matrix).into_iter().map(|(row, concern)| (&row.name, concern));
+    let mutant = |(row, concern): (&Row, String)| {
+        format!("<li><a href=\"#grid\"><code>{}</code></a> {concern}.</li>\n", escaped(&row.name))
+    };
     let unfalsified = matrix.properties.iter().filter(|property| matrix.falsifiers(property).next().is_none());
-    let properties = unfalsified.map(|property| (&property.name, "is falsified by no mutant".to_owned()));
-    let item = |(name, concern): (&String, _)| format!("<li><code>{}</code> {concern}.</li>\n", escaped(name));
-    match mutants.chain(properties).map(item).collect::<String>() {
+    let properties =
+        unfalsified.map(|property| format!("<li>No mutant falsifies <code>{}</code>.</li>\n", escaped(&property.name)));
+    match flags::concerns(matrix).into_iter().map(mutant).chain(properties).collect::<String>() {
         items if items.is_empty() => items,
         items => format!(r#"<section class="concerns"><h2>Needs attention</h2><ul>{items}</ul></section>"#),
     }
@@ -112,10 +114,11 @@ fn line(matrix: &Matrix, row: &Row) -> String {
     });
     let mut line = format!(
         r#"<th scope="row"><button aria-expanded="false">{name}</button>{flag}</th>
-<td><span class="verdict {verdict}">{verdict}</span> <small>{note}</small></td>
+<td><span class="verdict {verdict}{accepted}">{verdict}</span> <small>{note}</small></td>
 <td class="number">{rate}</td><td class="number">{crashes}</td>"#,
         name = escaped(&row.name),
         verdict = row.verdict,
+        accepted = if row.is_accepted() { " accepted" } else { "" },
         note = note.unwrap_or_default(),
         rate = rate.unwrap_or_default(),
         crashes = if row.crashes == 0 { String::new() } else { number(row.crashes) },

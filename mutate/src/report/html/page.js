@@ -29,6 +29,17 @@ for (const mutant of mutants) {
   });
 }
 
+for (const link of document.querySelectorAll(".concerns a")) {
+  link.addEventListener("click", (click) => {
+    click.preventDefault();
+    verdict.value = tag.value = text.value = "";
+    filter();
+    const mutant = mutants.find((mutant) => mutant.querySelector("button").textContent === link.textContent);
+    if (!mutant.classList.contains("open")) mutant.querySelector("button").click();
+    mutant.scrollIntoView();
+  });
+}
+
 theme.addEventListener("click", () => {
   const style = document.documentElement.style;
   const isDark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
