@@ -121,6 +121,11 @@ impl Mutant {
 }
 
 impl Change {
+    /// The diff, if it is one.
+    pub fn patch(&self) -> Option<&Patch> {
+        if let Self::Patch(patch) = self { Some(patch) } else { None }
+    }
+
     /// The edits; a patch has none.
     pub fn edits(&self) -> &[Edit] {
         if let Self::Edits(edits) = self { edits } else { &[] }

@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use toml_edit::Value;
 
 use super::diagnostic::Diagnostic;
-use super::{Change, Config, Edit, Mutant};
+use super::{Config, Edit, Mutant};
 use crate::error::{Error, Result};
 use crate::matrix::write_atomically;
 use crate::patch::layout::newline_of;
@@ -66,7 +66,7 @@ impl Config {
 impl Mutant {
     /// The `[[mutant]]` table that declares this mutant.
     pub fn to_toml(&self) -> String {
-        let patch = if let Change::Patch(patch) = &self.change { Some(patch.path.to_string_lossy()) } else { None };
+        let patch = self.change.patch().map(|patch| patch.path.to_string_lossy());
         let head = lines([
             ("name", Some(string(&self.name))),
             ("why", Some(string(&self.why))),

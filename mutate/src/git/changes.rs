@@ -42,10 +42,10 @@ impl History {
         Ok(Self { prefix: prefix.ok_or_else(|| unusable("the project is outside the working tree"))?, repository })
     }
 
-    /// The text at `HEAD` of each of `paths` that is a text file there.
-    pub fn committed<'p>(&self, paths: impl Iterator<Item = &'p Path>) -> Result<Vec<(&'p Path, String)>> {
-        let head = self.commit("HEAD")?.tree().map_err(failed)?;
-        Ok(paths.filter_map(|path| Some((path, self.text(&head, &normalize(self.prefix.join(path)))?))).collect())
+    /// The text at `commit` of each of `paths` that is a text file there.
+    pub fn texts<'p>(&self, commit: &str, paths: impl Iterator<Item = &'p Path>) -> Result<Vec<(&'p Path, String)>> {
+        let tree = self.commit(commit)?.tree().map_err(failed)?;
+        Ok(paths.filter_map(|path| Some((path, self.text(&tree, &normalize(self.prefix.join(path)))?))).collect())
     }
 
     /// What the commit `name` did to its first parent.

@@ -166,6 +166,13 @@ pub(super) fn project_files(config: &Config) -> Result<Vec<PathBuf>, Diagnostic>
             );
         }
     }
+    // Under `sources = ["."]`, what describes the mutants is still no code to mutate.
+    let patches =
+        config.mutants.iter().filter_map(|mutant| mutant.change.patch()).map(|patch| config.root.join(&patch.path));
+    let own: HashSet<_> = patches.chain([config.path.clone()]).collect();
+    let is_report =
+        |file: &PathBuf| file.parent() == Some(&config.reports) && file.file_stem() == Some("matrix".as_ref());
+    files.retain(|file| !own.contains(&config.root.join(file)) && !is_report(file));
     // A file that is there under two names would match every pattern twice. Its real name wins.
     let mut files: Vec<_> = files.into_iter().map(|file| (config.root.join(&file).canonicalize().ok(), file)).collect();
     files.sort_by_cached_key(|(real, file)| (real.as_ref() != Some(&config.root.join(file)), file.clone()));

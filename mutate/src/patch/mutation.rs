@@ -94,7 +94,12 @@ impl FileChange {
     pub fn first_line(&self) -> usize {
         let Splice { range, text } = &self.splices[0];
         let same = self.original[range.clone()].bytes().zip(text.bytes()).take_while(|(old, new)| old == new).count();
-        line_at(&self.original, range.start + same)
+        // A line whose only loss is its line end is not where the change is.
+        let rest = &self.original.as_bytes()[range.start + same..range.end];
+        line_at(
+            &self.original,
+            range.start + same + rest.iter().position(|byte| !byte.is_ascii_whitespace()).unwrap_or(0),
+        )
     }
 
     /// The change as a unified diff.

@@ -140,6 +140,9 @@ impl Pattern {
                     .is_some();
             for end in ends.filter(|_| starts_here) {
                 let nodes = &all[start..end];
+                if nodes.len() > 1 && self.overlooks_cfg(nodes) {
+                    continue;
+                }
                 let Some((bindings, stop)) = self.match_run(search, nodes) else { continue };
                 let extent = nodes[0].extent().start..all[end - 1].outer.end;
                 let keeps_attributes = first.attributes.is_empty() && !is_run(first);
@@ -155,6 +158,15 @@ impl Pattern {
             }
         }
         matches
+    }
+
+    /// Whether one of `nodes` may be compiled out and the pattern does not say so. Such a run cannot be replaced as one.
+    fn overlooks_cfg(&self, nodes: &[Node]) -> bool {
+        let has_cfg = |node: &Node| node.attributes.iter().any(|attribute| attribute.words().first() == Some(&"cfg"));
+        let overlooks = |(pattern, node): (&Node, &Node)| has_cfg(node) && pattern.attributes.is_empty();
+        let is_literal = |(pattern, _): &(&Node, &Node)| !matches!(pattern.kind, Kind::Run(_));
+        let from_start = self.nodes.iter().zip(nodes).take_while(is_literal);
+        from_start.chain(self.nodes.iter().rev().zip(nodes.iter().rev()).take_while(is_literal)).any(overlooks)
     }
 
     /// The bindings if the pattern matches all of `nodes`, and where the match ends.

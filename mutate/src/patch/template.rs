@@ -181,6 +181,10 @@ fn missing_separator(last: &Node, next: Option<&TokenKind>) -> Option<char> {
     }
 }
 
+fn is_let(statement: &Node) -> bool {
+    statement.without_semicolon().is(Form::Let)
+}
+
 fn ends_with_block(arm: &Node) -> bool {
     arm.children.last().is_some_and(Node::is_block_like)
 }
@@ -208,6 +212,13 @@ fn place(
     let pieces = match (slot, nodes.last()) {
         (Slot::Statements { extent, .. } | Slot::Arms { extent }, None) => {
             return Ok((layout::with_its_lines(text, extent.clone()), Vec::new()));
+        }
+        // An attribute such as `cfg` covered the match, so it must cover all that replaces it.
+        (Slot::Statements { extent, .. }, _)
+            if extent.start < range.start && nodes.len() > 1 && !nodes.iter().any(is_let) =>
+        {
+            let semicolon = if range.end < extent.end && !code.ends_with(';') { ";" } else { "" };
+            return Ok((range.start..extent.end, vec![Piece::plain(&layout.block(&(code + semicolon), false))]));
         }
         (Slot::Statements { extent, ends_block }, Some(last)) => {
             let keeps_semicolon = range.end < extent.end && last.form().is_some();

@@ -143,9 +143,11 @@ impl<'t> Finder<'t, '_> {
             }
         }
         for pair @ [first, second] in block.children.array_windows() {
-            // Two plain updates of different things commute.
-            let effects = [first, second].map(effect);
-            if effects.iter().all(Option::is_some) && effects.contains(&Some(Operator::DropCall)) {
+            let effects =
+                [first, second].map(|statement| effect(statement).filter(|_| statement.attributes.is_empty()));
+            let may_not_commute =
+                || effects.contains(&Some(Operator::DropCall)) || feeds(first, second) || feeds(second, first);
+            if effects.iter().all(Option::is_some) && may_not_commute() {
                 let [a, b] = [first, second].map(|statement| self.code(statement.without_semicolon()));
                 let new = format!("{b};\n{}{a};", indentation_at(self.text, first.range.start));
                 let why = format!("Does {} before {}.", self.quote(second), self.quote(first));
@@ -234,6 +236,13 @@ fn effect_of(expression: &Node) -> Option<Operator> {
         Form::Assign => Some(Operator::DropUpdate),
         _ => expression.is_compound_assignment().then_some(Operator::DropUpdate),
     }
+}
+
+/// Whether `other` mentions what the statement `update` assigns to.
+fn feeds(update: &Node, other: &Node) -> bool {
+    let (target, mut is_mentioned) = (&update.without_semicolon().children[0], false);
+    other.walk(&mut |node, _| is_mentioned |= node.same(target));
+    is_mentioned
 }
 
 /// Whether `node` is an `if` without `else`.

@@ -1,7 +1,7 @@
 //! Turns a past fix into a mutant of today's code.
 
-use std::path::PathBuf;
-use std::slice;
+use std::path::{Path, PathBuf};
+use std::{iter, slice};
 
 use super::infer::{Aimer, Inference, Step, counterpart, differ_in_declarations, infer};
 use super::{Proposal, is_rust, patch};
@@ -11,35 +11,37 @@ use crate::error::Result;
 use crate::git::changes::{History, Revision};
 use crate::patch::edit::{Rule, Scope};
 use crate::patch::files::RustFile;
-use crate::patch::syntax::with_deep_stack;
+use crate::patch::syntax::{ItemPath, with_deep_stack};
 use crate::patch::{SourcePath, Sources};
 
 /// A mutant that undoes `commit`. An edit that today's code does not match is still there, and makes it stale.
 pub(crate) fn revert(config: &Config, sources: &Sources, commit: &str, patch_path: PathBuf) -> Result<Proposal> {
-    let fix = History::open(&config.root)?.fix(commit)?;
-    let (rust, other): (Vec<_>, Vec<_>) =
+    with_deep_stack(|| undo(config, sources, commit, patch_path))
+}
+
+fn undo(config: &Config, sources: &Sources, commit: &str, patch_path: PathBuf) -> Result<Proposal> {
+    let history = History::open(&config.root)?;
+    let fix = history.fix(commit)?;
+    let (rust, mut beyond_bodies): (Vec<_>, Vec<_>) =
         fix.files.iter().filter(|file| is_source(config, sources, file)).partition(|file| is_rust(&file.path));
     let today = if rust.is_empty() { &[] } else { sources.rust_files()? };
-    let (mut edits, mut notes, mut aimer) = (Vec::new(), Vec::new(), Aimer::default());
-    let mut beyond_bodies = other;
-    with_deep_stack(|| {
-        for revision in rust {
-            let path = SourcePath::Project(revision.path.clone());
-            let module = today.iter().find(|file| file.path == path).map_or(vec![], |file| file.module.clone());
-            let read = |text: &str| RustFile::parse(path.clone(), module.clone(), text.into());
-            let (Ok(fixed), Ok(broken)) = (read(&revision.after), read(&revision.before)) else {
-                beyond_bodies.push(revision);
-                continue;
-            };
-            for Inference { scope, steps } in infer(&fixed, &broken) {
-                let steps = steps.iter().filter(|step| !step.needs_declaration);
-                edits.extend(steps.map(|step| carry_forward(step, scope, today, &mut aimer)));
-            }
-            if differ_in_declarations(&fixed, &broken) {
-                beyond_bodies.push(revision);
-            }
+    let mut carrier = Carrier { history: &history, commit: &fix.id, today, aimer: Aimer::default(), notes: Vec::new() };
+    let mut edits = Vec::new();
+    for revision in rust {
+        let [fixed, broken] = [&revision.after, &revision.before].map(|text| carrier.version(&revision.path, text));
+        let Some((fixed, broken)) = fixed.zip(broken) else {
+            beyond_bodies.push(revision);
+            continue;
+        };
+        for Inference { scope, steps } in infer(&fixed, &broken) {
+            edits.extend(steps.iter().filter(|step| !step.needs_declaration).map(|step| carrier.carry(step, scope)));
         }
-    });
+        if differ_in_declarations(&fixed, &broken) {
+            beyond_bodies.push(revision);
+        }
+    }
+    let mut notes = carrier.notes;
+    notes.dedup();
     let change = if !edits.is_empty() {
         let kept = |file: &&Revision| {
             format!("what the fix did to {} outside the bodies of Rust items stays", file.path.display())
@@ -68,35 +70,72 @@ fn is_source(config: &Config, sources: &Sources, file: &Revision) -> bool {
     !is_test && (had_neighbours || config.sources.iter().any(|source| file.path.starts_with(normalize(source))))
 }
 
-/// The edit that takes `step`, which was made in the item `then`, in today's code.
-fn carry_forward(step: &Step, then: Scope, today: &[RustFile], aimer: &mut Aimer) -> Edit {
-    let heir = heir(then, today);
-    let in_heir = heir.and_then(|heir| aimer.aim(step, heir, today));
-    in_heir.or_else(|| aimer.aim(step, moved(step, then, today)?, today)).unwrap_or_else(|| {
-        let address = heir.map_or_else(|| then.address(slice::from_ref(then.file)), |heir| heir.address(today));
-        step.drafts[0].at(address)
-    })
+/// Carries steps that were made at a commit forward to today's code.
+struct Carrier<'c> {
+    history: &'c History,
+    commit: &'c str,
+    today: &'c [RustFile],
+    aimer: Aimer,
+    notes: Vec<String>,
 }
 
-/// What the item `then` is today: the one at its path, or else the only one that a shorter path names.
-fn heir<'t>(then: Scope, today: &'t [RustFile]) -> Option<Scope<'t>> {
-    let in_place = today.iter().find(|file| file.path == then.file.path).and_then(|file| counterpart(then, file));
-    in_place.or_else(|| {
-        then.item.path.spellings().iter().rev().find_map(|path| {
-            let named: Vec<_> = Scope::all(today).filter(|scope| path.names(&scope.item.path.0)).collect();
-            if let [only] = named[..] { Some(only) } else { None }
-        })
-    })
-}
+impl<'c> Carrier<'c> {
+    /// `text` as an earlier version of the file at `path`.
+    fn version(&self, path: &Path, text: &str) -> Option<RustFile> {
+        let path = SourcePath::Project(path.to_owned());
+        let module = self.today.iter().find(|file| file.path == path).map_or(vec![], |file| file.module.clone());
+        RustFile::parse(path, module, text.into()).ok()
+    }
 
-/// The one item that today holds the code of `step`, if no other item had such code at the time.
-fn moved<'t>(step: &Step, then: Scope, today: &'t [RustFile]) -> Option<Scope<'t>> {
-    step.drafts.iter().filter(|draft| draft.find.is_some()).find_map(|draft| {
-        let edit = draft.at(Edit::default());
-        let rule = Rule::new(&edit).ok()?;
-        match (&rule.sites(slice::from_ref(then.file)).ok()?[..], &rule.sites(today).ok()?[..]) {
-            ([_], [site]) => Some(site.scope),
-            _ => None,
+    /// One of today's files as it was at the commit, if it was there.
+    fn earlier(&self, file: &RustFile) -> Option<RustFile> {
+        let (path, text) = self.history.texts(self.commit, iter::once(file.path.relative())).ok()?.pop()?;
+        self.version(path, &text)
+    }
+
+    /// The edit that takes `step`, which was made in the item `then`. If nothing matches, it says what was sought.
+    fn carry(&mut self, step: &Step, then: Scope) -> Edit {
+        let (today, heir) = (self.today, self.heir(then));
+        if let Some(edit) = heir.and_then(|heir| self.aimer.aim(step, heir, today)) {
+            return edit;
         }
-    })
+        if let Some(edit) = self.new_home(step, then).and_then(|home| self.aimer.aim(step, home, today)) {
+            self.notes.push(format!("code that was in `{}` is now in {}", then.item.path.name(), edit.scope()));
+            return edit;
+        }
+        step.drafts[0].at(heir.map_or_else(|| then.address(slice::from_ref(then.file)), |heir| heir.address(today)))
+    }
+
+    /// What the item `then` is today: the one at its path, or else the only namesake that has appeared since.
+    fn heir(&self, then: Scope) -> Option<Scope<'c>> {
+        let file = self.today.iter().find(|file| file.path == then.file.path);
+        file.and_then(|file| counterpart(then, file)).or_else(|| {
+            let is_new =
+                |scope: &Scope| self.earlier(scope.file).is_none_or(|file| counterpart(*scope, &file).is_none());
+            let namesakes = Scope::all(self.today).filter(|scope| scope.item.path.name() == then.item.path.name());
+            let namesakes: Vec<_> = namesakes.filter(is_new).collect();
+            let spellings = then.item.path.spellings();
+            let named =
+                |path: &ItemPath| only(namesakes.iter().copied().filter(|scope| path.names(&scope.item.path.0)));
+            spellings.iter().rev().find_map(named).or_else(|| only(namesakes))
+        })
+    }
+
+    /// The only item that has gained the code of `step` since. One that had such code already is a mere lookalike.
+    fn new_home(&self, step: &Step, then: Scope) -> Option<Scope<'c>> {
+        step.drafts.iter().filter(|draft| draft.find.is_some()).find_map(|draft| {
+            let edit = draft.at(Edit::default());
+            let rule = Rule::new(&edit).ok()?;
+            let home = only(rule.sites(self.today).ok()?)?.scope;
+            let count_in = |file: &RustFile| rule.sites(slice::from_ref(file)).map_or(usize::MAX, |sites| sites.len());
+            let had_it =
+                home.file.path != then.file.path && self.earlier(home.file).is_some_and(|file| count_in(&file) > 0);
+            (count_in(then.file) == 1 && !had_it).then_some(home)
+        })
+    }
+}
+
+fn only<T>(items: impl IntoIterator<Item = T>) -> Option<T> {
+    let mut items = items.into_iter();
+    items.next().filter(|_| items.next().is_none())
 }

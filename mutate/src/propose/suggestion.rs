@@ -9,13 +9,13 @@ use rayon::prelude::*;
 use super::draft::Draft;
 use super::noise::is_noisy_item;
 use super::operators::{Mistake, Operator, mistakes};
-use crate::config::diagnostic::{Diagnostic, line_at};
+use crate::config::diagnostic::Diagnostic;
 use crate::config::{Change, Edit, Mutant};
 use crate::error::Result;
 use crate::hash::Hash;
 use crate::patch::edit::{self, Rule, Scope};
 use crate::patch::files::RustFile;
-use crate::patch::syntax::{self, Dialect, ItemKind, TokenKind, with_deep_stack};
+use crate::patch::syntax::{self, Dialect, ItemKind, Token, with_deep_stack};
 use crate::patch::{Mutation, SourcePath, Sources};
 
 /// A mutant that nobody has declared.
@@ -33,6 +33,8 @@ pub(crate) struct Focus {
     pub places: Vec<String>,
     /// Only these lines of these files.
     pub lines: Option<BTreeMap<PathBuf, Vec<RangeInclusive<usize>>>>,
+    /// Only the functions that could have a suggestion of this name.
+    pub name: Option<String>,
 }
 
 /// The suggestions in `focus`, in the order of the sources. No two make the same change.
@@ -47,8 +49,9 @@ pub(crate) fn suggestions(sources: &Sources, focus: &Focus) -> Result<Vec<Sugges
         });
         let each = scopes.into_par_iter().map(|scope| {
             let found = mistakes(scope, &|name| defined.contains(name));
-            let named = found.iter().zip(names(scope, &found)).filter(|(mistake, _)| focus.covers(scope, mistake));
-            named.filter_map(|(mistake, name)| suggest(scope, mistake, name, files)).collect::<Vec<_>>()
+            let named = found.iter().zip(names(scope, &found));
+            let suggested = named.filter_map(|(mistake, name)| suggest(scope, mistake, name, files));
+            suggested.filter(|suggestion| focus.covers(&suggestion.mutation)).collect::<Vec<_>>()
         });
         let mut all: Vec<_> = each.flatten().collect();
         let (mut changes, mut names) = (HashSet::new(), HashSet::new());
@@ -74,21 +77,19 @@ fn names(scope: Scope, mistakes: &[Mistake]) -> Vec<String> {
     let mut seen = HashMap::new();
     let name = |mistake: &Mistake| {
         let old: String = mistake.nodes.iter().map(syntax::Node::key).collect();
-        let new =
-            syntax::tokens(&mistake.new, Dialect::Rust).unwrap_or_default().into_iter().filter_map(|token| match token
-                .kind
-            {
-                TokenKind::Word(word) => Some(word.into_string()),
-                _ => None,
-            });
-        let identity = format!("{} {old} {}", scope.item.path, new.collect::<Vec<_>>().join(" "));
+        let tokens = syntax::tokens(&mistake.new, Dialect::Rust).unwrap_or_default();
+        let new: Vec<_> = tokens.iter().filter_map(Token::word).collect();
+        let identity = format!("{} {old} {}", scope.item.path, new.join(" "));
         let repeats =
             seen.entry((mistake.operator.name(), identity.clone())).and_modify(|count| *count += 1).or_insert(0_u32);
         let hash = Hash::of(identity).and(repeats.to_string()).hex();
-        let item = scope.item.path.name().trim_start_matches("r#");
-        format!("{item}_{}_{}", mistake.operator.name(), &hash[..6])
+        format!("{}_{}_{}", own_name(scope), mistake.operator.name(), &hash[..6])
     };
     mistakes.iter().map(name).collect()
+}
+
+fn own_name<'s>(scope: Scope<'s>) -> &'s str {
+    scope.item.path.name().trim_start_matches("r#")
 }
 
 impl Focus {
@@ -111,15 +112,19 @@ impl Focus {
         }
         let is_chosen =
             |scope: &Scope| self.places.is_empty() || chosen.contains(&(&scope.file.path, scope.item.body.start));
-        Ok(Scope::all(files).filter(is_chosen).collect())
+        let has_lines = |scope: &Scope| self.lines_of(&scope.file.path).is_none_or(|lines| !lines.is_empty());
+        let could_be_named = |scope: &Scope| self.name.as_ref().is_none_or(|name| name.starts_with(own_name(*scope)));
+        Ok(Scope::all(files).filter(is_chosen).filter(has_lines).filter(could_be_named).collect())
     }
 
-    fn covers(&self, scope: Scope, mistake: &Mistake) -> bool {
-        let (Some(lines), Some(range)) = (&self.lines, syntax::extent(mistake.nodes)) else { return true };
-        let SourcePath::Project(path) = &scope.file.path else { return false };
-        let [first, last] = [range.start, range.end].map(|offset| line_at(&scope.file.text, offset));
-        lines
-            .get(path)
-            .is_some_and(|changed| changed.iter().any(|lines| *lines.start() <= last && first <= *lines.end()))
+    fn covers(&self, mutation: &Mutation) -> bool {
+        let (path, line) = mutation.site();
+        self.lines_of(path).is_none_or(|changed| changed.iter().any(|lines| lines.contains(&line)))
+    }
+
+    /// The lines in focus; `None` for all of them.
+    fn lines_of(&self, path: &SourcePath) -> Option<&[RangeInclusive<usize>]> {
+        let changed = self.lines.as_ref()?.get(path.relative()).filter(|_| matches!(path, SourcePath::Project(_)));
+        Some(changed.map_or(&[], Vec::as_slice))
     }
 }

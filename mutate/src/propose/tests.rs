@@ -89,6 +89,7 @@ fn each_kind_of_mistake_is_suggested() {
         ("if stale { return; }", &["drop_return: "]),
         ("if stale { reject(); return; }", &["drop_return: ", "drop_return: ", "drop_call: "]),
         ("s.vote = None; s.term += 1;", &["drop_update: ", "drop_update: "]),
+        ("s.t = t; s.seen = s.t;", &["drop_update: ", "drop_update: ", "swap_effects: s.seen = s.t;\ns.t = t;"]),
         ("s.log.sync()?; send();", &["drop_call: ", "drop_call: ", "swap_effects: send();\ns.log.sync()?;"]),
         ("(a <= b, c - 1, 0..n)", &["off_by_one: a < b", "off_by_one: c", "off_by_one: 0..=n"]),
         ("(a.min(b + c), cmp::max(d, e))", &["one_side: a", "one_side: b + c", "one_side: d", "one_side: e"]),

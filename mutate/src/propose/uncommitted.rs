@@ -29,7 +29,7 @@ struct Versions {
 pub(crate) fn uncommitted(config: &Config, sources: &Sources) -> Result<Uncommitted> {
     let in_project =
         sources.paths().filter(|path| matches!(path, SourcePath::Project(_)) && !sources.is_test_file(path));
-    let committed = History::open(&config.root)?.committed(in_project.map(SourcePath::relative))?;
+    let committed = History::open(&config.root)?.texts("HEAD", in_project.map(SourcePath::relative))?;
     let changed = committed.into_iter().filter_map(|(path, committed)| {
         let current = sources.text(&SourcePath::Project(path.to_owned()))?;
         // git may convert line ends on checkout.

@@ -80,3 +80,18 @@ fn add_pins_nth_and_writes_any_text_so_that_it_reads_back() {
     assert!(config.ends_with("nth = 2\r\nof = 2\r\n") && !config.replace("\r\n", "").contains('\n'), "{config}");
     assert_eq!(json(&project, &["list"], 0)[0]["why"], why);
 }
+
+#[test]
+fn without_digests_a_duplicate_is_known_by_its_kills() {
+    let project = project(&[("src/lib.rs", "const LIMIT: u8 = 20;\n")], &mutant("ten", "LIMIT", "20", "10"));
+    project.write("test.sh", "[ $1 -le $(($(sed 's/.*=//; s/;//' src/lib.rs))) ] || { echo limit violated; exit 1; }");
+    project.edit(
+        "mutants.toml",
+        "run = \"true\"",
+        "run = \"sh test.sh {seed}\"\nviolation = '(?<property>\\w+) violated'",
+    );
+    let try_limit =
+        |name, limit| json(&project, &[add(name, "LIMIT", "20", limit), vec!["--budget", "20"]].concat(), 0);
+    assert_eq!(try_limit("twin", "5 + 5")["same_as"][0], "ten");
+    assert_eq!(advice(&try_limit("other", "11")), [""; 0]);
+}

@@ -131,6 +131,20 @@ fn revert_prints_the_draft_and_what_is_missing_when_the_code_is_gone() {
 }
 
 #[test]
+fn revert_follows_code_to_another_file_but_not_to_a_lookalike_that_was_always_there() {
+    let lookalike = "impl Leader { fn step() { a > b } }";
+    for (other, code) in [("", 0), (lookalike, 1)] {
+        let project =
+            project(&[("src/lib.rs", "impl Follower { fn step() { a >= b } }"), ("src/other.rs", other)], "").in_git();
+        project.edit("src/lib.rs", ">=", ">");
+        let fix = project.commit("Fix");
+        project.write("src/lib.rs", "mod other;");
+        project.write("src/other.rs", lookalike);
+        project.mutate(&revert(&fix)).exits(code);
+    }
+}
+
+#[test]
 fn revert_follows_a_renamed_file_and_undoes_a_fix_in_another_language() {
     let body = "int quorum(int n) {\n    /* A majority of the voters. */\n    return n / 2;\n}\n";
     let project = project(&[("src/old.c", body)], "").in_git();

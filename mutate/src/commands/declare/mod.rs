@@ -22,7 +22,7 @@ pub enum Command {
     Add(Box<add::Args>),
     /// Find mistakes that the code could have, try them all, and rank them
     #[command(after_help = "Examples:\n  mutate suggest --in src/raft\n  mutate suggest --base origin/main --json")]
-    #[command(mut_arg("budget", |arg| arg.help("Seeds per candidate [default: the config's, up to 200; 50 for exit-status]")))]
+    #[command(mut_arg("budget", |arg| arg.help("Seeds per candidate [default: the config's, up to 100; 50 for exit-status]")))]
     #[command(mut_arg("kills", |arg| arg.help("Stop a candidate at this many kills [default: 5]")))]
     Suggest(suggest::Args),
     /// Check that every mutant still applies, without building anything
@@ -48,13 +48,13 @@ With no arguments on a terminal, it asks.";
 impl Command {
     /// Runs the command with the config at `config`, or the nearest one.
     pub fn execute(self, config: Option<&Path>) -> Result<Status> {
-        let config = Config::load(config)?;
+        let config = Config::load(config);
         match self {
-            Self::Add(args) => args.execute(&config),
-            Self::Suggest(args) => args.execute(&config),
-            Self::Check(args) => args.execute(&config),
-            Self::List(args) => args.execute(&config),
-            Self::Show(args) => args.execute(&config),
+            Self::Add(args) => args.execute(config),
+            Self::Suggest(args) => args.execute(&config?),
+            Self::Check(args) => args.execute(&config?),
+            Self::List(args) => args.execute(&config?),
+            Self::Show(args) => args.execute(&config?),
         }
     }
 }

@@ -90,7 +90,7 @@ impl Args {
     pub(super) fn execute(self, config: &Config) -> Result<Status> {
         let sources = Sources::load(config)?;
         let lines = self.base.map(|base| History::open(&config.root)?.lines_since(&base)).transpose()?;
-        let mut suggestions = propose::suggestions(&sources, &Focus { places: self.places, lines })?;
+        let mut suggestions = propose::suggestions(&sources, &Focus { places: self.places, lines, name: None })?;
         let declared = sources.apply_all(&config.mutants.iter().collect::<Vec<_>>());
         let declared: HashSet<_> = declared.iter().flatten().map(|mutation| mutation.digest()).collect();
         suggestions.retain(|suggestion| !declared.contains(&suggestion.mutation.digest()));
@@ -99,7 +99,7 @@ impl Args {
             None
         } else {
             // A process for each seed costs far more than a line for each.
-            let small = if config.harness.protocol == Protocol::Jsonl { 200 } else { 50 };
+            let small = if config.harness.protocol == Protocol::Jsonl { 100 } else { 50 };
             let budget = self.search.budget.or(Some(config.budget.min(small)));
             let search = Search { budget, kills: self.search.kills.or(Some(KILLS)), impatient: true, ..self.search };
             let candidates = suggestions.iter().map(|each| Candidate::new(&each.mutant, Ok(each.mutation.clone())));

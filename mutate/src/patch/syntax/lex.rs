@@ -41,6 +41,12 @@ pub(crate) enum TokenKind {
     Close(char),
 }
 
+impl Token {
+    pub fn word(&self) -> Option<&str> {
+        if let TokenKind::Word(word) = &self.kind { Some(word) } else { None }
+    }
+}
+
 /// The tokens of `code`, without its comments.
 pub(crate) fn tokens(code: &str, dialect: Dialect) -> Result<Vec<Token>, SyntaxError> {
     let mut lexer = Lexer::new(code, 0..code.len(), dialect);

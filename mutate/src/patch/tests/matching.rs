@@ -35,6 +35,7 @@ fn different_syntax_does_not_match() {
         ["match v { A if c => 1 }", "$p => 1"],
         ["S { .. }", "S { $a, $b }"],
         ["x + y", "$a + $a"],
+        ["#[cfg(x)] a(); b();", "a(); b();"],
         ["macro_rules! m { () => { a + b } }", "a + b"],
     ];
     cases.into_iter().for_each(|[body, find]| assert_refuses(&[[body, find, "z", "nothing in `sources` matches"]]));

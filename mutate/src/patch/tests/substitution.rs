@@ -47,6 +47,8 @@ fn let_chains_and_let_else_keep_their_form() {
 fn a_replacement_gets_the_punctuation_that_its_place_needs() {
     assert_rewrites(&[
         ["a(); b();", "a()", "x(); y()", "x(); y(); b();"],
+        ["#[cfg(x)] a(); b();", "a()", "x(); y()", "#[cfg(x)] { x(); y(); } b();"],
+        ["#[cfg(x)] a(); b();", "#[cfg(x)] a(); b();", "b(); a();", "b(); a();"],
         ["a(); b();", "a()", "x();", "x(); b();"],
         ["a(); b();", "a();", "x()", "x(); b();"],
         ["a(); b();", "a(); b()", "b(); a()", "b(); a();"],

@@ -83,18 +83,18 @@ fn words(text: &str) -> std::result::Result<String, &'static str> {
 }
 
 impl Args {
-    pub(super) fn execute(mut self, config: &Config) -> Result<Status> {
-        let answer = prompt::fill_in(&mut self, config).and_then(|()| self.add(config));
-        match (&answer, self.json) {
-            (Ok(answer), true) => terminal::print(format!("{:#}", answer.to_json()))?,
-            (Ok(answer), false) => answer.print(config)?,
-            (Err(error), true) => {
-                let refusal = serde_json::json!({ "name": self.name, "added": false, "error": error.to_string() });
-                terminal::print(format!("{refusal:#}"))?;
-            }
-            (Err(_), false) => {}
+    pub(super) fn execute(mut self, config: Result<Config>) -> Result<Status> {
+        let status = config.and_then(|config| {
+            prompt::fill_in(&mut self, &config)?;
+            let answer = self.add(&config)?;
+            if self.json { terminal::print(format!("{:#}", answer.to_json())) } else { answer.print(&config) }?;
+            Ok(answer.status())
+        });
+        if let (Err(error), true) = (&status, self.json) {
+            let refusal = serde_json::json!({ "name": self.name, "added": false, "error": error.to_string() });
+            terminal::print(format!("{refusal:#}"))?;
         }
-        answer.map(|answer| answer.status())
+        status
     }
 
     fn add(&self, config: &Config) -> Result<Answer> {

@@ -7,6 +7,8 @@ use crate::matrix::{Cause, MATRIX_FILE, Matrix, Row, Verdict};
 use crate::patch::{FileChange, Mutation, Sources};
 use crate::terminal;
 
+const ENOUGH_KILLS: u64 = 5;
+
 /// The declared mutants that give the same code as `mutation`.
 pub(super) fn by_text(config: &Config, sources: &Sources, mutation: &Mutation) -> Vec<String> {
     let same = |a: &FileChange, b: &FileChange| a.path == b.path && a.mutated() == b.mutated();
@@ -51,9 +53,16 @@ pub(super) fn by_behaviour(
     let search =
         Search { budget: Some(row.runs), kills: None, full: true, fresh: false, impatient: true, ..search.clone() };
     let results = engine::run(config, sources, &search, &candidates)?;
-    let behaviour = |mutant: &Mutant| results.evidence.get(&mutant.name)?.behaviour.as_ref();
-    let twins = mutants[1..].iter().filter(|other| behaviour(other).is_some() && behaviour(other) == behaviour(mutant));
-    Ok(twins.map(|twin| twin.name.clone()).collect())
+    let behaviour = |row: &Row| results.evidence.get(&row.name).and_then(|evidence| evidence.behaviour.clone());
+    let conduct = |row: &Row| (behaviour(row), row.seed, row.kills, row.crashes, row.properties.clone());
+    let (own, others) = (&results.matrix.mutants[0], &results.matrix.mutants[1..]);
+    // Without digests only the kills can be compared, and those tell nothing if they are few or on every seed.
+    let is_telling = behaviour(own).is_some() || (ENOUGH_KILLS..own.runs).contains(&own.kills);
+    Ok(others
+        .iter()
+        .filter(|other| is_telling && conduct(other) == conduct(own))
+        .map(|twin| twin.name.clone())
+        .collect())
 }
 
 /// Whether two rows have the same first kill, as far as both searches went.

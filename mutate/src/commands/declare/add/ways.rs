@@ -61,7 +61,7 @@ fn edit(args: &Args) -> Result<Edit> {
 }
 
 fn suggestion(sources: &Sources, name: &str) -> Result<Mutant> {
-    let all = propose::suggestions(sources, &Focus::default())?;
+    let all = propose::suggestions(sources, &Focus { name: Some(name.to_owned()), ..Focus::default() })?;
     let mutants = || all.iter().map(|suggestion| &suggestion.mutant);
     mutants().find(|mutant| mutant.name == name).cloned().ok_or_else(|| {
         Diagnostic::new(format!("no suggestion is named `{name}`"))
