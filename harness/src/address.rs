@@ -25,6 +25,7 @@ impl NodeId {
     /// The most nodes in a run, spares included.
     pub const LIMIT: u8 = 8;
 
+    #[inline]
     pub(crate) fn index(self) -> usize {
         self.0.into()
     }
@@ -34,18 +35,21 @@ impl ClientId {
     /// The most clients in a run.
     pub const LIMIT: u8 = 8;
 
+    #[inline]
     pub(crate) fn index(self) -> usize {
         self.0.into()
     }
 }
 
 impl From<NodeId> for Address {
+    #[inline]
     fn from(node: NodeId) -> Self {
         Self::Node(node)
     }
 }
 
 impl From<ClientId> for Address {
+    #[inline]
     fn from(client: ClientId) -> Self {
         Self::Client(client)
     }
@@ -60,21 +64,25 @@ impl NodeSet {
         (0..count).map(NodeId).collect()
     }
 
+    #[inline]
     pub(crate) fn of(node: NodeId) -> Self {
         Self(1 << node.0)
     }
 
     /// Whether `node` is in the set.
+    #[inline]
     pub fn contains(self, node: NodeId) -> bool {
         self.0 >> node.0 & 1 == 1
     }
 
     /// The number of nodes.
+    #[inline]
     pub fn len(self) -> usize {
         self.0.count_ones() as usize
     }
 
     /// Whether there is no node.
+    #[inline]
     pub fn is_empty(self) -> bool {
         self.0 == 0
     }
@@ -84,14 +92,17 @@ impl NodeSet {
         (0..NodeId::LIMIT).map(NodeId).filter(move |&node| self.contains(node))
     }
 
+    #[inline]
     pub(crate) fn union(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
 
+    #[inline]
     pub(crate) fn within(self, other: Self) -> Self {
         Self(self.0 & other.0)
     }
 
+    #[inline]
     pub(crate) fn without(self, other: Self) -> Self {
         Self(self.0 & !other.0)
     }

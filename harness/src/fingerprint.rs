@@ -3,6 +3,7 @@
 use std::hash::{Hash, Hasher};
 
 /// Hashes `value` the same way in every process, for oracles that compare payloads and states.
+#[inline]
 pub fn fingerprint(value: &impl Hash) -> u64 {
     let mut digest = Digest::default();
     value.hash(&mut digest);
@@ -23,7 +24,15 @@ impl Hasher for Digest {
     fn write(&mut self, bytes: &[u8]) {
         let (words, rest) = bytes.as_chunks();
         words.iter().for_each(|&word| self.write_u64(u64::from_le_bytes(word)));
-        self.write_u64(rest.iter().fold(1, |word, &byte| word << 8 | u64::from(byte)));
+        // Up to seven bytes are left. Pieces that overlap cover them without a loop.
+        let tail = match (rest.first_chunk().zip(rest.last_chunk()), rest) {
+            (Some((&low, &high)), _) => u64::from(u32::from_le_bytes(low)) | u64::from(u32::from_le_bytes(high)) << 32,
+            (None, &[first, .., last]) => u32::from_le_bytes([first, rest[1], last, 0]).into(),
+            (None, &[only]) => only.into(),
+            (None, []) => 0,
+        };
+        self.write_u64(tail);
+        self.0 ^= rest.len() as u64;
     }
 
     #[inline]

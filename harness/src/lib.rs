@@ -18,6 +18,7 @@ mod plan;
 mod random;
 mod shrink;
 mod sim;
+mod simulator;
 mod system;
 mod trace;
 
@@ -29,6 +30,7 @@ pub use oracles::{Moment, Oracle, Property, Violation, Witness, raft};
 pub use plan::{Breakage, Plan, PlanError, Preset, Settings};
 pub use random::Random;
 pub use sim::{Io, Outcome, Run};
+pub use simulator::Simulator;
 pub use smol_str::SmolStr;
 pub use system::{Client, Node, Order, Reaction, System};
 

@@ -13,7 +13,7 @@ use crate::{Address, Breakage, ClientId, Io, Moment, NodeId, NodeSet, Oracle, Ra
 
 /// A replicated key-value service. A value of this type holds the service's own settings for one run; the default
 /// value is what `--preset classic` runs.
-pub trait System: Clone + Default + Serialize + DeserializeOwned + Send + Sync + 'static {
+pub trait System: Default + Serialize + DeserializeOwned + 'static {
     /// Whatever nodes and clients send. Traces show it on one line.
     type Message: Clone + Hash + Display;
     /// Names a file on a node's disk.
@@ -39,8 +39,9 @@ pub trait System: Clone + Default + Serialize + DeserializeOwned + Send + Sync +
         Self::default()
     }
 
-    /// Starts a node from the files on its disk, none at first.
-    fn boot(&self, io: &mut Io<Self>, files: &[(Self::File, &[u8])]) -> Self::Node;
+    /// Starts a node from the files on its disk, none at first. An error is its refusal to run on them: it then stays
+    /// down, which breaks `recoverability`. A panic, here as anywhere, is a crash and no violation.
+    fn boot(&self, io: &mut Io<Self>, files: &[(Self::File, &[u8])]) -> Result<Self::Node, String>;
 
     /// Makes a client.
     fn client(&self, id: ClientId) -> Self::Client;

@@ -63,6 +63,9 @@ impl Server {
         now: Micros,
         seed: u64,
     ) -> Result<Self, StartError> {
+        if id.0 >= NodeSet::CAPACITY {
+            return Err(StartError::Settings("the node's id must be below 64"));
+        }
         if let Some(flaw) = settings.flaw() {
             return Err(StartError::Settings(flaw));
         }
@@ -81,6 +84,7 @@ impl Server {
     }
 
     /// Takes a message from another node.
+    #[inline]
     pub fn receive(&mut self, now: Micros, from: NodeId, message: Message) {
         self.raft.receive(now, from, message);
         self.settle(now);
@@ -129,6 +133,7 @@ impl Server {
     }
 
     /// Whether [`Self::apply`] has work to do.
+    #[inline]
     pub fn has_backlog(&self) -> bool {
         self.applied < self.raft.commit().min(self.raft.log().last().index)
     }
@@ -155,17 +160,20 @@ impl Server {
     }
 
     /// When [`Self::tick`] is next due.
+    #[inline]
     pub fn deadline(&self) -> Micros {
         self.raft.deadline()
     }
 
     /// What the host must now do. It drains each list.
+    #[inline]
     pub fn outbox(&mut self) -> Outbox<'_> {
         let (messages, disk) = self.raft.flush();
         Outbox { messages, responses: &mut self.responses, disk }
     }
 
     /// The consensus state, for monitoring.
+    #[inline]
     pub fn raft(&self) -> &Raft {
         &self.raft
     }
@@ -176,6 +184,7 @@ impl Server {
     }
 
     /// The last entry that [`Self::store`] reflects.
+    #[inline]
     pub fn applied(&self) -> Index {
         self.applied
     }
@@ -189,6 +198,7 @@ impl Server {
     }
 
     /// Follows up whatever the last input did to Raft.
+    #[inline]
     fn settle(&mut self, now: Micros) {
         if self.leading != self.raft.leading() {
             self.leading = self.raft.leading();
@@ -205,6 +215,7 @@ impl Server {
         }
     }
 
+    #[inline]
     fn serve_reads(&mut self) {
         while let Some(read) = self.raft.next_read(self.applied) {
             self.respond(read.caller, Answer::Done(Output::Value(self.store.get(&read.key))));

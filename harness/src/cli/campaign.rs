@@ -12,7 +12,7 @@ use serde::Serialize;
 use super::worker::print_line;
 use super::{Error, Search};
 use crate::counts::Counter;
-use crate::{Counts, Outcome, Run, System};
+use crate::{Counts, Outcome, Run, Simulator};
 
 /// How many failing seeds are listed.
 const LISTED: usize = 10;
@@ -69,10 +69,10 @@ struct Summary {
 }
 
 impl Campaign {
-    pub fn execute<S: System>(&self) -> Result<bool, Error> {
+    pub fn execute(&self, simulator: &Simulator) -> Result<bool, Error> {
         let last = self.first_seed.checked_add(self.seeds.get() - 1).ok_or(Error::Seeds)?;
         let threads = rayon::ThreadPoolBuilder::new().num_threads(self.jobs.map_or(0, usize::from)).build()?;
-        let run = |seed| Totals::of(seed, self.search.plan::<S>(seed).run());
+        let run = |seed| Totals::of(seed, simulator.run(&self.search.plan(simulator, seed)));
         let totals =
             threads.install(|| (self.first_seed..=last).into_par_iter().map(run).reduce(Totals::default, Totals::add));
         let counts: Counts = totals.tallies.iter().copied().collect();

@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use clap::{Args, Parser, Subcommand};
 
 use crate::plan::{PlanError, Technique};
-use crate::{Plan, Preset, System, history};
+use crate::{Plan, Preset, Simulator, System, history};
 
 /// Runs the system under simulated faults. Every run is a pure function of its seed.
 #[derive(Parser)]
@@ -59,8 +59,9 @@ struct Search {
 }
 
 impl Search {
-    fn plan<S: System>(&self, seed: u64) -> Plan<S> {
-        let mut plan = Plan::draw(seed, self.preset, self.duration.map(|seconds| seconds * 1_000_000), &self.without);
+    fn plan(&self, simulator: &Simulator, seed: u64) -> Plan {
+        let mut plan =
+            Plan::draw(simulator, seed, self.preset, self.duration.map(|seconds| seconds * 1_000_000), &self.without);
         if self.lying_fsync {
             plan.settings.hosts.lying_fsync = 250;
         }
@@ -86,10 +87,14 @@ enum Error {
 
 /// The whole `main` of a simulator binary for `S`: `campaign`, `replay`, `worker` and `check-history`.
 pub fn main<S: System>() -> ExitCode {
+    execute(&Simulator::of::<S>())
+}
+
+fn execute(simulator: &Simulator) -> ExitCode {
     let passed = match Cli::parse().command {
-        Command::Campaign(campaign) => campaign.execute::<S>(),
-        Command::Replay(replay) => replay.execute::<S>(),
-        Command::Worker(search) => worker::serve::<S>(&search).map(|()| true),
+        Command::Campaign(campaign) => campaign.execute(simulator),
+        Command::Replay(replay) => replay.execute(simulator),
+        Command::Worker(search) => worker::serve(simulator, &search).map(|()| true),
         Command::CheckHistory { files } => return history::check_files(&files),
     };
     match passed {

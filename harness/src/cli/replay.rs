@@ -11,7 +11,7 @@ use super::{Error, Search};
 use crate::counts::Counter;
 use crate::shrink::{Shrunk, Size, shrink};
 use crate::trace::{Millis, Trace};
-use crate::{Outcome, Plan, Run, Settings, System};
+use crate::{Outcome, Run, Settings, Simulator};
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("run").required(true).multiple(true).args(["seed", "plan"])))]
@@ -42,20 +42,21 @@ pub(super) struct Replay {
 }
 
 impl Replay {
-    pub fn execute<S: System>(&self) -> Result<bool, Error> {
+    pub fn execute(&self, simulator: &Simulator) -> Result<bool, Error> {
         let (original, mut title) = match &self.plan {
-            Some(path) => (Plan::<S>::load(path)?, path.display().to_string()),
-            None => {
-                (self.search.plan(self.seed.unwrap_or_default()), format!("seed {}", self.seed.unwrap_or_default()))
-            }
+            Some(path) => (simulator.load(path)?, path.display().to_string()),
+            None => (
+                self.search.plan(simulator, self.seed.unwrap_or_default()),
+                format!("seed {}", self.seed.unwrap_or_default()),
+            ),
         };
-        let whole = self.shrink.then(|| original.run());
-        let shrunk = whole.as_ref().and_then(|run| Some((Size::of(run), shrink(&original, run)?)));
+        let whole = self.shrink.then(|| simulator.run(&original));
+        let shrunk = whole.as_ref().and_then(|run| Some((Size::of(run), shrink(simulator, &original, run)?)));
         let plan = shrunk.as_ref().map_or(&original, |(_, shrunk)| &shrunk.plan);
         if shrunk.is_some() {
             title += ", shrunk";
         }
-        let mut run = plan.play(true, &mut |_| {});
+        let mut run = simulator.play(plan, true, &mut |_| {});
         let trace = Trace { title, ..*run.trace.take().unwrap_or_default() };
 
         let saved = self.save.clone().or(shrunk.as_ref().map(|_| format!("minimal-{}.json", original.seed).into()));
@@ -96,7 +97,7 @@ fn write(path: &Path, text: &str) -> Result<(), Error> {
     std::fs::write(path, text).map_err(|cause| Error::Write { path: path.to_owned(), cause })
 }
 
-fn write_reduction<S>(out: &mut impl Write, original: &Settings, before: Size, shrunk: &Shrunk<S>) -> io::Result<()> {
+fn write_reduction(out: &mut impl Write, original: &Settings, before: Size, shrunk: &Shrunk) -> io::Result<()> {
     let measure = |settings: &Settings, size: Size| {
         let Settings { network, hosts, workload, .. } = settings;
         let rate = |per_mille: u16| format!("{}.{}%", per_mille / 10, per_mille % 10);

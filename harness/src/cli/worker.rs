@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Error, Search};
-use crate::{Outcome, Run, System, Violation, oracles};
+use crate::{Outcome, Run, Simulator, Violation};
 
 #[derive(Deserialize)]
 struct Request {
@@ -37,8 +37,8 @@ fn counts<S: serde::Serializer>(run: &Run, serializer: S) -> Result<S::Ok, S::Er
     serializer.collect_map(run.tallies())
 }
 
-pub(super) fn serve<S: System>(search: &Search) -> Result<(), Error> {
-    print_line(&json!({ "protocol": 1, "properties": oracles::properties::<S>().collect::<Vec<_>>() }))?;
+pub(super) fn serve(simulator: &Simulator, search: &Search) -> Result<(), Error> {
+    print_line(&json!({ "protocol": 1, "properties": simulator.properties }))?;
     for (line, text) in (1..).zip(io::stdin().lock().lines()) {
         let text = text?;
         if text.trim().is_empty() {
@@ -47,7 +47,7 @@ pub(super) fn serve<S: System>(search: &Search) -> Result<(), Error> {
         let Request { seed } = serde_json::from_str(&text).map_err(|cause| Error::Request { line, cause })?;
         // If this line cannot be written, neither can the result, and that is reported.
         let mut alert = |violation: &Violation| _ = print_line(&json!({ "seed": seed, "violation": violation }));
-        print_line(&Report::new(seed, &search.plan::<S>(seed).play(false, &mut alert)))?;
+        print_line(&Report::new(seed, &simulator.play(&search.plan(simulator, seed), false, &mut alert)))?;
     }
     Ok(())
 }

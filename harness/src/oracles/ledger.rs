@@ -74,7 +74,7 @@ mod tests {
         }
         let audit = history.invoke(0, "l".into(), Call::Read, 0);
         history.complete(audit, Outcome::Read(Value::Text(value.into())), 0);
-        let mut witness = Witness::new(std::iter::empty());
+        let mut witness = Witness::new(&[]);
         check(&history, &[audit.index()], &mut witness);
         witness.violations.iter().map(|violation| violation.property).collect()
     }

@@ -7,6 +7,7 @@ mod witness;
 
 use serde::Serialize;
 
+pub(crate) use self::witness::BuiltIn;
 pub use self::witness::{Moment, Violation, Witness};
 use crate::{Address, Membership, NodeId, NodeSet, Settings, System};
 
@@ -23,6 +24,9 @@ pub(crate) const LINEARIZABILITY: Property = Property {
     name: "linearizability",
     claim: "Every call takes effect at one instant between its start and its end.",
 };
+
+pub(crate) const RECOVERABILITY: Property =
+    Property { name: "recoverability", claim: "A node accepts whatever a crash has left on its disk, and starts." };
 
 pub(crate) const PROGRESS: Property = Property {
     name: "progress",
@@ -45,6 +49,9 @@ pub trait Oracle<S: System> {
     /// The node has gone down.
     fn crashed(&mut self, _id: NodeId) {}
 
+    /// A sync has finished, and the node is about to hear of it.
+    fn synced(&mut self, _id: NodeId) {}
+
     /// The node sends a message, in the step that [`Self::observe`] sees next.
     fn sent(&mut self, _from: NodeId, _to: Address, _message: &S::Message) {}
 
@@ -56,8 +63,8 @@ pub trait Oracle<S: System> {
         None
     }
 
-    /// The leader's view of the members, if that can change.
-    fn membership(&self) -> Option<Membership> {
+    /// The node's view of the members, if they can change.
+    fn membership(&self, _id: NodeId) -> Option<Membership> {
         None
     }
 
@@ -73,15 +80,4 @@ pub trait Oracle<S: System> {
 
 impl<S: System> Oracle<S> for () {
     fn new(_: &Settings) -> Self {}
-}
-
-/// Every property that a run of `S` checks.
-pub(crate) fn properties<S: System>() -> impl Iterator<Item = Property> {
-    let of_clients = [LINEARIZABILITY, ledger::NO_LOST_ACK, ledger::EXACTLY_ONCE, PROGRESS];
-    S::Oracle::PROPERTIES.iter().copied().chain(of_clients)
-}
-
-/// Every moment that a run of `S` can have.
-pub(crate) fn moments<S: System>() -> impl Iterator<Item = Moment> {
-    Moment::BUILT_IN.iter().chain(S::Oracle::MOMENTS).chain(S::MOMENTS).copied()
 }

@@ -15,13 +15,36 @@ pub struct Moment {
     pub name: &'static str,
     /// What the node does, to follow its name in a sentence: "is elected".
     pub phrase: &'static str,
+    /// How many faults are aimed at it, compared with an ordinary moment's 1.
+    pub weight: u8,
 }
 
 impl Moment {
-    pub(crate) const SYNC: Self = Self { name: "syncs", phrase: "begins a sync" };
-    pub(crate) const REPLY: Self = Self { name: "replies", phrase: "answers a client" };
-    pub(crate) const START: Self = Self { name: "starts", phrase: "starts" };
-    pub(crate) const BUILT_IN: &[Self] = &[Self::SYNC, Self::REPLY, Self::START];
+    /// An ordinary moment.
+    pub const fn new(name: &'static str, phrase: &'static str) -> Self {
+        Self { name, phrase, weight: 1 }
+    }
+
+    /// This moment, with `weight` times the faults aimed at it.
+    pub const fn times(self, weight: u8) -> Self {
+        Self { weight, ..self }
+    }
+}
+
+/// The moments that every system has. They come first in a run's list, in this order.
+#[derive(Clone, Copy)]
+pub(crate) enum BuiltIn {
+    Sync,
+    Reply,
+    Start,
+}
+
+impl BuiltIn {
+    pub const ALL: &[Moment] = &[
+        Moment::new("syncs", "begins a sync").times(2),
+        Moment::new("replies", "answers a client"),
+        Moment::new("starts", "starts"),
+    ];
 }
 
 /// A broken claim.
@@ -65,8 +88,8 @@ pub struct Witness {
 }
 
 impl Witness {
-    pub(crate) fn new(moments: impl Iterator<Item = Moment>) -> Self {
-        let watches = moments.map(|moment| Watch { moment, count: 0, waiting: VecDeque::new() }).collect();
+    pub(crate) fn new(moments: &[Moment]) -> Self {
+        let watches = moments.iter().map(|&moment| Watch { moment, count: 0, waiting: VecDeque::new() }).collect();
         Self { now: 0, node: None, violations: Vec::new(), triggers: Vec::new(), watches }
     }
 
@@ -84,10 +107,20 @@ impl Witness {
     /// # Panics
     /// If neither the system nor its oracle lists the moment.
     pub fn announce(&mut self, moment: Moment) {
-        let subject = self.node;
-        let watch = self.watch(moment.name);
+        self.announce_at(self.place(moment.name));
+    }
+
+    /// Spares the simulator's own, frequent moments the search by name.
+    #[inline]
+    pub(crate) fn announce_built_in(&mut self, moment: BuiltIn) {
+        self.announce_at(moment as usize);
+    }
+
+    #[inline]
+    fn announce_at(&mut self, place: usize) {
+        let watch = &mut self.watches[place];
         watch.count += 1;
-        if let Some(subject) = subject
+        if let Some(subject) = self.node
             && let Some(fault) = watch.waiting.pop_front()
         {
             self.triggers.push(Trigger { fault, subject });
@@ -95,15 +128,20 @@ impl Witness {
     }
 
     pub(crate) fn await_moment(&mut self, name: &str, fault: usize) {
-        self.watch(name).waiting.push_back(fault);
+        let place = self.place(name);
+        self.watches[place].waiting.push_back(fault);
+    }
+
+    pub(crate) fn moment(&self, name: &str) -> Moment {
+        self.watches[self.place(name)].moment
     }
 
     pub(crate) fn counts(&self) -> impl Iterator<Item = (&'static str, u64)> {
         self.watches.iter().map(|watch| (watch.moment.name, watch.count))
     }
 
-    fn watch(&mut self, name: &str) -> &mut Watch {
-        let found = self.watches.iter_mut().find(|watch| watch.moment.name == name);
+    fn place(&self, name: &str) -> usize {
+        let found = self.watches.iter().position(|watch| watch.moment.name == name);
         found.unwrap_or_else(|| panic!("the moment `{name}` is missing from MOMENTS"))
     }
 }

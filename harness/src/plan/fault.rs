@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Micros, NodeId, NodeSet};
+use crate::{Breakage, Micros, NodeId, NodeSet};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -19,7 +19,7 @@ pub(crate) struct Fault {
     pub lasts: Micros,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Start {
     At(Micros),
@@ -62,6 +62,10 @@ pub(crate) enum Kind {
         voters: NodeSet,
         learners: NodeSet,
     },
+    /// The operator orders each node to make this one a voter if, as it sees it, it is none, and else to remove it.
+    Toggle(NodeId),
+    /// No fault, but a break from them: all end, and the system must make progress, if need be with this breakage.
+    Checkup(Option<Breakage>),
     /// The operator orders a transfer to this node, likewise.
     Transfer(NodeId),
 }

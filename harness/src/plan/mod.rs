@@ -1,24 +1,18 @@
 //! From a seed to everything that decides a run.
 
 mod fault;
+mod file;
 mod schedule;
 mod settings;
 
-use std::path::{Path, PathBuf};
-
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 pub(crate) use self::fault::{Direction, Fault, Kind, Start, Target, Trouble};
+pub use self::file::PlanError;
 pub use self::settings::{Breakage, Settings};
 pub(crate) use self::settings::{EndingSettings, HostSettings, NetworkSettings, TIMEOUT};
 use crate::random::Concern;
-use crate::{Micros, NodeId, Random, System, oracles};
-
-const VERSION: u32 = 1;
-
-/// The limit on every time in a plan.
-pub(crate) const LONGEST: Micros = 3_600_000_000;
-const TOO_LONG: &str = "a time is over an hour (times are in microseconds)";
+use crate::{Micros, Random, Simulator};
 
 /// How seeds become plans.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -45,120 +39,51 @@ pub(crate) enum Technique {
     LateMessages,
     /// Cuts and delays in one direction.
     OneSided,
+    /// Clients that go back to, or stay with, a node that may be deposed.
+    Probes,
+    /// Checks of progress between the faults.
+    Checkups,
 }
 
 /// Everything that decides a run. It can be saved as a file that replays exactly.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Plan<S> {
+pub struct Plan {
     version: u32,
     /// Decides the small choices: latencies, calls, tears.
     pub(crate) seed: u64,
     pub(crate) settings: Settings,
-    pub(crate) system: S,
+    /// The system's own settings.
+    pub(crate) system: serde_json::Value,
     pub(crate) faults: Vec<Fault>,
 }
 
-/// Why a saved plan cannot be used.
-#[derive(Debug, thiserror::Error)]
-#[error("cannot use {}: {cause}", path.display())]
-pub struct PlanError {
-    path: PathBuf,
-    cause: String,
-}
-
-impl<S: System> Plan<S> {
-    /// The plan of a seed. Which plan a seed gives may change between releases; a saved plan does not.
-    pub fn new(seed: u64, preset: Preset) -> Self {
-        Self::draw(seed, preset, None, &[])
-    }
-
-    pub(crate) fn draw(seed: u64, preset: Preset, duration: Option<Micros>, without: &[Technique]) -> Self {
-        let (mut settings, system) = if preset == Preset::Classic {
-            (Settings::classic::<S>(), S::default())
+impl Plan {
+    pub(crate) fn draw(
+        simulator: &Simulator,
+        seed: u64,
+        preset: Preset,
+        duration: Option<Micros>,
+        without: &[Technique],
+    ) -> Self {
+        let varies = preset != Preset::Classic;
+        let mut settings = if varies {
+            Settings::draw(simulator, &mut Random::new(seed, Concern::Settings))
         } else {
-            let settings = Settings::draw::<S>(&mut Random::new(seed, Concern::Settings));
-            let system = S::draw(&settings, &mut Random::new(seed, Concern::System));
-            (settings, system)
+            Settings::classic(simulator)
         };
+        let system = (simulator.draw_system)(&settings, varies.then_some(&mut Random::new(seed, Concern::System)));
         settings.duration = duration.unwrap_or(settings.duration);
         if without.contains(&Technique::RivalTimers) {
             settings.hosts.timer_grid = 0;
         }
         if without.contains(&Technique::LateMessages) {
-            settings.network.lateness = 0;
+            (settings.network.lateness, settings.network.stragglers) = (0, 0);
         }
-        let faults = schedule::draw::<S>(preset, without, &settings, Random::new(seed, Concern::Faults));
-        Self { version: VERSION, seed, settings, system, faults }
-    }
-
-    /// Reads a plan that `replay --shrink` saved.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self, PlanError> {
-        let path = path.as_ref();
-        let text = std::fs::read_to_string(path).map_err(|cause| cause.to_string());
-        text.and_then(|text| Self::parse(&text)).map_err(|cause| PlanError { path: path.to_owned(), cause })
-    }
-
-    fn parse(text: &str) -> Result<Self, String> {
-        #[derive(Deserialize)]
-        struct Header {
-            version: u32,
+        if without.contains(&Technique::Probes) {
+            (settings.workload.probes, settings.workload.stubbornness) = (0, 0);
         }
-        let text = text.trim_start_matches('\u{feff}');
-        let Header { version } = serde_json::from_str(text).map_err(|cause| cause.to_string())?;
-        if version != VERSION {
-            return Err(format!("it is in format {version}, and this release reads format {VERSION}"));
-        }
-        let plan: Self = serde_json::from_str(text).map_err(|cause| cause.to_string())?;
-        if let Some(flaw) = plan.settings.flaw::<S>() {
-            return Err(flaw.to_owned());
-        }
-        for (number, fault) in (1..).zip(&plan.faults) {
-            Self::check(fault).map_err(|flaw| format!("fault {number}: {flaw}"))?;
-        }
-        Ok(plan)
-    }
-
-    fn check(fault: &Fault) -> Result<(), String> {
-        let mut times = vec![fault.lag, fault.lasts];
-        let mut nodes = Vec::new();
-        if let Start::At(time) = fault.start {
-            times.push(time);
-        }
-        if let Target::Node(node) = fault.target {
-            nodes.push(node);
-        }
-        match fault.kind {
-            Kind::Links(Trouble::Slow(delay), _) => times.push(delay),
-            Kind::CutLink(node, _) | Kind::Transfer(node) => nodes.push(node),
-            _ => {}
-        }
-        if times.into_iter().any(|time| time > LONGEST) {
-            return Err(TOO_LONG.to_owned());
-        }
-        if let Some(node) = nodes.into_iter().find(|node| node.0 >= NodeId::LIMIT) {
-            return Err(format!("there is no node {node}"));
-        }
-        match &fault.aim {
-            Some(aim) if !oracles::moments::<S>().any(|moment| moment.name == aim) => {
-                Err(format!("the system has no moment `{aim}`"))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    /// The plan as JSON, with one fault a line.
-    pub(crate) fn to_json(&self) -> String {
-        fn json(value: &impl Serialize) -> String {
-            serde_json::to_string(value).expect("settings and faults have string keys")
-        }
-        let faults: Vec<_> = self.faults.iter().map(|fault| format!("\n    {}", json(fault))).collect();
-        format!(
-            "{{\n  \"version\": {VERSION},\n  \"seed\": {},\n  \"settings\": {},\n  \"system\": {},\n  \"faults\": [{}\n  ]\n}}\n",
-            self.seed,
-            json(&self.settings),
-            json(&self.system),
-            faults.join(","),
-        )
+        let faults = schedule::draw(simulator, preset, without, &settings, Random::new(seed, Concern::Faults));
+        Self { version: file::VERSION, seed, settings, system, faults }
     }
 }

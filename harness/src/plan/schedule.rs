@@ -1,7 +1,8 @@
 //! Drawing a run's faults. Nothing here knows a protocol or a defect: variety does the work.
 
+use super::settings::USUAL_DURATION;
 use super::{Direction, Fault, Kind, Preset, Settings, Start, TIMEOUT, Target, Technique, Trouble};
-use crate::{Micros, Moment, NodeId, NodeSet, Random, System, oracles};
+use crate::{Breakage, Micros, Moment, NodeId, NodeSet, Random, Simulator};
 
 /// A kind of fault, before its details are drawn.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,23 +23,24 @@ enum Family {
     Transfer,
 }
 
-pub(super) fn draw<S: System>(
+pub(super) fn draw(
+    simulator: &Simulator,
     preset: Preset,
     without: &[Technique],
     settings: &Settings,
     random: Random,
 ) -> Vec<Fault> {
-    let moments = if preset == Preset::Aimed { oracles::moments::<S>().collect() } else { Vec::new() };
+    let moments = if preset == Preset::Aimed { simulator.moments.clone() } else { Vec::new() };
     let mut schedule = Schedule { settings, without, moments, families: Vec::new(), random };
-    if preset == Preset::Classic { schedule.uniform() } else { schedule.varied::<S>() }
+    if preset == Preset::Classic { schedule.uniform() } else { schedule.varied(simulator) }
 }
 
 struct Schedule<'a> {
     settings: &'a Settings,
     without: &'a [Technique],
-    /// What this seed aims at. Repeats make one likelier.
+    /// What faults may aim at.
     moments: Vec<Moment>,
-    /// What this seed injects, likewise.
+    /// What this seed injects. Repeats make one likelier.
     families: Vec<Family>,
     random: Random,
 }
@@ -58,24 +60,59 @@ impl Schedule<'_> {
         faults
     }
 
-    fn varied<S: System>(&mut self) -> Vec<Fault> {
-        self.choose_families::<S>();
-        self.choose_moments();
-        let gap = self.random.spread(TIMEOUT, 4 * TIMEOUT);
-        let mut faults = Vec::new();
-        let mut at = self.random.below(2 * gap);
-        while at < self.settings.duration {
-            faults.push(self.fault(Start::At(at)));
-            while !self.moments.is_empty() && self.uses(Technique::Chains) && self.random.one_in(3) {
-                faults.push(self.fault(Start::Chained));
-            }
-            at += self.random.below(2 * gap);
+    fn varied(&mut self, simulator: &Simulator) -> Vec<Fault> {
+        self.choose_families(simulator);
+        let mut groups = Vec::new();
+        let timed = if self.moments.is_empty() { self.random.spread(12, 48) } else { self.random.spread(4, 16) };
+        for _ in 0..self.scaled(timed) {
+            groups.push(self.group(None));
         }
-        faults
+        // Each moment is spared in some seeds and hit again and again in others. Faults that wait for a rare one pile
+        // up, and then strike its next occurrences in a row.
+        for moment in self.moments.clone() {
+            let count = self.random.pick(&[0, 0, 0, 1, 2, 4]) * u64::from(moment.weight);
+            for _ in 0..self.scaled(count) {
+                groups.push(self.group(Some(moment)));
+            }
+        }
+        let checkups = if self.uses(Technique::Checkups) { self.random.below(4) } else { 0 };
+        for _ in 0..self.scaled(checkups) {
+            let (start, kind) =
+                (self.some_time(), Kind::Checkup(Breakage::draw(&mut self.random).filter(|_| self.random.one_in(2))));
+            groups.push(vec![Fault { start, aim: None, lag: 0, target: Target::All, kind, lasts: 0 }]);
+        }
+        groups.sort_by_key(|group| group[0].start);
+        groups.into_iter().flatten().collect()
+    }
+
+    /// A count for a run of the usual length, fitted to this one.
+    fn scaled(&self, count: u64) -> u64 {
+        (count * self.settings.duration).div_ceil(USUAL_DURATION)
+    }
+
+    fn some_time(&mut self) -> Start {
+        Start::At(self.random.below(self.settings.duration))
+    }
+
+    /// A fault, and those chained to it.
+    fn group(&mut self, aim: Option<Moment>) -> Vec<Fault> {
+        let start = self.some_time();
+        let mut group = vec![self.fault(start, aim)];
+        // An operator who replaces nodes does so in a row.
+        while matches!(group[0].kind, Kind::Toggle(_)) && self.random.one_in(2) {
+            let (kind, lag) = (Kind::Toggle(self.node()), self.lag());
+            group.push(Fault { start: Start::Chained, aim: None, lag, kind, ..group[0] });
+        }
+        while !self.moments.is_empty() && self.uses(Technique::Chains) && self.random.one_in(4) {
+            let weighted = self.moments.iter().flat_map(|&moment| std::iter::repeat_n(moment, moment.weight.into()));
+            let aim = self.random.among(weighted);
+            group.push(self.fault(Start::Chained, aim));
+        }
+        group
     }
 
     /// Each seed leaves out about half of the families: with all at once, they get in each other's way.
-    fn choose_families<S: System>(&mut self) {
+    fn choose_families(&mut self, simulator: &Simulator) {
         use Family::*;
         let weighted = [
             (Crash, 6),
@@ -90,7 +127,7 @@ impl Schedule<'_> {
             (Slow, 2),
             (Hold, if self.uses(Technique::LateMessages) { 3 } else { 0 }),
             (Quiet, 1),
-            (Transfer, if S::TRANSFERS { 3 } else { 0 }),
+            (Transfer, if simulator.transfers { 3 } else { 0 }),
         ];
         while self.families.is_empty() {
             for (family, weight) in weighted {
@@ -100,22 +137,14 @@ impl Schedule<'_> {
             }
         }
         if self.settings.spares > 0 {
-            self.families.extend(std::iter::repeat_n(Reconfigure, self.families.len().div_ceil(2)));
+            self.families.extend(std::iter::repeat_n(Reconfigure, self.families.len().div_ceil(3)));
         }
     }
 
-    fn choose_moments(&mut self) {
-        if !self.moments.is_empty() {
-            let count = self.random.between(2, 6);
-            self.moments = (0..count).map(|_| self.random.pick(&self.moments)).collect();
-        }
-    }
-
-    fn fault(&mut self, start: Start) -> Fault {
+    fn fault(&mut self, start: Start, aim: Option<Moment>) -> Fault {
         let family = self.random.pick(&self.families);
-        let aimed = !self.moments.is_empty() && (start == Start::Chained || !self.random.one_in(3));
-        let aim = aimed.then(|| self.random.pick(&self.moments).name.into());
-        let lag = if aimed { self.lag() } else { 0 };
+        let lag = if aim.is_some() { self.lag() } else { 0 };
+        let aim = aim.map(|moment| moment.name.into());
         let target = match self.random.below(10) {
             _ if family == Family::PowerLoss => Target::All,
             0..=5 => Target::Subject,
@@ -155,6 +184,7 @@ impl Schedule<'_> {
             Family::Slow => Kind::Links(Trouble::Slow(self.random.spread(TIMEOUT / 8, TIMEOUT)), self.any_direction()),
             Family::Hold => Kind::Links(Trouble::Hold, self.any_direction()),
             Family::Quiet => Kind::Quiet,
+            Family::Reconfigure if self.random.one_in(2) => Kind::Toggle(self.node()),
             Family::Reconfigure => {
                 let all = self.settings.all_nodes().len();
                 let size = self.random.between(1, all.min(5) as u64) as usize;

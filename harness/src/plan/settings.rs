@@ -3,10 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use crate::random::{Between, PerMille};
-use crate::{ClientId, Micros, NodeId, NodeSet, Random, System};
+use crate::{Micros, NodeId, NodeSet, Random, Simulator};
 
 /// Only ratios between times matter, so this one is the same in all runs.
 pub(crate) const TIMEOUT: Micros = 150_000;
+
+/// How long faults are injected, unless the run is classic or the user says otherwise.
+pub(super) const USUAL_DURATION: Micros = 50 * TIMEOUT;
 
 /// The conditions of one run.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -35,6 +38,8 @@ pub(crate) struct NetworkSettings {
     pub duplication: PerMille,
     /// Messages that arrive up to many timeouts late.
     pub lateness: PerMille,
+    /// Messages caught on their way by a cut that arrive late instead of never.
+    pub stragglers: PerMille,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,6 +71,10 @@ pub(crate) struct WorkloadSettings {
     pub patience: Micros,
     /// Calls that begin at a random node instead of the last one that answered.
     pub wander: PerMille,
+    /// Retries after a silence that go to the same node again.
+    pub stubbornness: PerMille,
+    /// Writes that the client at once reads back from the node that it used before this one.
+    pub probes: PerMille,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -95,7 +104,26 @@ pub enum Breakage {
     PartialLinks,
 }
 
+impl Breakage {
+    /// Partial links come up most, as they have the most shapes and only some settings tolerate them.
+    pub(crate) fn draw(random: &mut Random) -> Option<Self> {
+        let kinds =
+            [Self::Down, Self::Isolated, Self::StalledDisk, Self::PartialLinks, Self::PartialLinks, Self::PartialLinks];
+        (!random.one_in(4)).then(|| random.pick(&kinds))
+    }
+}
+
 impl Settings {
+    /// These conditions with no fault left in them. Clocks keep their drift, and work its lag.
+    pub(crate) fn calm(&self) -> Self {
+        Self {
+            network: NetworkSettings { loss: 0, duplication: 0, lateness: 0, stragglers: 0, ..self.network },
+            hosts: HostSettings { lying_fsync: 0, timer_grid: 0, ..self.hosts },
+            workload: WorkloadSettings { stubbornness: 0, ..self.workload },
+            ..*self
+        }
+    }
+
     /// The nodes with which the cluster begins.
     pub fn founders(&self) -> NodeSet {
         NodeSet::first(self.nodes)
@@ -115,9 +143,9 @@ impl Settings {
         NodeSet::first(self.nodes + self.spares)
     }
 
-    pub(crate) fn classic<S: System>() -> Self {
+    pub(crate) fn classic(simulator: &Simulator) -> Self {
         Self {
-            nodes: 5.clamp(*S::SIZES.start(), *S::SIZES.end()),
+            nodes: 5.clamp(*simulator.sizes.start(), *simulator.sizes.end()),
             spares: 0,
             duration: 6_000_000,
             aftermath: 100 * TIMEOUT,
@@ -126,6 +154,7 @@ impl Settings {
                 loss: 10,
                 duplication: 10,
                 lateness: 0,
+                stragglers: 0,
             },
             hosts: HostSettings {
                 fsync: Between { min: 4_000, max: 4_000 },
@@ -143,34 +172,36 @@ impl Settings {
                 retry_after: TIMEOUT / 2,
                 patience: 10 * TIMEOUT,
                 wander: 50,
+                stubbornness: 0,
+                probes: 0,
             },
             ending: Some(EndingSettings::default()),
         }
     }
 
-    pub(crate) fn draw<S: System>(random: &mut Random) -> Self {
+    pub(crate) fn draw(simulator: &Simulator, random: &mut Random) -> Self {
         let nodes = random.pick(&[1, 2, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 4, 4, 5, 5, 5, 5, 6, 7]);
-        let nodes = nodes.clamp(*S::SIZES.start(), *S::SIZES.end());
-        let spares = if S::RECONFIGURES { random.pick(&[0, 0, 0, 1, 2, 3]) } else { 0 };
+        let nodes = nodes.clamp(*simulator.sizes.start(), *simulator.sizes.end());
+        let spares = if simulator.reconfigures { random.pick(&[0, 0, 0, 1, 2, 3]) } else { 0 };
         let latency = random.spread(TIMEOUT / 100, TIMEOUT / 10);
         let fsync = random.spread(TIMEOUT / 100, TIMEOUT / 10);
         let clients = random.pick(&[1, 2, 3, 3, 4, 5]);
-        let breakages = [Breakage::Down, Breakage::Isolated, Breakage::StalledDisk, Breakage::PartialLinks];
         Self {
             nodes,
             spares: spares.min(NodeId::LIMIT - nodes),
-            duration: 50 * TIMEOUT,
+            duration: USUAL_DURATION,
             aftermath: 100 * TIMEOUT,
             network: NetworkSettings {
                 latency: Between { min: latency / random.pick(&[2, 10, 50]), max: latency },
                 loss: random.pick(&[0, 0, 10, 50, 100]),
                 duplication: random.pick(&[0, 10, 50, 200]),
                 lateness: random.pick(&[0, 0, 10, 50]),
+                stragglers: random.pick(&[0, 500, 1000]),
             },
             hosts: HostSettings {
                 fsync: Between { min: fsync / random.pick(&[2, 10]), max: fsync },
                 lying_fsync: 0,
-                max_drift_ppm: random.pick(&[0, 0, 1_000, 100_000, 250_000]),
+                max_drift_ppm: random.pick(&[0, 1_000, 100_000, 250_000, 250_000]),
                 work_lag: random.pick(&[0, 0, latency, TIMEOUT / 4]),
                 timer_grid: random.pick(&[0, 0, TIMEOUT / 2, TIMEOUT]),
             },
@@ -182,36 +213,16 @@ impl Settings {
                 think: random.spread(TIMEOUT / 8, TIMEOUT / 2) * u64::from(clients),
                 retry_after: random.spread(TIMEOUT / 4, TIMEOUT),
                 patience: random.pick(&[3, 10, 10]) * TIMEOUT,
-                wander: random.pick(&[0, 100, 500]),
+                wander: random.pick(&[0, 100, 300]),
+                stubbornness: random.pick(&[0, 0, 800]),
+                probes: random.pick(&[0, 300, 600]),
             },
             ending: Some(EndingSettings {
-                breakage: (!random.one_in(4)).then(|| random.pick(&breakages)),
+                breakage: Breakage::draw(random),
                 reconfigure: spares > 0 && random.one_in(2),
-                transfer: S::TRANSFERS && random.one_in(3),
+                transfer: simulator.transfers && random.one_in(3),
                 power_loss: random.one_in(2),
             }),
         }
-    }
-
-    /// The first limit that these settings break. Drawn ones break none; a file may.
-    pub(crate) fn flaw<S: System>(&self) -> Option<&'static str> {
-        let Self { network, hosts, workload, .. } = self;
-        let (latency, fsync) = (network.latency, hosts.fsync);
-        let waits = [latency.max, fsync.max, hosts.work_lag, hosts.timer_grid, workload.think, workload.patience];
-        let rules = [
-            (S::SIZES.contains(&self.nodes), "`nodes` is a size that the system does not support"),
-            (self.nodes.saturating_add(self.spares) <= NodeId::LIMIT, "`nodes` and `spares` add up to more than 8"),
-            ((1..=ClientId::LIMIT).contains(&workload.clients), "`clients` must be from 1 to 8"),
-            (workload.keys > 0, "`keys` must be at least 1"),
-            (0 < latency.min && latency.min <= latency.max, "`latency` must have 0 < min <= max"),
-            (0 < fsync.min && fsync.min <= fsync.max, "`fsync` must have 0 < min <= max"),
-            (hosts.max_drift_ppm <= 500_000, "`max_drift_ppm` must be at most 500000"),
-            ((1..=super::LONGEST).contains(&workload.retry_after), "`retry_after` must be above 0, up to an hour"),
-            (
-                waits.into_iter().chain([self.duration, self.aftermath]).all(|time| time <= super::LONGEST),
-                super::TOO_LONG,
-            ),
-        ];
-        rules.into_iter().find(|(holds, _)| !holds).map(|(_, rule)| rule)
     }
 }

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use crate::counts::Counter;
 use crate::random::Concern;
-use crate::{Outcome, Plan, Random, Run, System};
+use crate::{Outcome, Plan, Random, Run, Simulator};
 
 /// Simulated events that shrinking may spend. A count and not a time, so that the result is always the same.
 const BUDGET: u64 = 8_000_000;
@@ -34,8 +34,8 @@ impl Size {
     }
 }
 
-pub(crate) struct Shrunk<S> {
-    pub plan: Plan<S>,
+pub(crate) struct Shrunk {
+    pub plan: Plan,
     pub size: Size,
     /// The property that fails first, or `panic`.
     pub failure: &'static str,
@@ -44,9 +44,10 @@ pub(crate) struct Shrunk<S> {
 }
 
 /// Returns `None` if `run`, the run of `plan`, does not fail.
-pub(crate) fn shrink<S: System>(plan: &Plan<S>, run: &Run) -> Option<Shrunk<S>> {
+pub(crate) fn shrink(simulator: &Simulator, plan: &Plan, run: &Run) -> Option<Shrunk> {
     let best = Shrunk { plan: plan.clone(), size: Size::of(run), failure: failure(run)?, runs: 0 };
-    let mut shrinker = Shrinker { best, spent: 0, tries: 1, random: Random::new(plan.seed, Concern::Shrinking) };
+    let mut shrinker =
+        Shrinker { simulator, best, spent: 0, tries: 1, random: Random::new(plan.seed, Concern::Shrinking) };
     shrinker.attempt(|plan| plan.settings.aftermath = 0);
     while shrinker.spent < BUDGET && shrinker.tries <= MOST_TRIES {
         let before = shrinker.best.size;
@@ -65,15 +66,16 @@ fn failure(run: &Run) -> Option<&'static str> {
     run.violations.first().map(|violation| violation.property).or((run.outcome == Outcome::Crash).then_some("panic"))
 }
 
-struct Shrinker<S> {
-    best: Shrunk<S>,
+struct Shrinker<'a> {
+    simulator: &'a Simulator,
+    best: Shrunk,
     spent: u64,
     /// With how many seeds a step is tried. It rises when a round gains little.
     tries: u64,
     random: Random,
 }
 
-impl<S: System> Shrinker<S> {
+impl Shrinker<'_> {
     /// Delta debugging: drops runs of faults, from all of them down to single ones, and closes the gap in time.
     fn remove_faults(&mut self) {
         let mut length = self.best.plan.faults.len();
@@ -100,10 +102,10 @@ impl<S: System> Shrinker<S> {
     }
 
     /// Keeps the step if it changes the plan and the failure stays.
-    fn attempt(&mut self, step: impl FnOnce(&mut Plan<S>)) -> bool {
+    fn attempt(&mut self, step: impl FnOnce(&mut Plan)) -> bool {
         let mut plan = self.best.plan.clone();
         step(&mut plan);
-        if plan.settings == self.best.plan.settings && plan.faults == self.best.plan.faults {
+        if plan == self.best.plan || !self.simulator.sizes.contains(&plan.settings.nodes) {
             return false;
         }
         for _ in 0..self.tries {
@@ -123,7 +125,7 @@ impl<S: System> Shrinker<S> {
     }
 
     /// Drops what cannot have mattered: the faults that never struck, and all that came after the failure.
-    fn trim(&mut self, plan: Plan<S>, run: &Run) -> (Plan<S>, Size) {
+    fn trim(&mut self, plan: Plan, run: &Run) -> (Plan, Size) {
         let failed_at = run.violations.first().map_or(run.end, |violation| violation.at);
         let mut short = plan.clone();
         if failed_at < plan.settings.duration {
@@ -133,14 +135,14 @@ impl<S: System> Shrinker<S> {
         for index in (0..plan.faults.len()).rev().filter(|&index| !struck(index)) {
             short.faults.remove(index);
         }
-        if short.settings == plan.settings && short.faults == plan.faults {
+        if short == plan {
             return (plan, Size::of(run));
         }
         self.reproduce(&short).map_or((plan, Size::of(run)), |run| (short, Size::of(&run)))
     }
 
-    fn reproduce(&mut self, plan: &Plan<S>) -> Option<Run> {
-        let run = plan.run();
+    fn reproduce(&mut self, plan: &Plan) -> Option<Run> {
+        let run = self.simulator.run(plan);
         self.best.runs += 1;
         self.spent += Size::of(&run).events + RUN_COST;
         (failure(&run) == Some(self.best.failure)).then_some(run)

@@ -3,18 +3,18 @@
 use std::ops::Range;
 
 use crate::plan::{EndingSettings, Start};
-use crate::{Micros, Plan, System};
+use crate::{Micros, Plan};
 
 /// Changes to the settings, the most valuable first.
-pub(super) fn simplifications<S: System>() -> Vec<fn(&mut Plan<S>)> {
+pub(super) fn simplifications() -> Vec<fn(&mut Plan)> {
     vec![
         |plan| plan.settings.ending = None,
         |plan| ending(plan, |ending| ending.breakage = None),
         |plan| ending(plan, |ending| ending.reconfigure = false),
         |plan| ending(plan, |ending| ending.transfer = false),
         |plan| ending(plan, |ending| ending.power_loss = false),
-        |plan| plan.settings.nodes = plan.settings.nodes.min(3).max(*S::SIZES.start()),
-        |plan| plan.settings.nodes = (plan.settings.nodes - 1).max(*S::SIZES.start()),
+        |plan| plan.settings.nodes = plan.settings.nodes.min(3),
+        |plan| plan.settings.nodes = (plan.settings.nodes - 1).max(1),
         |plan| plan.settings.spares = 0,
         |plan| plan.settings.spares /= 2,
         |plan| (plan.settings.workload.clients, plan.settings.workload.readers) = (1, 0),
@@ -23,6 +23,7 @@ pub(super) fn simplifications<S: System>() -> Vec<fn(&mut Plan<S>)> {
         |plan| plan.settings.network.loss = 0,
         |plan| plan.settings.network.duplication = 0,
         |plan| plan.settings.network.lateness = 0,
+        |plan| plan.settings.network.stragglers = 0,
         |plan| plan.settings.hosts.max_drift_ppm = 0,
         |plan| plan.settings.hosts.work_lag = 0,
         |plan| plan.settings.hosts.timer_grid = 0,
@@ -30,7 +31,7 @@ pub(super) fn simplifications<S: System>() -> Vec<fn(&mut Plan<S>)> {
 }
 
 /// Removes the faults. One that was chained to them starts when they would have.
-pub(super) fn remove<S>(plan: &mut Plan<S>, doomed: Range<usize>) {
+pub(super) fn remove(plan: &mut Plan, doomed: Range<usize>) {
     let inherited = plan.faults.drain(doomed.clone()).map(|fault| fault.start).rfind(|&start| start != Start::Chained);
     if let Some(next) = plan.faults.get_mut(doomed.start).filter(|next| next.start == Start::Chained) {
         next.start = inherited.unwrap_or(Start::Chained);
@@ -38,14 +39,14 @@ pub(super) fn remove<S>(plan: &mut Plan<S>, doomed: Range<usize>) {
 }
 
 /// Removes the faults, and the time from the start of the first to the start of the next one.
-pub(super) fn cut_out<S>(plan: &mut Plan<S>, doomed: Range<usize>) {
+pub(super) fn cut_out(plan: &mut Plan, doomed: Range<usize>) {
     let from = start_of(plan, doomed.start);
     remove(plan, doomed.clone());
     advance(plan, doomed.start, start_of(plan, doomed.start).saturating_sub(from));
 }
 
 /// Halves the wait before the fault at `index`; past the last fault, the wait for the end.
-pub(super) fn halve_wait_before<S>(plan: &mut Plan<S>, index: usize) {
+pub(super) fn halve_wait_before(plan: &mut Plan, index: usize) {
     let earlier = plan.faults.iter().take(index).rev().find_map(|fault| time(fault.start)).unwrap_or(0);
     let wait = start_of(plan, index).saturating_sub(earlier);
     if wait > plan.settings.timeout() / 4 {
@@ -54,11 +55,11 @@ pub(super) fn halve_wait_before<S>(plan: &mut Plan<S>, index: usize) {
 }
 
 /// The start of the first fault from `index` on that has a time, or else the end of the faults.
-fn start_of<S>(plan: &Plan<S>, index: usize) -> Micros {
+fn start_of(plan: &Plan, index: usize) -> Micros {
     plan.faults.iter().skip(index).find_map(|fault| time(fault.start)).unwrap_or(plan.settings.duration)
 }
 
-fn advance<S>(plan: &mut Plan<S>, from: usize, by: Micros) {
+fn advance(plan: &mut Plan, from: usize, by: Micros) {
     for fault in plan.faults.iter_mut().skip(from) {
         if let Start::At(at) = &mut fault.start {
             *at = at.saturating_sub(by);
@@ -74,6 +75,6 @@ fn time(start: Start) -> Option<Micros> {
     }
 }
 
-fn ending<S>(plan: &mut Plan<S>, change: fn(&mut EndingSettings)) {
+fn ending(plan: &mut Plan, change: fn(&mut EndingSettings)) {
     plan.settings.ending.iter_mut().for_each(change);
 }

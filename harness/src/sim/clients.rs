@@ -12,7 +12,7 @@ use crate::random::Concern;
 use crate::trace::EventKind;
 use crate::{Address, Client, ClientId, Micros, NodeId, Plan, Random, Reaction, System};
 
-/// A call that the ending requires to succeed.
+/// A call that a checkup requires to succeed.
 #[derive(Clone, Debug)]
 enum Duty {
     Write,
@@ -26,6 +26,8 @@ struct Attempt {
     gives_up_at: Micros,
     /// Redirections followed in a row. Stale hints can form a circle.
     hops: u8,
+    /// Whether the node that has the request has said nothing.
+    unanswered: bool,
 }
 
 struct Caller<C> {
@@ -33,6 +35,10 @@ struct Caller<C> {
     random: Random,
     /// Where requests go.
     node: NodeId,
+    /// The node that last took a write, and the one that did before it. That one may still believe that it leads.
+    servers: [NodeId; 2],
+    /// A key to read back from the latter.
+    probe: Option<SmolStr>,
     attempt: Option<Attempt>,
     /// The last is next.
     duties: Vec<Duty>,
@@ -49,19 +55,28 @@ pub(super) struct Clients<S: System> {
     /// The final reads, by their index in the history.
     pub audits: Vec<usize>,
     pub quiet_until: Micros,
-    /// In the ending clients make only the calls that it asks for, and never give up.
-    pub ending: bool,
+    /// In a checkup clients make only the calls that it asks for, and never give up.
+    pub in_checkup: bool,
 }
 
 impl<S: System> Clients<S> {
-    pub fn new(plan: &Plan<S>, world: &mut World<S>) -> Self {
+    pub fn new(system: &S, plan: &Plan, world: &mut World<S>) -> Self {
         let settings = plan.settings.workload;
         let caller = |id: ClientId| {
             let mut random = Random::new(plan.seed, Concern::Client(id.0));
             let node = NodeId(random.below(plan.settings.nodes.into()) as u8);
-            let driver = plan.system.client(id);
-            let mut caller =
-                Caller { driver, random, node, attempt: None, duties: Vec::new(), due: None, queued: None };
+            let driver = system.client(id);
+            let mut caller = Caller {
+                driver,
+                random,
+                node,
+                servers: [node; 2],
+                probe: None,
+                attempt: None,
+                duties: Vec::new(),
+                due: None,
+                queued: None,
+            };
             let pause = caller.random.between(1, settings.think);
             caller.wake_at(world, id, pause);
             caller
@@ -72,7 +87,7 @@ impl<S: System> Clients<S> {
             history: History::default(),
             audits: Vec::new(),
             quiet_until: 0,
-            ending: false,
+            in_checkup: false,
         }
     }
 
@@ -80,6 +95,15 @@ impl<S: System> Clients<S> {
     pub fn busy(&self) -> Option<ClientId> {
         let is_busy = |caller: &Caller<_>| caller.attempt.is_some() || !caller.duties.is_empty();
         self.callers.iter().position(is_busy).map(|index| ClientId(index as u8))
+    }
+
+    /// Lets the clients go on after a checkup.
+    pub fn resume(&mut self, world: &mut World<S>) {
+        self.in_checkup = false;
+        for (id, caller) in (0..).map(ClientId).zip(&mut self.callers) {
+            let pause = caller.random.between(1, world.settings.workload.think);
+            caller.wake_at(world, id, world.now + pause);
+        }
     }
 
     /// Has each client write and then read.
@@ -105,13 +129,17 @@ impl<S: System> Clients<S> {
         match (caller.due.take(), &mut caller.attempt) {
             (None, _) => {}
             (Some(due), _) if now < due => caller.wake_at(world, id, due),
-            (_, Some(attempt)) if now >= attempt.gives_up_at && !self.ending => {
+            (_, Some(attempt)) if now >= attempt.gives_up_at && !self.in_checkup => {
                 self.finish(world, id, Outcome::Unknown)
             }
             (_, Some(attempt)) => {
                 attempt.hops = 0;
                 world.counters.add(Counter::Retries);
-                caller.wander(world);
+                if !(std::mem::replace(&mut attempt.unanswered, true)
+                    && caller.random.chance(world.settings.workload.stubbornness))
+                {
+                    caller.wander(world);
+                }
                 caller.send(world, id);
             }
             (_, None) => self.begin(world, id),
@@ -136,6 +164,7 @@ impl<S: System> Clients<S> {
                 caller.send(world, id);
             }
             Reaction::Retry(_) => {
+                attempt.unanswered = false;
                 let retry_after = world.settings.workload.retry_after;
                 let pause = caller.random.between(retry_after / 8 + 1, retry_after / 2);
                 caller.wake_at(world, id, world.now + pause);
@@ -156,11 +185,21 @@ impl<S: System> Clients<S> {
         let caller = &mut self.callers[id.index()];
         let index = self.history.operations().len();
         let duty = caller.duties.pop();
+        let probe = caller.probe.take().filter(|_| !self.in_checkup);
+        let [usual, former] = caller.servers;
+        if probe.is_some() {
+            caller.node = former;
+        } else if caller.random.chance(settings.wander) {
+            caller.wander(world);
+        } else if id.0 + settings.readers < settings.clients {
+            caller.node = usual;
+        }
         let (key, call) = match &duty {
             Some(Duty::Audit(ledger)) => (ledger.clone(), Call::Read),
             Some(duty) => self.workload.call(index, matches!(duty, Duty::Read), &mut caller.random),
-            None if self.ending => return,
+            None if self.in_checkup => return,
             None if world.now < self.quiet_until => return caller.wake_at(world, id, self.quiet_until),
+            None if let Some(key) = probe => (key, Call::Read),
             None => {
                 let reads = id.0 + settings.readers >= settings.clients || caller.random.chance(settings.reads);
                 self.workload.call(index, reads, &mut caller.random)
@@ -169,10 +208,8 @@ impl<S: System> Clients<S> {
         world.record(Some(id.into()), EventKind::Call, format_args!("calls {key} {call}"));
         caller.driver.begin(&key, &call);
         let operation = self.history.invoke(id.0.into(), key, call, world.now);
-        caller.attempt = Some(Attempt { operation, duty, gives_up_at: world.now + settings.patience, hops: 0 });
-        if caller.random.chance(settings.wander) {
-            caller.wander(world);
-        }
+        caller.attempt =
+            Some(Attempt { operation, duty, gives_up_at: world.now + settings.patience, hops: 0, unanswered: true });
         caller.send(world, id);
     }
 
@@ -190,8 +227,14 @@ impl<S: System> Clients<S> {
         }
         let begun = &self.history.operations()[operation.index()];
         self.workload.learn(&begun.key, &begun.call, &outcome);
+        if begun.call != Call::Read {
+            caller.note_write(took_effect, world);
+            caller.probe =
+                (took_effect && caller.random.chance(world.settings.workload.probes)).then(|| begun.key.clone());
+        }
         self.history.complete(operation, outcome, world.now);
-        let think = if self.ending && took_effect { 0 } else { world.settings.workload.think };
+        let think =
+            if (self.in_checkup && took_effect) || caller.probe.is_some() { 0 } else { world.settings.workload.think };
         let pause = caller.random.between(1, think);
         caller.wake_at(world, id, world.now + pause);
     }
@@ -204,6 +247,15 @@ impl<C> Caller<C> {
     {
         world.send(id.into(), self.node.into(), self.driver.request());
         self.wake_at(world, id, world.now + world.settings.workload.retry_after);
+    }
+
+    fn note_write<S: System>(&mut self, took_effect: bool, world: &World<S>) {
+        if !took_effect {
+            self.wander(world);
+        }
+        if self.node != self.servers[0] {
+            self.servers = [self.node, self.servers[0]];
+        }
     }
 
     fn wander<S: System>(&mut self, world: &World<S>) {

@@ -7,8 +7,9 @@ use super::Io;
 use super::host::Process;
 use super::world::{Event, Local, World};
 use crate::counts::Counter;
+use crate::oracles::{BuiltIn, RECOVERABILITY};
 use crate::trace::{DOWN, EventKind, SpanKind};
-use crate::{Address, Micros, Moment, Node, NodeId, NodeSet, Oracle, Order, System};
+use crate::{Address, Micros, Node, NodeId, NodeSet, Oracle, Order, System};
 
 /// The most pieces of background work in a row. The rest waits its turn in the queue.
 const WORK_AT_ONCE: usize = 64;
@@ -79,6 +80,7 @@ impl<'a, S: System> Cluster<'a, S> {
                     host.disk.finish_sync(flush);
                 }
                 host.process.syncs -= 1;
+                world.oracle.synced(id);
                 world.record_span(id, SpanKind::Sync, begun_at, now);
                 self.local_step(world, id, "synced", |node, io| node.synced(io, ticket));
             }
@@ -128,8 +130,11 @@ impl<'a, S: System> Cluster<'a, S> {
         world.record(Some(id.into()), EventKind::Step, "starts");
         (world.witness.now, world.witness.node) = (world.now, Some(id));
         world.oracle.booting(id);
-        self.nodes[id.index()] = Some(self.system.boot(&mut Io { id, world }, &files));
-        self.step(world, id, |_, io| io.announce(Moment::START));
+        match self.system.boot(&mut Io { id, world }, &files) {
+            Ok(node) => self.nodes[id.index()] = Some(node),
+            Err(cause) => world.witness.violate(RECOVERABILITY, format_args!("{id} refuses to start: {cause}")),
+        }
+        self.step(world, id, |_, io| io.world.witness.announce_built_in(BuiltIn::Start));
     }
 
     #[inline]

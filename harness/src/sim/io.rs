@@ -3,6 +3,7 @@
 use super::disk::Flush;
 use super::host::Host;
 use super::world::{Local, World};
+use crate::oracles::BuiltIn;
 use crate::{Address, Micros, Moment, NodeId, Oracle, Random, Settings, System};
 
 /// The clock, the network and the disk, as one node sees them. No call blocks.
@@ -33,12 +34,15 @@ impl<S: System> Io<'_, S> {
         &mut self.host().entropy
     }
 
-    /// Sends a message, which may be lost, repeated, delayed or overtaken.
-    #[inline]
+    /// Sends a message, which may be lost, repeated, delayed or overtaken. One to an unknown address is lost.
+    #[inline(always)]
     pub fn send(&mut self, to: impl Into<Address>, message: S::Message) {
         let to = to.into();
+        if !self.world.has(to) {
+            return;
+        }
         if let Address::Client(_) = to {
-            self.announce(Moment::REPLY);
+            self.world.witness.announce_built_in(BuiltIn::Reply);
         }
         self.world.oracle.sent(self.id, to, &message);
         self.world.send(self.id.into(), to, message);
@@ -111,7 +115,7 @@ impl<S: System> Io<'_, S> {
         host.process.syncs += 1;
         let at = now + host.disk.random.within(fsync);
         self.world.schedule(at, self.id, Local::Synced { flush, ticket, begun_at: now });
-        self.announce(Moment::SYNC);
+        self.world.witness.announce_built_in(BuiltIn::Sync);
     }
 
     #[inline]

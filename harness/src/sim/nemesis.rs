@@ -1,12 +1,11 @@
 //! Carrying out the planned faults.
 
 use super::Simulation;
-use super::queue::NEVER;
-use super::world::{Event, Local};
+use super::world::Event;
 use crate::counts::Counter;
 use crate::plan::{Direction, Fault, Kind, Start, Target, Trouble};
 use crate::trace::{EventKind, Millis, SpanKind};
-use crate::{Micros, NodeId, NodeSet, Oracle, Order, System, oracles};
+use crate::{Membership, Micros, Moment, NodeId, NodeSet, Oracle, Order, System};
 
 impl<S: System> Simulation<'_, S> {
     /// Queues the first fault from this place on that has a time of its own.
@@ -49,7 +48,8 @@ impl<S: System> Simulation<'_, S> {
         counters.add_if(fault.start == Start::Chained, Counter::ChainedFaults);
         self.struck.push(super::Strike { fault: index, at: self.world.now });
         if self.world.trace.is_some() {
-            self.world.record(None, EventKind::Fault, narrate::<S>(fault, kind, subject, victims, all));
+            let cause = subject.zip(fault.aim.as_ref().map(|aim| self.world.witness.moment(aim)));
+            self.world.record(None, EventKind::Fault, narrate(fault, kind, cause, victims, all));
         }
         self.inflict(kind, victims, self.world.now + fault.lasts);
         if self.plan.faults.get(index + 1).is_some_and(|next| next.start == Start::Chained) {
@@ -86,16 +86,18 @@ impl<S: System> Simulation<'_, S> {
                 self.reconfigured = true;
                 self.cluster.order(&mut self.world, all, Order::Reconfigure { voters, learners });
             }
+            Kind::Toggle(node) => self.toggle(NodeSet::of(node)),
+            Kind::Checkup(_) => {}
             Kind::Transfer(successor) => self.cluster.order(&mut self.world, all, Order::Transfer(successor)),
         }
     }
 
-    /// Ends every fault. Clocks keep their drift, and messages that are very late stay so.
+    /// Ends every fault. Messages that are very late stay so.
     pub(super) fn heal(&mut self) {
         let world = &mut self.world;
-        world.network.heal();
-        (world.settings.hosts.timer_grid, world.settings.hosts.lying_fsync) = (0, 0);
-        self.clients.ending = true;
+        world.settings = self.plan.settings.calm();
+        world.network.reset(world.settings.network);
+        self.clients.in_checkup = true;
         for id in world.settings.all_nodes().iter() {
             let host = &mut world.hosts[id.index()];
             (host.process.paused_until, host.stalled_until) = (0, 0);
@@ -103,15 +105,28 @@ impl<S: System> Simulation<'_, S> {
                 self.cluster.crash(world, id, false, world.now);
             }
         }
-        if world.settings.ending.is_some_and(|ending| ending.breakage.is_some()) {
-            let is_stalled =
-                |at, event: &_| at == NEVER && matches!(event, Event::Local { input: Local::Synced { .. }, .. });
-            for sync in world.queue.extract(is_stalled) {
-                world.queue.push(world.now, sync);
-            }
-        }
+        world.queue.recall(world.now);
         for span in world.trace.iter_mut().flat_map(|trace| &mut trace.spans) {
             span.to = span.to.min(world.now);
+        }
+    }
+
+    /// Brings back the run's own conditions after a checkup.
+    pub(super) fn resume(&mut self) {
+        self.world.record(None, EventKind::Stage, "the faults go on");
+        self.world.settings = self.plan.settings.clone();
+        self.world.network.reset(self.world.settings.network);
+        self.clients.resume(&mut self.world);
+    }
+
+    fn toggle(&mut self, node: NodeSet) {
+        self.reconfigured = true;
+        for id in self.world.settings.all_nodes().iter() {
+            let Some(Membership { voters, learners, .. }) = self.world.oracle.membership(id) else { continue };
+            let (voters, learners) = (voters.union(node).without(voters.within(node)), learners.without(node));
+            if !voters.is_empty() {
+                self.cluster.order(&mut self.world, NodeSet::of(id), Order::Reconfigure { voters, learners });
+            }
         }
     }
 
@@ -143,6 +158,7 @@ impl<S: System> Simulation<'_, S> {
                 Kind::Reconfigure { voters: fit(voters), learners: fit(learners).without(fit(voters)) }
             }
             Kind::Transfer(successor) => Kind::Transfer(self.existing(successor)),
+            Kind::Toggle(node) => Kind::Toggle(self.existing(node)),
             other => other,
         }
     }
@@ -165,14 +181,14 @@ fn counter(kind: Kind, hits_all: bool) -> Counter {
         Kind::Links(Trouble::Hold, _) => Counter::Hold,
         Kind::Partition(_) => Counter::Partition,
         Kind::CutLink(..) => Counter::CutLink,
-        Kind::Quiet => Counter::Quiet,
-        Kind::Reconfigure { .. } => Counter::Reconfigure,
+        Kind::Quiet | Kind::Checkup(_) => Counter::Quiet,
+        Kind::Reconfigure { .. } | Kind::Toggle(_) => Counter::Reconfigure,
         Kind::Transfer(_) => Counter::Transfer,
     }
 }
 
 /// A fault as a sentence of the story.
-fn narrate<S: System>(fault: &Fault, kind: Kind, subject: Option<NodeId>, victims: NodeSet, all: NodeSet) -> String {
+fn narrate(fault: &Fault, kind: Kind, cause: Option<(NodeId, Moment)>, victims: NodeSet, all: NodeSet) -> String {
     let way = |direction| match direction {
         Direction::Both => "to and from",
         Direction::Inbound => "to",
@@ -197,13 +213,13 @@ fn narrate<S: System>(fault: &Fault, kind: Kind, subject: Option<NodeId>, victim
         Kind::CutLink(peer, Direction::Both) => format!("cut the link between {victims} and {peer} for {lasts}"),
         Kind::CutLink(peer, Direction::Inbound) => format!("cut the link from {peer} to {victims} for {lasts}"),
         Kind::CutLink(peer, Direction::Outbound) => format!("cut the link from {victims} to {peer} for {lasts}"),
-        Kind::Quiet => format!("keep the clients quiet for {lasts}"),
+        Kind::Quiet | Kind::Checkup(_) => format!("keep the clients quiet for {lasts}"),
         Kind::Reconfigure { voters, learners } if learners.is_empty() => format!("order the voters {voters}"),
         Kind::Reconfigure { voters, learners } => format!("order the voters {voters} and the learners {learners}"),
+        Kind::Toggle(node) => format!("order that {node} is removed if it is a voter, and else made one"),
         Kind::Transfer(successor) => format!("order a transfer of leadership to {successor}"),
     };
-    let moment = oracles::moments::<S>().find(|moment| fault.aim.as_deref() == Some(moment.name));
-    match subject.zip(moment) {
+    match cause {
         Some((subject, moment)) if fault.lag < 100 => format!("as {subject} {}, {deed}", moment.phrase),
         Some((subject, moment)) => format!("{} after {subject} {}, {deed}", Millis(fault.lag), moment.phrase),
         None => deed,

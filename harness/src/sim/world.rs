@@ -9,7 +9,7 @@ use super::queue::Queue;
 use crate::counts::{Counter, Counters};
 use crate::fingerprint::Digest;
 use crate::trace::{self, EventKind, Span, SpanKind, Trace};
-use crate::{Address, ClientId, Micros, NodeId, Oracle, Plan, Settings, System, Witness, oracles};
+use crate::{Address, ClientId, Micros, Moment, NodeId, Oracle, Plan, Settings, System, Witness};
 
 pub(super) enum Event<M> {
     Message {
@@ -32,7 +32,9 @@ pub(super) enum Event<M> {
         fault: usize,
         subject: Option<NodeId>,
     },
-    /// The ending takes a look.
+    /// The time for faults is over.
+    End,
+    /// A checkup takes a look.
     Poll,
 }
 
@@ -51,7 +53,7 @@ pub(super) enum Local {
 
 pub(super) struct World<S: System> {
     pub now: Micros,
-    /// Healing changes these.
+    /// Checkups change these for a while.
     pub settings: Settings,
     pub queue: Queue<Event<S::Message>>,
     pub network: Network,
@@ -64,7 +66,7 @@ pub(super) struct World<S: System> {
 }
 
 impl<S: System> World<S> {
-    pub fn new(Plan { seed, settings, .. }: &Plan<S>, traced: bool) -> Self {
+    pub fn new(Plan { seed, settings, .. }: &Plan, moments: &[Moment], traced: bool) -> Self {
         let hosts: Vec<_> = settings.all_nodes().iter().map(|id| Host::new(*seed, id, &settings.hosts)).collect();
         let mut counters = Counters::default();
         hosts.iter().for_each(|host| counters.add_if(host.clock.drifts(), Counter::Drift));
@@ -73,26 +75,43 @@ impl<S: System> World<S> {
             now: 0,
             settings: settings.clone(),
             queue: Queue::new(),
-            network: Network::new(*seed, settings.network),
+            network: Network::new(*seed, settings),
             trace: traced.then(|| Box::new(trace())),
             hosts,
             oracle: S::Oracle::new(settings),
-            witness: Witness::new(oracles::moments::<S>()),
+            witness: Witness::new(moments),
             counters,
             digest: Digest::default(),
         }
     }
 
     #[inline]
+    pub fn has(&self, address: Address) -> bool {
+        match address {
+            Address::Node(node) => node.index() < self.hosts.len(),
+            Address::Client(client) => client.0 < self.settings.workload.clients,
+        }
+    }
+
+    #[inline(always)]
     pub fn send(&mut self, from: Address, to: Address, message: S::Message) {
         let sent_at = self.now;
-        let [Some(at), again] = self.network.send(sent_at, from, to, &mut self.counters) else {
+        let Some(transit) = self.network.send(sent_at, from, to, &mut self.counters) else {
             return self.record(Some(to), EventKind::Lost { from, sent_at }, &message);
         };
-        if let Some(again) = again {
-            self.queue.push(again, Event::Message { from, to, sent_at, message: message.clone() });
+        if transit.duplicated {
+            self.duplicate(from, to, &message);
         }
-        self.queue.push(at, Event::Message { from, to, sent_at, message });
+        self.queue.push(transit.arrival, Event::Message { from, to, sent_at, message });
+    }
+
+    /// The copy has a fate of its own.
+    #[cold]
+    fn duplicate(&mut self, from: Address, to: Address, message: &S::Message) {
+        if let Some(transit) = self.network.send(self.now, from, to, &mut self.counters) {
+            self.counters.add(Counter::Duplicated);
+            self.queue.push(transit.arrival, Event::Message { from, to, sent_at: self.now, message: message.clone() });
+        }
     }
 
     #[inline]
@@ -103,17 +122,23 @@ impl<S: System> World<S> {
     /// Makes sure that an event is queued for the node's alarm, or for an earlier time.
     #[inline]
     pub fn queue_alarm(&mut self, node: NodeId) {
-        let host = &mut self.hosts[node.index()];
+        let host = &self.hosts[node.index()];
         if let Some(alarm) = host.process.alarm
             && host.process.queued_alarm.is_none_or(|queued| alarm < queued)
         {
-            host.process.queued_alarm = Some(alarm);
-            let due = host.clock.reaches(alarm).max(self.now + 1);
-            let grid = self.settings.hosts.timer_grid;
-            // Short timers are left alone, or no heartbeat would be on time.
-            let is_snapped = grid > 0 && alarm > host.clock.read(self.now) + crate::plan::TIMEOUT / 2;
-            self.schedule(if is_snapped { due.next_multiple_of(grid) } else { due }, node, Local::Alarm(alarm));
+            self.queue_alarm_for(node, alarm);
         }
+    }
+
+    #[inline(never)]
+    fn queue_alarm_for(&mut self, node: NodeId, alarm: Micros) {
+        let host = &mut self.hosts[node.index()];
+        host.process.queued_alarm = Some(alarm);
+        let due = host.clock.reaches(alarm).max(self.now + 1);
+        let grid = self.settings.hosts.timer_grid;
+        // Short timers are left alone, or no heartbeat would be on time.
+        let is_snapped = grid > 0 && alarm > host.clock.read(self.now) + crate::plan::TIMEOUT / 2;
+        self.schedule(if is_snapped { due.next_multiple_of(grid) } else { due }, node, Local::Alarm(alarm));
     }
 
     #[inline]

@@ -7,11 +7,11 @@ use kvraft::{NodeId, NodeSet, Server, Settings};
 
 use crate::{KvRaft, Packet};
 
-const BALLOT: Moment = Moment { name: "kvraft.ballot-writes", phrase: "writes its term and vote" };
-const RENAME: Moment = Moment { name: "kvraft.renames", phrase: "renames a file" };
-const CHUNK: Moment = Moment { name: "kvraft.chunks-received", phrase: "receives part of a snapshot" };
-const HANDOVER: Moment = Moment { name: "kvraft.handovers", phrase: "tells its successor to campaign" };
-const REJECTION: Moment = Moment { name: "kvraft.rejections", phrase: "rejects an append" };
+const BALLOT: Moment = Moment::new("kvraft.ballot-writes", "writes its term and vote");
+const RENAME: Moment = Moment::new("kvraft.renames", "renames a file");
+const CHUNK: Moment = Moment::new("kvraft.chunks-received", "receives part of a snapshot");
+const HANDOVER: Moment = Moment::new("kvraft.handovers", "tells its successor to campaign");
+const REJECTION: Moment = Moment::new("kvraft.rejections", "rejects an append");
 pub const MOMENTS: &[Moment] = &[BALLOT, RENAME, CHUNK, HANDOVER, REJECTION];
 
 /// The simulator's tickets are places in this list.
@@ -22,25 +22,24 @@ pub struct Node {
 }
 
 impl Node {
-    /// A node that refuses to run has crashed, as far as a verdict goes.
-    pub(crate) fn boot(settings: Settings, io: &mut Io<KvRaft>, files: &[(File, &[u8])]) -> Self {
+    pub(crate) fn boot(settings: Settings, io: &mut Io<KvRaft>, files: &[(File, &[u8])]) -> Result<Self, String> {
         let (id, founders) = (NodeId(io.id().0), nodes(io.settings().founders()));
         let started = Server::start(id, founders, settings, files, io.now(), io.random().bits());
-        let mut node = Self { server: started.unwrap_or_else(|error| panic!("{id} cannot start: {error}")) };
+        let mut node = Self { server: started.map_err(|error| error.to_string())? };
         node.carry_out(io);
-        node
+        Ok(node)
     }
 
     fn carry_out(&mut self, io: &mut Io<KvRaft>) {
         let outbox = self.server.outbox();
-        for (to, message) in outbox.messages.drain(..) {
+        for (to, message) in drain(outbox.messages) {
             announce(io, &message);
             io.send(harness::NodeId(to.0), Packet::Raft(message));
         }
-        for response in outbox.responses.drain(..) {
+        for response in drain(outbox.responses) {
             io.send(ClientId(response.caller.client.0 as u8), Packet::Response(response));
         }
-        for request in outbox.disk.drain(..) {
+        for request in drain(outbox.disk) {
             issue(io, request);
         }
         io.wake_at(self.server.deadline());
@@ -90,6 +89,12 @@ impl harness::Node<KvRaft> for Node {
         let raft = self.server.raft();
         format!("{raft} applied={} members={}", self.server.applied(), raft.log().membership())
     }
+}
+
+/// Like `Vec::drain`, at no cost when there is nothing, as is usual.
+fn drain<T>(items: &mut Vec<T>) -> impl Iterator<Item = T> {
+    items.reverse();
+    std::iter::from_fn(|| items.pop())
 }
 
 fn announce(io: &mut Io<KvRaft>, message: &Message) {

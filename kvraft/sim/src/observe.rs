@@ -51,5 +51,5 @@ impl RaftNode<Packet> for Node {
 
 /// A node that reads garbage from its disk may believe in nodes that do not exist.
 fn nodes(nodes: kvraft::NodeSet) -> NodeSet {
-    nodes.iter().filter(|node| node.0 < NodeId::LIMIT).map(|node| NodeId(node.0)).collect()
+    (0..NodeId::LIMIT).filter(|&id| nodes.contains(kvraft::NodeId(id))).map(NodeId).collect()
 }

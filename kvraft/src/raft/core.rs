@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
-use super::{Body, Entry, Log, Message, Read, Snapshot};
+use super::{Batch, Body, Log, Message, Read, Snapshot};
 use crate::storage::{Ballot, Recovered, Storage};
 use crate::{Index, Micros, NodeId, Settings, Term};
 
@@ -85,11 +85,13 @@ impl Core {
         self.election_deadline = self.now + self.settings.election_timeout + jitter as Micros;
     }
 
+    #[inline]
     pub fn send(&mut self, to: NodeId, body: Body) {
         self.post(to, Message { term: self.term, body });
     }
 
     /// Every message implies the sender's term and vote, so none leaves before a crash would keep them.
+    #[inline]
     pub fn post(&mut self, to: NodeId, message: Message) {
         if self.storage.is_ballot_durable() {
             self.outbox.push((to, message));
@@ -98,6 +100,7 @@ impl Core {
         }
     }
 
+    #[inline]
     pub fn release_held(&mut self) {
         if self.storage.is_ballot_durable() {
             self.outbox.append(&mut self.held);
@@ -105,7 +108,7 @@ impl Core {
     }
 
     /// Puts a leader's `entries` after `prev`. What is already there stays: the append may be an old, shorter one.
-    pub fn merge(&mut self, prev: Index, entries: Vec<Entry>) {
+    pub fn merge(&mut self, prev: Index, entries: Batch) {
         for (index, entry) in (prev + 1..).zip(entries) {
             if index <= self.log.base().index {
                 continue;

@@ -60,22 +60,26 @@ impl Log {
     }
 
     /// The position just before the first entry. Everything up to it is committed.
+    #[inline]
     pub fn base(&self) -> Position {
         self.base
     }
 
     /// The position of the last entry.
+    #[inline]
     pub fn last(&self) -> Position {
         let term = self.entries.last().map_or(self.base.term, |entry| entry.term);
         Position { term, index: self.base.index + self.entries.len() as u64 }
     }
 
     /// The entries after `index`, which must not be below the base.
+    #[inline]
     pub fn after(&self, index: Index) -> &[Entry] {
         self.entries.get((index - self.base.index) as usize..).unwrap_or_default()
     }
 
     /// The term of the entry at `index`, if it is known.
+    #[inline]
     pub fn term_at(&self, index: Index) -> Option<Term> {
         match index.checked_sub(self.base.index)? {
             0 => Some(self.base.term),
@@ -84,6 +88,7 @@ impl Log {
     }
 
     /// Whether this log agrees with a leader's up to `position` (§5.3). What is compacted is committed, so it does.
+    #[inline]
     pub(crate) fn contains(&self, position: Position) -> bool {
         position.index < self.base.index || self.term_at(position.index) == Some(position.term)
     }
@@ -98,11 +103,13 @@ impl Log {
     }
 
     /// The configuration in force.
+    #[inline]
     pub fn membership(&self) -> &Membership {
         &self.latest_epoch().membership
     }
 
     /// The index from which [`Self::membership`] is in force.
+    #[inline]
     pub(super) fn membership_index(&self) -> Index {
         self.latest_epoch().since
     }
@@ -136,6 +143,7 @@ impl Log {
         true
     }
 
+    #[inline]
     fn latest_epoch(&self) -> &Epoch {
         &self.epochs[self.epochs.len() - 1]
     }

@@ -34,11 +34,13 @@ impl Membership {
     }
 
     /// Whether a change of voters is under way.
+    #[inline]
     pub fn is_joint(&self) -> bool {
         !self.outgoing.is_empty()
     }
 
     /// Whether `node` has a say.
+    #[inline]
     pub fn is_voter(&self, node: NodeId) -> bool {
         self.voters.contains(node) || self.outgoing.contains(node)
     }
@@ -49,25 +51,15 @@ impl Membership {
     }
 
     /// Whether `nodes` can decide for the cluster.
+    #[inline]
     pub(super) fn is_quorum(&self, nodes: NodeSet) -> bool {
         is_majority(self.voters, nodes) && (!self.is_joint() || is_majority(self.outgoing, nodes))
     }
-
-    /// The highest value that a quorum has reached.
-    pub(super) fn quorum_value(&self, reached: impl Fn(NodeId) -> u64) -> u64 {
-        let incoming = majority_value(self.voters, &reached);
-        if self.is_joint() { incoming.min(majority_value(self.outgoing, &reached)) } else { incoming }
-    }
 }
 
+#[inline]
 fn is_majority(voters: NodeSet, nodes: NodeSet) -> bool {
     voters.intersection(nodes).len() > voters.len() / 2
-}
-
-fn majority_value(voters: NodeSet, reached: impl Fn(NodeId) -> u64) -> u64 {
-    let mut values: smallvec::SmallVec<[u64; 8]> = voters.iter().map(reached).collect();
-    values.sort_unstable_by(|a, b| b.cmp(a));
-    values.get(values.len() / 2).copied().unwrap_or(0)
 }
 
 impl fmt::Display for Membership {

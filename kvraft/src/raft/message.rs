@@ -80,13 +80,16 @@ pub struct Beat {
     pub sent_at: Micros,
 }
 
+/// The entries of one append. A follower that keeps up gets them one at a time, with no allocation.
+pub type Batch = smallvec::SmallVec<[Entry; 1]>;
+
 /// Entries for a follower.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Append {
     /// The entry just before these.
     pub prev: Position,
     /// The entries.
-    pub entries: Vec<Entry>,
+    pub entries: Batch,
     /// The leader's own commit index, which may be past these entries.
     pub commit: Index,
     /// To be echoed.

@@ -28,7 +28,7 @@ use self::leader::Leader;
 pub(crate) use self::log::Snapshot;
 pub use self::log::{Entry, Log, Payload};
 pub use self::membership::Membership;
-pub use self::message::{Append, Beat, Body, Chunk, Message, Poll, Read, Receipt, Rejection, Vote, VoteRequest};
+pub use self::message::{Append, Batch, Beat, Body, Chunk, Message, Poll, Read, Receipt, Rejection, Vote, VoteRequest};
 use crate::kv::Command;
 use crate::storage::{DiskRequest, Recovered, Ticket};
 use crate::{Index, Micros, NodeId, NodeSet, Position, Settings, Term};
@@ -66,16 +66,19 @@ pub struct Raft {
 
 impl Raft {
     /// The current term.
+    #[inline]
     pub fn term(&self) -> Term {
         self.core.term
     }
 
     /// Whom this node voted for in the current term.
+    #[inline]
     pub fn vote(&self) -> Option<NodeId> {
         self.core.vote
     }
 
     /// The current term, if this node leads it.
+    #[inline]
     pub fn leading(&self) -> Option<Term> {
         matches!(self.role, Role::Leader(_)).then_some(self.core.term)
     }
@@ -101,11 +104,13 @@ impl Raft {
     }
 
     /// The log.
+    #[inline]
     pub fn log(&self) -> &Log {
         &self.core.log
     }
 
     /// The last index known to be committed.
+    #[inline]
     pub fn commit(&self) -> Index {
         self.core.commit
     }
@@ -114,10 +119,12 @@ impl Raft {
         Self { core: Core::new(id, settings, recovered, now, seed), role: Role::Follower(Follower::default()) }
     }
 
+    #[inline]
     pub(crate) fn settings(&self) -> &Settings {
         &self.core.settings
     }
 
+    #[inline]
     pub(crate) fn deadline(&self) -> Micros {
         match &self.role {
             Role::Leader(leader) => leader.next_heartbeat,
@@ -226,6 +233,7 @@ impl Raft {
         leader.read(core, read, core.id)
     }
 
+    #[inline]
     pub(crate) fn next_read(&mut self, applied: Index) -> Option<Read> {
         self.core.confirmed_reads.pop_front_if(|confirmed| confirmed.index <= applied).map(|confirmed| confirmed.read)
     }
@@ -256,6 +264,7 @@ impl Raft {
     }
 
     /// Begins the disk writes that are due, and returns the messages and disk requests for the host.
+    #[inline]
     pub(crate) fn flush(&mut self) -> (&mut Vec<(NodeId, Message)>, &mut Vec<DiskRequest>) {
         (&mut self.core.outbox, self.core.storage.flush(&self.core.log))
     }
@@ -268,6 +277,7 @@ impl Raft {
         }
     }
 
+    #[inline]
     fn knows_live_leader(&self) -> bool {
         self.leading().is_some() || self.core.now < self.core.loyal_until
     }
@@ -283,6 +293,7 @@ impl Raft {
     }
 
     /// Moves on if a poll is won, or if the leader's removal is committed.
+    #[inline]
     fn review_role(&mut self) {
         match &self.role {
             Role::Candidate(candidate) if candidate.has_won(&self.core) => match candidate.poll {

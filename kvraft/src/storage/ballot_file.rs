@@ -46,14 +46,19 @@ impl BallotFile {
         self.wanted = ballot;
     }
 
+    #[inline]
     pub(super) fn is_durable(&self) -> bool {
         !self.syncing && self.wanted == self.written.ballot
     }
 
+    #[inline]
     pub(super) fn flush(&mut self, disk: &mut Vec<DiskRequest>) {
-        if self.syncing || self.wanted == self.written.ballot {
-            return;
+        if !self.syncing && self.wanted != self.written.ballot {
+            self.write(disk);
         }
+    }
+
+    fn write(&mut self, disk: &mut Vec<DiskRequest>) {
         self.written = Slot { generation: self.written.generation + 1, ballot: self.wanted };
         self.syncing = true;
         let mut bytes = Vec::with_capacity(32);

@@ -63,6 +63,7 @@ impl LogFile {
         self.length
     }
 
+    #[inline]
     pub fn durable(&self) -> Index {
         self.durable
     }
@@ -84,6 +85,7 @@ impl LogFile {
         self.outdated = true;
     }
 
+    #[inline]
     pub(super) fn flush(&mut self, log: &Log, disk: &mut Vec<DiskRequest>) {
         if !matches!(self.activity, Activity::Idle) {
             return;

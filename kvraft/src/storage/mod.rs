@@ -33,11 +33,13 @@ pub(crate) struct Storage {
 }
 
 impl Storage {
+    #[inline]
     pub fn is_ballot_durable(&self) -> bool {
         self.starting == 0 && self.ballot.is_durable()
     }
 
     /// Begins the writes that are due, and returns the requests for the host.
+    #[inline]
     pub fn flush(&mut self, log: &Log) -> &mut Vec<DiskRequest> {
         if self.starting == 0 {
             self.ballot.flush(&mut self.requests);

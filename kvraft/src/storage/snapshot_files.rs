@@ -13,6 +13,15 @@ struct Saving {
     replacement: Replacement,
 }
 
+impl Saving {
+    fn begin(snapshot: Arc<Snapshot>, disk: &mut Vec<DiskRequest>) -> Self {
+        let mut bytes = Vec::with_capacity(snapshot.state.len() + 64);
+        record::write(&mut bytes, &snapshot);
+        let target = File::Snapshot(snapshot.last.index);
+        Self { snapshot, replacement: Replacement::begin(File::SnapshotDraft, target, Ticket::Snapshot, bytes, disk) }
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct SnapshotFiles {
     /// The indexes of the snapshots on disk, oldest first.
@@ -50,15 +59,12 @@ impl SnapshotFiles {
         self.waiting = Some(snapshot);
     }
 
+    #[inline]
     pub(super) fn flush(&mut self, disk: &mut Vec<DiskRequest>) {
         if self.saving.is_none()
             && let Some(snapshot) = self.waiting.take()
         {
-            let mut bytes = Vec::with_capacity(snapshot.state.len() + 64);
-            record::write(&mut bytes, &snapshot);
-            let target = File::Snapshot(snapshot.last.index);
-            let replacement = Replacement::begin(File::SnapshotDraft, target, Ticket::Snapshot, bytes, disk);
-            self.saving = Some(Saving { snapshot, replacement });
+            self.saving = Some(Saving::begin(snapshot, disk));
         }
     }
 

@@ -7,6 +7,7 @@ mod ack_durability;
 mod applied_index;
 mod commit_durability;
 mod commit_index;
+mod election_quorum;
 mod election_safety;
 mod leader_append_only;
 mod leader_completeness;
@@ -20,7 +21,10 @@ mod state_machine_safety;
 mod tests;
 mod vote_durability;
 
+use std::collections::VecDeque;
+
 use self::ack_durability::Acks;
+use self::election_quorum::Tallies;
 use self::election_safety::Leaders;
 use self::log_matching::Prefixes;
 use self::replica_convergence::States;
@@ -106,13 +110,14 @@ pub trait RaftNode<M> {
 pub struct RaftOracle {
     shadows: Vec<Shadow>,
     leaders: Leaders,
+    tallies: Tallies,
     prefixes: Prefixes,
     committed: Committed,
     votes: Votes,
     acks: Acks,
     states: States,
     /// Those of the step in hand, with their recipients.
-    promises: Vec<(NodeId, Promise)>,
+    promises: VecDeque<(NodeId, Promise)>,
 }
 
 impl<S: System> Oracle<S> for RaftOracle
@@ -125,6 +130,7 @@ where
         log_matching::PROPERTY,
         leader_completeness::PROPERTY,
         state_machine_safety::PROPERTY,
+        election_quorum::PROPERTY,
         vote_durability::PROPERTY,
         ack_durability::PROPERTY,
         commit_durability::PROPERTY,
@@ -147,11 +153,16 @@ where
     }
 
     #[inline]
+    fn synced(&mut self, id: NodeId) {
+        self.shadows[id.index()].note_sync();
+    }
+
+    #[inline]
     fn sent(&mut self, _: NodeId, to: Address, message: &S::Message) {
         if let Address::Node(to) = to
             && let Some(promise) = S::Node::promise(message)
         {
-            self.promises.push((to, promise));
+            self.promises.push_back((to, promise));
         }
     }
 
@@ -164,8 +175,8 @@ where
         rest::leader(&self.shadows).map(|leader| leader.id)
     }
 
-    fn membership(&self) -> Option<Membership> {
-        rest::leader(&self.shadows).map(|leader| leader.membership)
+    fn membership(&self, id: NodeId) -> Option<Membership> {
+        Some(self.shadows[id.index()].membership)
     }
 
     fn rest(&self, connected: NodeSet) -> Result<u64, String> {
@@ -182,12 +193,13 @@ impl RaftOracle {
         Self {
             shadows: nodes.iter().map(Shadow::new).collect(),
             leaders: Leaders::default(),
+            tallies: Tallies::default(),
             prefixes: Prefixes::default(),
             committed: Committed::default(),
             votes: Votes::default(),
             acks: Acks::default(),
             states: States::default(),
-            promises: Vec::new(),
+            promises: VecDeque::new(),
         }
     }
 
@@ -198,10 +210,13 @@ impl RaftOracle {
         if status != shadow.status || shadow.booting {
             self.check_change(id, status, node, witness);
         }
-        for (to, promise) in self.promises.drain(..) {
+        while let Some((to, promise)) = self.promises.pop_front() {
             match promise {
                 Promise::Candidacy(term) => self.votes.promise(id, term, id, witness),
-                Promise::Vote(term) => self.votes.promise(id, term, to, witness),
+                Promise::Vote(term) => {
+                    self.tallies.count(id, term, to);
+                    self.votes.promise(id, term, to, witness);
+                }
                 Promise::Entries(term, index) => self.acks.promise(id, &status, term, index, witness),
             }
         }
@@ -214,6 +229,7 @@ impl RaftOracle {
         if elected {
             self.leaders.check(id, status.term, witness);
             leader_completeness::check(shadow, &self.committed, witness);
+            self.tallies.check(shadow, witness);
         }
         leader_append_only::check(shadow, &change, witness);
         self.prefixes.check(shadow, &change, witness);
@@ -224,8 +240,17 @@ impl RaftOracle {
         applied_index::check(shadow, &change, witness);
         self.states.check(shadow, &change, node, witness);
         moments::announce(shadow, &change, elected, witness);
+        if advanced {
+            commit_durability::check_copies(
+                &self.shadows,
+                &self.shadows[id.index()],
+                &change,
+                &self.committed,
+                witness,
+            );
+        }
         if advanced || change.dropped_after.is_some() || status.last.term != change.before.last.term {
-            commit_durability::check(&self.shadows, &self.committed, witness);
+            commit_durability::check_rivals(&self.shadows, &self.committed, witness);
         }
     }
 }

@@ -3,15 +3,15 @@
 use super::shadow::{Change, Shadow};
 use crate::{Moment, Witness};
 
-pub(super) const CANDIDACY: Moment = Moment { name: "raft.candidacies", phrase: "asks for votes" };
-pub(super) const VOTE: Moment = Moment { name: "raft.votes", phrase: "grants a vote" };
-const ELECTION: Moment = Moment { name: "elections", phrase: "is elected" };
-const FIRST_COMMIT: Moment = Moment { name: "raft.first-commits", phrase: "makes its first commit as leader" };
-const NEW_TERM: Moment = Moment { name: "raft.term-changes", phrase: "enters a new term" };
-const TRUNCATION: Moment = Moment { name: "raft.truncations", phrase: "drops entries" };
-const COMPACTION: Moment = Moment { name: "raft.compactions", phrase: "compacts its log" };
-const INSTALL: Moment = Moment { name: "raft.snapshot-installs", phrase: "installs a snapshot" };
-const RECONFIGURATION: Moment = Moment { name: "raft.membership-changes", phrase: "takes on a membership" };
+pub(super) const CANDIDACY: Moment = Moment::new("raft.candidacies", "asks for votes");
+pub(super) const VOTE: Moment = Moment::new("raft.votes", "grants a vote").times(2);
+const ELECTION: Moment = Moment::new("elections", "is elected").times(4);
+const FIRST_COMMIT: Moment = Moment::new("raft.first-commits", "makes its first commit as leader");
+const NEW_TERM: Moment = Moment::new("raft.term-changes", "enters a new term");
+const TRUNCATION: Moment = Moment::new("raft.truncations", "drops entries");
+const COMPACTION: Moment = Moment::new("raft.compactions", "compacts its log");
+const INSTALL: Moment = Moment::new("raft.snapshot-installs", "installs a snapshot");
+const RECONFIGURATION: Moment = Moment::new("raft.membership-changes", "takes on a membership");
 
 pub(super) const ALL: &[Moment] =
     &[CANDIDACY, VOTE, ELECTION, FIRST_COMMIT, NEW_TERM, TRUNCATION, COMPACTION, INSTALL, RECONFIGURATION];
@@ -36,5 +36,5 @@ pub(super) fn announce(node: &mut Shadow, change: &Change, elected: bool, witnes
     announce_if(change.dropped_after.is_some(), TRUNCATION);
     announce_if(status.base != before.base && !installed, COMPACTION);
     announce_if(installed, INSTALL);
-    announce_if(change.reconfigured, RECONFIGURATION);
+    announce_if(change.left.is_some(), RECONFIGURATION);
 }

@@ -17,6 +17,8 @@ pub(super) struct Shadow {
     pub status: Status,
     pub membership: Membership,
     pub log: Vec<Link>,
+    /// No sync has finished since the entries after this index appeared, so they cannot be durable.
+    pub synced: Index,
     /// The next observation is of a node that has just started.
     pub booting: bool,
     pub awaits_first_commit: bool,
@@ -33,7 +35,8 @@ pub(super) struct Change {
     pub dropped_after: Option<Index>,
     /// The entries after this index are new.
     pub kept: Index,
-    pub reconfigured: bool,
+    /// The configuration that was in force before, if that changed.
+    pub left: Option<Membership>,
 }
 
 impl Shadow {
@@ -43,20 +46,29 @@ impl Shadow {
             status: Status::default(),
             membership: Membership::default(),
             log: Vec::new(),
+            synced: 0,
             booting: false,
             awaits_first_commit: false,
         }
     }
 
+    #[inline]
     pub fn len(&self) -> Index {
         self.log.len() as Index
     }
 
+    #[inline]
     pub fn link(&self, index: Index) -> Option<&Link> {
         self.log.get((index as usize).wrapping_sub(1))
     }
 
+    #[inline]
+    pub fn note_sync(&mut self) {
+        self.synced = self.len();
+    }
+
     /// Whether this log equals the committed one up to `index`.
+    #[inline]
     pub fn holds(&self, committed: &Committed, index: Index) -> bool {
         self.link(index) == committed.link(index)
     }
@@ -65,7 +77,7 @@ impl Shadow {
         let before = std::mem::replace(&mut self.status, status);
         let booted = std::mem::take(&mut self.booting);
         let mut change =
-            Change { before, booted, replaced_after: None, dropped_after: None, kept: self.len(), reconfigured: false };
+            Change { before, booted, replaced_after: None, dropped_after: None, kept: self.len(), left: None };
         if !booted && status.last == before.last && status.base == before.base {
             return change;
         }
@@ -87,10 +99,12 @@ impl Shadow {
             self.push(node.entry(index));
         }
         let membership = node.membership();
-        change.reconfigured = std::mem::replace(&mut self.membership, membership) != membership && !booted;
+        change.left = Some(std::mem::replace(&mut self.membership, membership)).filter(|&left| left != membership);
+        self.synced = if booted { self.len() } else { self.synced.min(change.kept).max(status.base.index) };
         change
     }
 
+    #[inline]
     fn has(&self, position: Position) -> bool {
         self.link(position.index).is_some_and(|link| link.entry.term == position.term)
     }
@@ -108,6 +122,7 @@ impl Shadow {
         agreed
     }
 
+    #[inline]
     fn push(&mut self, entry: Entry) {
         let before = self.log.last().map_or(0, |link| link.prefix);
         self.log.push(Link { entry, prefix: fingerprint(&(before, entry)) });

@@ -22,10 +22,12 @@ pub(super) struct Committed {
 }
 
 impl Committed {
+    #[inline]
     pub fn len(&self) -> Index {
         self.log.len() as Index
     }
 
+    #[inline]
     pub fn link(&self, index: Index) -> Option<&Link> {
         self.log.get((index as usize).wrapping_sub(1)).map(|commitment| &commitment.link)
     }

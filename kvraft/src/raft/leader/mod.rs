@@ -61,7 +61,7 @@ impl Leader {
     /// Returns whether this node may go on leading.
     pub fn tick(&mut self, core: &mut Core) -> bool {
         if core.now >= self.next_quorum_check {
-            if core.settings.check_quorum && !self.hears_quorum(core) {
+            if core.settings.check_quorum && !self.has_quorum(core, true, |peer| peer.active) {
                 return false;
             }
             self.peers.iter_mut().for_each(|peer| peer.active = false);
@@ -122,7 +122,7 @@ impl Leader {
 
     /// Commits the highest index that a quorum holds on disk.
     fn advance_commit(&mut self, core: &mut Core) {
-        let held = self.quorum_value(core, core.storage.log.durable(), |peer| peer.matched);
+        let held = self.quorum_index(core);
         // Copies of an older term's entry prove nothing: a later leader may still replace it (§5.4.2).
         if held > core.commit && core.log.term_at(held) == Some(core.term) {
             core.commit = held;
@@ -144,16 +144,18 @@ impl Leader {
         }
     }
 
-    fn hears_quorum(&self, core: &Core) -> bool {
-        let mut heard: NodeSet = self.peers.iter().filter(|peer| peer.active).map(|peer| peer.id).collect();
-        heard.insert(core.id);
-        core.log.membership().is_quorum(heard)
+    /// Whether the peers that pass `test` are a quorum, with the leader if it passes too.
+    fn has_quorum(&self, core: &Core, passes_too: bool, test: impl Fn(&Peer) -> bool) -> bool {
+        let passed = self.peers.iter().fold(NodeSet::EMPTY, |nodes, peer| nodes.with(peer.id, test(peer)));
+        core.log.membership().is_quorum(passed.with(core.id, passes_too))
     }
 
-    /// The highest value that a quorum has reached. The leader's `own` counts only if it is a voter.
-    fn quorum_value(&self, core: &Core, own: u64, of: impl Fn(&Peer) -> u64) -> u64 {
-        let reached = |node| if node == core.id { own } else { self.peer(node).map_or(0, &of) };
-        core.log.membership().quorum_value(reached)
+    /// The highest index past the commit index that a quorum holds on disk, or else the commit index.
+    fn quorum_index(&self, core: &Core) -> Index {
+        let own = core.storage.log.durable();
+        let is_held = |index| self.has_quorum(core, own >= index, |peer| peer.matched >= index);
+        let offers = self.peers.iter().map(|peer| peer.matched).chain([own]);
+        offers.fold(core.commit, |best, index| if index > best && is_held(index) { index } else { best })
     }
 
     fn track_members(&mut self, core: &Core) {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::raft::core::Core;
-use crate::raft::{Append, Beat, Body, Chunk, Receipt, Rejection, Snapshot};
+use crate::raft::{Append, Batch, Beat, Body, Chunk, Receipt, Rejection, Snapshot};
 use crate::{Index, NodeId, Position};
 
 /// How entries flow to a follower.
@@ -118,7 +118,11 @@ impl Peer {
             return None;
         };
         let waiting = core.log.after(index);
-        let entries = waiting[..waiting.len().min(limit)].to_vec();
+        let entries = match &waiting[..waiting.len().min(limit)] {
+            [] => Batch::new(),
+            [entry] => Batch::from_buf([entry.clone()]),
+            several => Batch::from_vec(several.to_vec()),
+        };
         let count = entries.len() as u64;
         core.send(self.id, Body::Append(Append { prev: Position { term, index }, entries, commit: core.commit, beat }));
         Some(count)

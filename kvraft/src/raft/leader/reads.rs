@@ -1,6 +1,6 @@
 //! Linearizable reads that write nothing to the log (thesis 6.4).
 
-use super::Leader;
+use super::{Leader, Peer};
 use crate::NodeId;
 use crate::raft::core::{Core, MAX_WAITING_READS};
 use crate::raft::{Body, Read, Refusal};
@@ -32,8 +32,10 @@ impl Leader {
         if self.reads.is_empty() || !self.has_committed_in_term(core) {
             return;
         }
-        let answered = self.quorum_value(core, u64::MAX, |peer| peer.echo.map_or(0, |beat| beat.round));
-        while let Some(pending) = self.reads.pop_front_if(|pending| pending.round <= answered) {
+        while let Some(&PendingRead { round, .. }) = self.reads.front()
+            && self.has_quorum(core, true, |peer| peer.echo.is_some_and(|beat| beat.round >= round))
+            && let Some(pending) = self.reads.pop_front()
+        {
             confirm(core, pending.read, pending.server);
         }
         if self.reads.front().is_some_and(|pending| pending.round > self.round) {
@@ -44,8 +46,8 @@ impl Leader {
     /// A follower's loyalty began no earlier than the stamp that it echoed, so the lease is counted from there.
     fn holds_lease(&self, core: &Core) -> bool {
         let Some(duration) = core.settings.lease_duration() else { return false };
-        let expiry = self.quorum_value(core, u64::MAX, |peer| peer.echo.map_or(0, |beat| beat.sent_at + duration));
-        !self.lease_forfeited && core.now < expiry
+        let is_loyal = |peer: &Peer| peer.echo.is_some_and(|beat| core.now < beat.sent_at + duration);
+        !self.lease_forfeited && self.has_quorum(core, true, is_loyal)
     }
 }
 

@@ -1,10 +1,14 @@
-//! A ready client protocol and key-value table, for systems that only order commands.
+//! A ready client protocol, key-value table and journal, for systems that only order commands.
+
+mod journal;
 
 use std::collections::BTreeMap;
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
 use smol_str::{SmolStr, format_smolstr};
 
+pub use self::journal::Journal;
 use crate::history::{Call, Outcome, Value};
 use crate::{ClientId, NodeId, Reaction};
 
@@ -22,7 +26,7 @@ pub enum Packet<M> {
 }
 
 /// One call of one client.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Request {
     /// Who waits for the reply.
     pub client: ClientId,

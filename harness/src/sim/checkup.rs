@@ -1,4 +1,4 @@
-//! After the faults: the stages that check progress, bring the system to rest, and read its final state.
+//! Between and after the faults: the stages that check progress, bring the system to rest, and read its final state.
 
 use std::collections::VecDeque;
 
@@ -29,6 +29,8 @@ enum Stage {
     Transfer,
     PowerLoss,
     Audit,
+    /// The final checks.
+    Judge,
 }
 
 /// What a stage waits for.
@@ -39,7 +41,7 @@ enum Goal {
     Obedience(Order),
 }
 
-pub(super) struct Ending {
+pub(super) struct Checkup {
     stages: VecDeque<Stage>,
     goal: Option<Goal>,
     goal_set_at: Micros,
@@ -48,32 +50,49 @@ pub(super) struct Ending {
     random: Random,
 }
 
-impl Ending {
-    /// `reconfigured` says that an order to change members was given. Nodes may then disagree on who the members
-    /// are, and a majority can be named only after they have come to rest.
-    pub fn new<S: System>(seed: u64, settings: EndingSettings, system: &S, reconfigured: bool) -> Self {
+/// How far a checkup has got.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Standing {
+    Waiting,
+    /// The faults may go on.
+    Passed,
+    /// The run is over, because this was its last checkup or because it failed.
+    Over,
+}
+
+impl Checkup {
+    /// A checkup between faults. `number` tells it from the others of the run.
+    pub fn new<S: System>(sim: &Simulation<S>, number: usize, breakage: Option<Breakage>) -> Self {
         let mut stages = VecDeque::from([Stage::Heal]);
-        if let Some(breakage) = settings.breakage.filter(|&breakage| system.tolerates(breakage)) {
-            stages.extend(reconfigured.then_some(Stage::Rest(0)));
-            stages.extend([Stage::Break(breakage), Stage::Serve, Stage::Rest(STEADY), Stage::Heal, Stage::Rest(0)]);
+        if let Some(breakage) = breakage.filter(|&breakage| sim.system.tolerates(breakage)) {
+            // After an order to change members, a majority can be named only once the nodes agree on who they are.
+            stages.extend(sim.reconfigured.then_some(Stage::Rest(0)));
+            stages.extend([Stage::Break(breakage), Stage::Serve, Stage::Rest(STEADY), Stage::Heal]);
         } else {
-            // Rest comes first: new calls would hide a system that only moves when it is pushed.
-            stages.extend([Stage::Rest(STEADY), Stage::Serve]);
+            // No new calls: they would hide a system that only moves when it is pushed.
+            stages.push_back(Stage::Rest(0));
         }
-        if settings.reconfigure {
-            stages.extend([Stage::Rest(0), Stage::Reconfigure, Stage::Rest(STEADY)]);
-        }
-        if settings.transfer {
-            stages.extend([Stage::Rest(0), Stage::Transfer]);
-        }
-        stages.extend(settings.power_loss.then_some(Stage::PowerLoss));
-        stages.extend([Stage::Rest(0), Stage::Audit, Stage::Rest(0)]);
-        let random = Random::new(seed, Concern::Ending);
+        let random = Random::new(sim.plan.seed, Concern::Checkup(number));
         Self { stages, goal: None, goal_set_at: 0, breakage: None, broken: NodeSet::default(), random }
     }
 
-    /// Moves on as far as the goals allow. Returns whether the run goes on.
-    pub fn poll<S: System>(&mut self, sim: &mut Simulation<S>) -> bool {
+    /// The checkup that ends the run.
+    pub fn last<S: System>(sim: &Simulation<S>, ending: EndingSettings) -> Self {
+        let mut checkup = Self::new(sim, sim.plan.faults.len(), ending.breakage);
+        let stages = &mut checkup.stages;
+        stages.extend([Stage::Rest(0), Stage::Serve]);
+        if ending.reconfigure {
+            stages.extend([Stage::Rest(0), Stage::Reconfigure]);
+        }
+        stages.push_back(Stage::Rest(if sim.reconfigured || ending.reconfigure { STEADY } else { 0 }));
+        stages.extend(ending.transfer.then_some(Stage::Transfer));
+        stages.extend(ending.power_loss.then_some(Stage::PowerLoss));
+        stages.extend([Stage::Rest(0), Stage::Audit, Stage::Rest(0), Stage::Judge]);
+        checkup
+    }
+
+    /// Moves on as far as the goals allow.
+    pub fn poll<S: System>(&mut self, sim: &mut Simulation<S>) -> Standing {
         (sim.world.witness.now, sim.world.witness.node) = (sim.world.now, None);
         loop {
             if let Err(missing) = self.pursue(sim) {
@@ -81,20 +100,19 @@ impl Ending {
                 let limit = 150 * TIMEOUT + 8 * sim.plan.settings.duration;
                 if sim.world.now < self.goal_set_at + limit {
                     sim.world.queue.push(sim.world.now + POLL_INTERVAL, Event::Poll);
-                    return true;
+                    return Standing::Waiting;
                 }
                 let condition = self.breakage.map_or("no fault".to_owned(), |breakage| describe(breakage, self.broken));
                 sim.world
                     .witness
                     .violate(PROGRESS, format_args!("after {} with {condition}, {missing}", Millis(limit)));
-                return false;
+                return Standing::Over;
             }
-            let Some(stage) = self.stages.pop_front() else {
-                ledger::check(&sim.clients.history, &sim.clients.audits, &mut sim.world.witness);
-                sim.cluster.finish(&mut sim.world);
-                return false;
-            };
+            let Some(stage) = self.stages.pop_front() else { return Standing::Passed };
             self.goal = self.enter(sim, stage);
+            if let Stage::Judge = stage {
+                return Standing::Over;
+            }
             self.goal_set_at = sim.world.now;
         }
     }
@@ -133,8 +151,13 @@ impl Ending {
                 Some(Goal::Obedience(Order::Transfer(successor)))
             }
             Stage::PowerLoss => {
-                sim.count_ending_fault(Counter::PowerLoss, format_args!("cut the power of {all}"));
+                sim.count_own_fault(Counter::PowerLoss, format_args!("cut the power of {all}"));
                 sim.inflict(Kind::Crash, all, sim.world.now + 1);
+                None
+            }
+            Stage::Judge => {
+                ledger::check(&sim.clients.history, &sim.clients.audits, &mut sim.world.witness);
+                sim.cluster.finish(&mut sim.world);
                 None
             }
             Stage::Audit => {
@@ -158,7 +181,7 @@ impl Ending {
             return;
         }
         (self.breakage, self.broken) = (Some(breakage), broken);
-        sim.count_ending_fault(Counter::Lasting, format_args!("leave {}", describe(breakage, broken)));
+        sim.count_own_fault(Counter::Lasting, format_args!("leave {}", describe(breakage, broken)));
         match breakage {
             Breakage::Down => sim.inflict(Kind::Crash, broken, NEVER),
             Breakage::Isolated => sim.inflict(Kind::Links(Trouble::Cut, Direction::Both), broken, NEVER),
@@ -193,7 +216,7 @@ impl Ending {
                     Order::Transfer(successor) => format!("leadership has not passed to {successor}"),
                     Order::Reconfigure { voters, learners } => {
                         let wanted = Membership { voters, outgoing: NodeSet::default(), learners };
-                        if sim.world.oracle.membership() == Some(wanted) {
+                        if sim.world.oracle.leader().is_some() && members(sim) == wanted {
                             return Ok(());
                         }
                         format!("the voters have not become {voters}")
@@ -210,7 +233,7 @@ impl Ending {
 
 fn members<S: System>(sim: &Simulation<S>) -> Membership {
     let founding = Membership { voters: sim.world.settings.founders(), ..Membership::default() };
-    sim.world.oracle.membership().unwrap_or(founding)
+    sim.world.oracle.leader().and_then(|leader| sim.world.oracle.membership(leader)).unwrap_or(founding)
 }
 
 fn answered<S: System>(sim: &Simulation<S>) -> Result<(), String> {
@@ -244,7 +267,7 @@ fn describe(breakage: Breakage, broken: NodeSet) -> String {
 }
 
 impl<S: System> Simulation<'_, S> {
-    fn count_ending_fault(&mut self, counter: Counter, deed: impl std::fmt::Display) {
+    fn count_own_fault(&mut self, counter: Counter, deed: impl std::fmt::Display) {
         self.world.counters.add(Counter::Faults);
         self.world.counters.add(counter);
         self.world.record(None, EventKind::Fault, deed);

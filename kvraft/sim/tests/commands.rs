@@ -1,0 +1,136 @@
+//! The simulator's commands, as a user runs them on kvraft. A lying fsync stands in for a bug.
+
+use assert_cmd::{Command, cargo_bin};
+use serde_json::Value;
+use tempfile::TempDir;
+
+struct Output {
+    code: i32,
+    out: String,
+    err: String,
+}
+
+impl Output {
+    fn json(&self) -> Value {
+        serde_json::from_str(&self.out).unwrap_or_else(|_| panic!("{}{}", self.out, self.err))
+    }
+}
+
+fn sim_in(folder: &TempDir, args: &str, input: &str) -> Output {
+    let mut command = Command::new(cargo_bin!("kvraft-sim"));
+    let output = command.current_dir(folder).args(args.split(' ')).write_stdin(input).output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Output { code: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
+}
+
+fn sim(args: &str) -> Output {
+    sim_in(&TempDir::new().unwrap(), args, "")
+}
+
+/// The first seed on which a lying disk breaks a property.
+fn failing_seed() -> u64 {
+    let campaign = sim("campaign --seeds 30 --lying-fsync --json");
+    assert_eq!(campaign.code, 1);
+    let failures = campaign.json()["failures"].clone();
+    failures.as_array().unwrap().iter().find(|failure| failure["outcome"] == "violation").unwrap()["seed"]
+        .as_u64()
+        .unwrap()
+}
+
+#[test]
+fn a_campaign_passes_and_reaches_every_fault_and_moment() {
+    let campaign = sim("campaign --seeds 100 --json");
+    let summary = campaign.json();
+    assert_eq!(campaign.code, 0, "{}", summary["failures"]);
+    assert_eq!([&summary["runs"], &summary["idle"]], [100, 0]);
+    assert_eq!(summary["unreached"], serde_json::json!([]));
+}
+
+#[test]
+fn a_campaign_names_what_it_never_reached_and_does_not_depend_on_its_threads() {
+    let campaign = sim("campaign --seeds 6 --preset classic --jobs 1");
+    assert!(campaign.out.lines().any(|line| line.starts_with("never reached:") && line.contains("fault.pause")));
+    assert_eq!(campaign.out, sim("campaign --seeds 6 --preset classic --jobs 2").out);
+}
+
+#[test]
+fn a_seed_has_one_digest_in_any_process_in_any_order_and_with_tracing() {
+    let results = |input| {
+        let out = sim_in(&TempDir::new().unwrap(), "worker", input).out;
+        out.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()).collect::<Vec<_>>()
+    };
+    let (forward, backward) = (results("{\"seed\":1}\n{\"seed\":2}\n"), results("{\"seed\":2}\r\n\r\n{\"seed\":1}"));
+    assert_eq!(forward[0]["protocol"], 1);
+    assert_eq!([&forward[1], &forward[2]], [&backward[2], &backward[1]]);
+    assert_ne!(forward[1]["digest"], forward[2]["digest"]);
+    assert_eq!(sim("replay --seed 2 --json --html run.html").json(), forward[2]);
+}
+
+#[test]
+fn a_worker_tells_of_a_violation_before_the_result() {
+    let request = format!("{{\"seed\":{}}}\n", failing_seed());
+    let out = sim_in(&TempDir::new().unwrap(), "worker --lying-fsync", &request).out;
+    let lines: Vec<Value> = out.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!(lines[2]["outcome"], "violation");
+    assert!(lines[2]["violations"].as_array().unwrap().contains(&lines[1]["violation"]));
+}
+
+#[test]
+fn a_shrunk_failure_is_smaller_fails_the_same_way_and_replays_from_its_file() {
+    let (folder, seed) = (TempDir::new().unwrap(), failing_seed());
+    let whole = sim(&format!("replay --seed {seed} --lying-fsync --json")).json();
+    let shrunk = sim_in(&folder, &format!("replay --seed {seed} --lying-fsync --shrink --json"), "").json();
+    assert_eq!(shrunk["property"], whole["violations"][0]["property"]);
+    assert_eq!(shrunk["before"]["events"], whole["counts"]["events"]);
+    for measure in ["events", "faults"] {
+        assert!(shrunk["after"][measure].as_u64() < shrunk["before"][measure].as_u64(), "{shrunk}");
+    }
+    let again = sim_in(&folder, &format!("replay --plan minimal-{seed}.json --json"), "").json();
+    assert_eq!(again["violations"][0]["property"], shrunk["property"]);
+    assert_eq!(again["counts"]["events"], shrunk["after"]["events"]);
+    let trace = sim_in(&folder, &format!("replay --plan minimal-{seed}.json --trace"), "");
+    assert_eq!(trace.code, 1);
+    assert!(trace.out.contains("n0 starts => follower t0") && trace.out.contains("   1. "), "{}", trace.out);
+}
+
+#[test]
+fn a_saved_plan_opens_with_a_bom_and_crlf_and_a_broken_one_is_refused_with_its_cause() {
+    let folder = TempDir::new().unwrap();
+    let digest =
+        sim_in(&folder, "replay --seed 1 --preset classic --save plan.json --json", "").json()["digest"].clone();
+    let plan = std::fs::read_to_string(folder.path().join("plan.json")).unwrap();
+    let replay = |text: String| {
+        std::fs::write(folder.path().join("edited.json"), text).unwrap();
+        sim_in(&folder, "replay --plan edited.json --json", "")
+    };
+    assert_eq!(replay(format!("\u{feff}{}", plan.replace('\n', "\r\n"))).json()["digest"], digest);
+    for (from, to, cause) in [
+        ("\"version\": 1", "\"version\": 2", "it is in format 2"),
+        ("\"nodes\":5", "\"nodes\":0", "`nodes` is a size that the system does not support"),
+        ("\"aim\":null", "\"aim\":\"lunch\"", "fault 1: the system has no moment `lunch`"),
+        ("\"lag\"", "\"lagg\"", "line 7"),
+    ] {
+        let refused = replay(plan.replace(from, to));
+        assert_eq!(refused.code, 2);
+        assert!(refused.err.contains("edited.json") && refused.err.contains(cause), "{}", refused.err);
+    }
+}
+
+#[test]
+fn bad_requests_and_seed_ranges_are_refused() {
+    let refused = sim_in(&TempDir::new().unwrap(), "worker", "\n{\"seed\":-1}\n");
+    assert!(refused.code == 2 && refused.err.contains("line 2 of the input"), "{}", refused.err);
+    assert_eq!(sim("campaign --seeds 2 --first-seed 18446744073709551615").code, 2);
+    assert_eq!(sim("campaign --seeds 0").code, 2);
+}
+
+#[test]
+fn check_history_gives_a_verdict_a_file() {
+    let folder = TempDir::new().unwrap();
+    for (name, value) in [("good", "null"), ("bad", "1")] {
+        let event = |kind, value| format!(r#"{{"process":0,"type":"{kind}","f":"read","key":"x","value":{value}}}"#);
+        std::fs::write(folder.path().join(name), [event("invoke", "null"), event("ok", value)].join("\n")).unwrap();
+    }
+    let checked = sim_in(&folder, "check-history good bad", "");
+    assert_eq!((checked.code, checked.out.as_str()), (1, "good\tlinearizable\nbad\tviolation\n"));
+}
