@@ -82,7 +82,11 @@ impl Reader {
         if text.is_empty() {
             return Ok(());
         }
-        let line: Line = serde_json::from_str(text).map_err(|cause| cause.to_string().replace("at line 1 ", "at "))?;
+        let line: Line = serde_json::from_str(text).map_err(|cause| {
+            let rule =
+                if cause.is_data() { "" } else { "; each line must be one JSON object, and end with LF or CRLF" };
+            cause.to_string().replace("at line 1 ", "at ") + rule
+        })?;
         // Jepsen logs its faults among the operations.
         if line.process == "nemesis" {
             return Ok(());
@@ -140,7 +144,11 @@ impl Line {
 
     fn outcome(&self, call: &Call) -> Result<Outcome, String> {
         Ok(match (self.kind, call) {
-            (Kind::Ok, Call::Read) => Outcome::Read(scalar(self.value.as_ref().unwrap_or(&Json::Null), "`value`")?),
+            (Kind::Ok, Call::Read) => {
+                let value =
+                    self.value.as_ref().ok_or("an `ok` read needs a `value`; null means that the key is absent")?;
+                Outcome::Read(scalar(value, "`value`")?)
+            }
             (Kind::Ok, Call::Cas { .. }) => Outcome::Swapped(self.swapped.unwrap_or(true)),
             (Kind::Ok, _) => Outcome::Done,
             (Kind::Fail, _) => Outcome::Failed,

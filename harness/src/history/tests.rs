@@ -209,6 +209,15 @@ fn hundreds_of_overlapping_writes_are_decided_and_thousands_are_not_passed() {
 }
 
 #[test]
+fn an_unknown_append_counts_where_it_overlaps_an_earlier_lookalike() {
+    let mut history = History::default();
+    add(&mut history, "x", Call::Write(text("bé")), Outcome::Done);
+    history.invoke(1, "x".into(), Call::Append("éé".into()), 0);
+    add(&mut history, "x", Call::Read, Outcome::Read(text("bééé")));
+    assert_eq!(history.check(), Verdict::Linearizable);
+}
+
+#[test]
 fn an_answer_of_the_wrong_kind_is_a_violation() {
     let mut history = History::default();
     let operation = add(&mut history, "x", Call::Read, Outcome::Done);
@@ -250,7 +259,8 @@ fn reading_a_failed_write_is_a_violation_that_names_the_line() {
 fn a_malformed_line_is_an_error_that_names_it() {
     let first = r#"{"process":0,"type":"invoke","f":"read","key":"x"}"#;
     for (second, cause) in [
-        ("{", "EOF while parsing"),
+        ("{", "one JSON object"),
+        (r#"{"process":0,"type":"ok","f":"read","key":"x"}"#, "needs a `value`"),
         (first, "still waiting for its call on line 1"),
         (r#"{"process":1,"type":"ok","f":"read","key":"x"}"#, "no call in progress"),
         (r#"{"process":0,"type":"ok","f":"read","key":"y"}"#, "differs"),

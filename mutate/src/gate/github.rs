@@ -45,8 +45,8 @@ fn annotation(config: &Config, prefix: &Path, judgement: &Judgement, entry: &Ent
     let (file, first, last) = match site.filter(|site| config.root.join(&site.file).is_file()) {
         Some(site) => (Path::new(&site.file), site.start.line, site.end.line),
         None => {
-            let line =
-                config.mutant(name).ok().and_then(|mutant| mutant.place.as_ref()).map_or(1, |place| place.line());
+            let declared = config.mutants.iter().find(|mutant| mutant.name == *name);
+            let line = declared.and_then(|mutant| mutant.place.as_ref()).map_or(1, |place| place.line());
             (Path::new(config.path.file_name()?), line, line)
         }
     };
