@@ -17,7 +17,9 @@ function mutate(expectedCode, ...args) {
 }
 
 const declare = (keys) =>
-  `[[mutant]]\n${Object.entries(keys).map(([key, value]) => `${key} = ${JSON.stringify(value)}\n`).join("")}`;
+  `[[mutant]]\n${Object.entries(keys)
+    .map(([key, value]) => `${key} = ${JSON.stringify(value)}\n`)
+    .join("")}`;
 
 // One mutant of each verdict, with hostile text in a name, a reason, a tag, the code and the harness's output.
 const files = {

@@ -10,7 +10,10 @@ import { chromium } from "playwright-core";
 export const HOSTILE = `</script></pre><img src=x onerror="console.error('ran')">|\`'&amp;`;
 
 export const scratch = mkdtempSync(join(tmpdir(), "mutate-browser-"));
-const browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args: ["--disable-gpu", "--disable-quic"] });
+const browser = await chromium.launch({
+  executablePath: process.env.CHROMIUM,
+  args: ["--disable-gpu", "--disable-quic"],
+});
 after(async () => {
   await browser.close();
   rmSync(scratch, { recursive: true });

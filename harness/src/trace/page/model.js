@@ -33,7 +33,12 @@ const trace = JSON.parse(byId("trace").textContent, (_, value) => (typeof value 
 const nodes = [...Array(trace.nodes).keys()];
 const spans = trace.spans.map(([from, to, kind, node, meaning]) => ({ from, to, kind, node, meaning }));
 
-const failures = trace.violations.map(({ at, property, detail }) => ({ at, heading: `violation of ${property}`, property, detail }));
+const failures = trace.violations.map(({ at, property, detail }) => ({
+  at,
+  heading: `violation of ${property}`,
+  property,
+  detail,
+}));
 if (trace.crash !== null) failures.push({ at: trace.end, heading: "panic", property: "panic", detail: trace.crash });
 for (const failure of failures) {
   Object.assign(failure, { kind: "violation", lane: null, state: null, text: `${failure.heading}: ${failure.detail}` });
@@ -71,4 +76,3 @@ function describe(event) {
   if (event.kind === "fault") return `fault ${event.number}: ${event.text}`;
   return lane === undefined || event.kind === "stage" ? event.text : `${lane} ${event.text}`;
 }
-

@@ -3,7 +3,10 @@
 /** The last event that happened by then, preferring one on `lane`. */
 function eventAt(at, lane) {
   const count = countBefore(events, (event) => event.at <= at);
-  const then = events.slice(countBefore(events, (event) => event.at < at), count);
+  const then = events.slice(
+    countBefore(events, (event) => event.at < at),
+    count,
+  );
   return then.find((event) => event.lane === lane && event.kind === "call") ?? events[Math.max(0, count - 1)];
 }
 
@@ -23,7 +26,8 @@ function drawFailures(go) {
 }
 
 function drawStory(go) {
-  const item = (fault) => html("li", {}, link(fault, go, {}, html("span", { class: "quiet" }, millis(fault.at)), ` ${fault.text}`));
+  const item = (fault) =>
+    html("li", {}, link(fault, go, {}, html("span", { class: "quiet" }, `${millis(fault.at)}: `), fault.text));
   if (faults.length > 0) byId("story").append(...faults.map(item));
   else byId("story").replaceWith("None struck.");
 }
@@ -33,15 +37,21 @@ function drawLegend() {
   const names = { sync: "fsync", cut: "partition", delayed: "slow link", paused: "paused", stalled: "disk stalled" };
   const kinds = Object.keys(names).filter((kind) => spans.some((span) => span.kind === kind));
   byId("legend").append(
-    ...[...roles].sort().slice(0, 8).map((role) => roleTag({ role, standing: role })),
+    ...[...roles]
+      .sort()
+      .slice(0, 8)
+      .map((role) => roleTag({ role, standing: role })),
     ...kinds.map((kind) => html("span", { class: `span ${kind}` }, names[kind])),
   );
 }
 
 function drawStates(event) {
   byId("moment").textContent = `State at ${millis(event.at)}`;
-  byId("selected").textContent = describe(event) + (event.sentAt === undefined ? "" : `\nsent at ${millis(event.sentAt)}`);
-  const active = spans.filter((span) => span.kind !== "down" && span.from <= event.at && event.at < span.to);
+  byId("selected").textContent =
+    describe(event) + (event.sentAt === undefined ? "" : `\nsent at ${millis(event.sentAt)}`);
+  // A span that reaches the end was cut short there, and still holds.
+  const holds = ({ from, to }) => from <= event.at && (event.at < to || to === trace.end);
+  const active = spans.filter((span) => span.kind !== "down" && holds(span));
   const row = (node) => {
     const change = lastChange(node, event.index);
     const state = change ? [roleTag(change), change.state.slice(change.standing.length)] : ["not started"];
@@ -77,10 +87,17 @@ class Overview {
   draw() {
     this.scale = (this.element.clientWidth - Overview.LEFT - 4) / Math.max(1, trace.end);
     const y = (node) => Overview.TOP + node * Overview.LANE;
-    const extent = (from, to) => ({ x: this.x(from), width: Math.max(1, (to - from) * this.scale) });
+    const extent = (from, to) => ({ x: this.x(from), width: Math.max(2, (to - from) * this.scale) });
     const reign = (start, next) =>
-      svg("rect", { class: "role", "data-name": start.role, y: y(start.lane), height: 6, ...extent(start.at, next?.at ?? trace.end) });
-    const bar = (span) => svg("rect", { class: `span ${span.kind}`, y: y(span.node) + 6, height: 3, ...extent(span.from, span.to) });
+      svg("rect", {
+        class: "role",
+        "data-name": start.role,
+        y: y(start.lane),
+        height: 6,
+        ...extent(start.at, next?.at ?? trace.end),
+      });
+    const bar = (span) =>
+      svg("rect", { class: `span ${span.kind}`, y: y(span.node) + 6, height: 3, ...extent(span.from, span.to) });
     const tick = (step) => {
       const anchor = { 0: "start", 4: "end" }[step] ?? "middle";
       const at = (trace.end * step) / 4;
@@ -95,7 +112,7 @@ class Overview {
     this.element.replaceChildren(
       ...nodes.map((node) => svg("text", { x: 0, y: y(node) + 7 }, trace.lanes[node])),
       ...nodes.flatMap((node) => reigns[node].map((start, i, starts) => reign(start, starts[i + 1]))),
-      ...spans.filter((span) => span.kind !== "sync" && span.kind !== "down").map(bar),
+      ...spans.filter((span) => span.kind !== "sync").map(bar),
       ...[0, 1, 2, 3, 4].map(tick),
       ...faults.flatMap(number),
       this.window,
@@ -130,14 +147,19 @@ function drawHistory({ key, operations }, go) {
   };
   const lane = (client) => {
     const own = operations.filter((operation) => operation.client === client);
-    return html("div", { class: "client", style: `width:${x + GAP}px` }, html("b", {}, `c${client}`), ...own.map(interval));
+    return html(
+      "div",
+      { class: "client", style: `width:${x + GAP}px` },
+      html("b", {}, `c${client}`),
+      ...own.map(interval),
+    );
   };
   const clients = [...new Set(operations.map((operation) => operation.client))].sort((one, other) => one - other);
-  const hint = " No order of them explains the red one. A dashed one has no answer, and may take effect at any later time.";
+  const hint =
+    " No order of them explains the red one. A dashed one has no answer, and may take effect at any later time.";
   byId("history").hidden = false;
   byId("key").append(html("b", {}, `Operations on ${key}.`), html("span", { class: "quiet" }, hint));
   byId("intervals").append(...clients.map(lane));
   const stuck = operations.find((operation) => operation.kind === "unplaceable");
   byId("intervals").scrollLeft = stuck.right - byId("intervals").clientWidth * 0.85;
 }
-

@@ -23,9 +23,17 @@ class Sequence {
       .map((event, row) => ({ event, to: (row + 0.5) * ROW }))
       .filter(({ event }) => event.from !== undefined)
       .map((arrow) => ({ ...arrow, from: Math.min(arrow.to, this.yOfTime(arrow.event.sentAt, arrow.event.from)) }));
-    this.spans = spans.map((span) => ({ span, from: this.yOfTime(span.from, span.node), to: this.yOfTime(span.to, span.node) }));
+    this.spans = spans.map((span) => ({
+      span,
+      from: this.yOfTime(span.from, span.node),
+      to: this.yOfTime(span.to, span.node),
+    }));
     this.reigns = reigns.flatMap((starts) =>
-      starts.map((start, i) => ({ start, from: this.yOf(start), to: i + 1 < starts.length ? this.yOf(starts[i + 1]) : bottom })),
+      starts.map((start, i) => ({
+        start,
+        from: this.yOf(start),
+        to: i + 1 < starts.length ? this.yOf(starts[i + 1]) : bottom,
+      })),
     );
     for (const part of ["heads", "sheet"]) byId(part).style.minWidth = `${textLeft + 320}px`;
     byId("sheet").style.height = `${bottom + ROW}px`;
@@ -83,7 +91,13 @@ class Sequence {
       ...trace.lanes.map((_, lane) => svg("path", { class: "life", d: `M${laneX(lane)} 0v${height}` })),
       ...spans.flatMap((placed) => spanShapes(placed.span, clip(placed))),
       ...reigns.map((reign) =>
-        svg("rect", { class: "role", "data-name": reign.start.role, x: laneX(reign.start.lane) - 4, width: 8, ...clip(reign) }),
+        svg("rect", {
+          class: "role",
+          "data-name": reign.start.role,
+          x: laneX(reign.start.lane) - 4,
+          width: 8,
+          ...clip(reign),
+        }),
       ),
       ...this.arrows
         .filter(({ from, to }) => inView(from) || inView(to))
@@ -97,7 +111,12 @@ class Sequence {
 
 function headElement(lane, event) {
   const change = event && lastChange(lane, event.index - 1);
-  return html("div", { style: `left:${laneX(lane)}px` }, html("b", {}, trace.lanes[lane]), change ? roleTag(change) : "");
+  return html(
+    "div",
+    { style: `left:${laneX(lane)}px` },
+    html("b", {}, trace.lanes[lane]),
+    change ? roleTag(change) : "",
+  );
 }
 
 function rowElement(event, isChosen) {
@@ -107,7 +126,12 @@ function rowElement(event, isChosen) {
 }
 
 function spanShapes({ kind, node }, extent) {
-  const wash = svg("rect", { class: `wash ${kind}`, x: laneX(node) - NODE_WIDTH / 2 + 2, width: NODE_WIDTH - 4, ...extent });
+  const wash = svg("rect", {
+    class: `wash ${kind}`,
+    x: laneX(node) - NODE_WIDTH / 2 + 2,
+    width: NODE_WIDTH - 4,
+    ...extent,
+  });
   if (kind === "down") return [wash];
   const bar = svg("rect", { class: `span ${kind}`, x: laneX(node) + BAR_OFFSET[kind], width: 4, ...extent });
   return kind === "cut" || kind === "paused" ? [wash, bar] : [bar];
@@ -117,10 +141,16 @@ function arrowShapes(event, fromY, y, isChosen) {
   const [fromX, laneMiddle] = [laneX(event.from), laneX(event.lane)];
   const clearance = event.startsReign ? NODE_WIDTH / 2 - 2 : 5;
   const x = laneMiddle - Math.sign(laneMiddle - fromX) * clearance;
-  const line = svg("path", { class: `arrow ${event.kind}${isChosen ? " chosen" : ""}`, d: `M${fromX} ${fromY}L${x} ${y}` });
+  const line = svg("path", {
+    class: `arrow ${event.kind}${isChosen ? " chosen" : ""}`,
+    d: `M${fromX} ${fromY}L${x} ${y}`,
+  });
   if (event.kind === "lost") return [line, svg("path", { class: "cross", d: `M${x - 4} ${y - 4}l8 8m0 -8l-8 8` })];
   const degrees = (Math.atan2(y - fromY, x - fromX) * 180) / Math.PI;
-  return [line, svg("path", { class: "tip", d: "M0 0l-8 -3v6z", transform: `translate(${x} ${y}) rotate(${degrees})` })];
+  return [
+    line,
+    svg("path", { class: "tip", d: "M0 0l-8 -3v6z", transform: `translate(${x} ${y}) rotate(${degrees})` }),
+  ];
 }
 
 /** What marks an event on its own lane: its new role and term, or a dot. */
@@ -136,4 +166,3 @@ function markShapes(event, y) {
     svg("text", { class: "role", x, y: y + 3.5, "text-anchor": "middle", ...squeeze }, label),
   ];
 }
-

@@ -1,5 +1,7 @@
 "use strict";
-const [verdict, tag, text, shown, theme] = ["verdict", "tag", "text", "shown", "theme"].map((id) => document.getElementById(id));
+const [verdict, tag, text, shown, theme] = ["verdict", "tag", "text", "shown", "theme"].map((id) =>
+  document.getElementById(id),
+);
 const mutants = [...document.querySelectorAll(".mutant")];
 
 function filter() {
