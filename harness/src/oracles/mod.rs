@@ -7,7 +7,7 @@ mod witness;
 
 use serde::Serialize;
 
-pub(crate) use self::witness::BuiltIn;
+pub(crate) use self::witness::{BuiltIn, Rivalry};
 pub use self::witness::{Moment, Violation, Witness};
 use crate::{Address, Membership, NodeId, NodeSet, Settings, System};
 

@@ -17,12 +17,19 @@ pub struct Moment {
     pub phrase: &'static str,
     /// How many faults are aimed at it, compared with an ordinary moment's 1.
     pub weight: u8,
+    /// Whether it puts data at risk, so that most of those faults are power cuts.
+    pub on_disk: bool,
 }
 
 impl Moment {
     /// An ordinary moment.
     pub const fn new(name: &'static str, phrase: &'static str) -> Self {
-        Self { name, phrase, weight: 1 }
+        Self { name, phrase, weight: 1, on_disk: false }
+    }
+
+    /// This moment, as one that puts data at risk.
+    pub const fn on_disk(self) -> Self {
+        Self { on_disk: true, ..self }
     }
 
     /// This moment, with `weight` times the faults aimed at it.
@@ -41,7 +48,7 @@ pub(crate) enum BuiltIn {
 
 impl BuiltIn {
     pub const ALL: &[Moment] = &[
-        Moment::new("syncs", "begins a sync").times(2),
+        Moment::new("syncs", "begins a sync").times(4).on_disk(),
         Moment::new("replies", "answers a client"),
         Moment::new("starts", "starts"),
     ];
@@ -77,6 +84,13 @@ pub(crate) struct Trigger {
     pub subject: NodeId,
 }
 
+/// Two nodes that both believe that they are in charge.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Rivalry {
+    pub current: NodeId,
+    pub deposed: NodeId,
+}
+
 /// Takes an oracle's findings about the node that is taking a step.
 #[derive(Debug)]
 pub struct Witness {
@@ -84,13 +98,14 @@ pub struct Witness {
     pub(crate) node: Option<NodeId>,
     pub(crate) violations: Vec<Violation>,
     pub(crate) triggers: Vec<Trigger>,
+    pub(crate) rivalry: Option<Rivalry>,
     watches: Vec<Watch>,
 }
 
 impl Witness {
     pub(crate) fn new(moments: &[Moment]) -> Self {
         let watches = moments.iter().map(|&moment| Watch { moment, count: 0, waiting: VecDeque::new() }).collect();
-        Self { now: 0, node: None, violations: Vec::new(), triggers: Vec::new(), watches }
+        Self { now: 0, node: None, violations: Vec::new(), triggers: Vec::new(), rivalry: None, watches }
     }
 
     /// Reports that `property` is broken. Only the first report of each is kept.
@@ -100,6 +115,12 @@ impl Witness {
             let detail = detail.to_string();
             self.violations.push(Violation { property: property.name, detail, at: self.now, node: self.node });
         }
+    }
+
+    /// Reports that this node has taken over from `deposed`, which does not know it. A client may then write here and
+    /// read there.
+    pub fn supersedes(&mut self, deposed: NodeId) {
+        self.rivalry = self.node.map(|current| Rivalry { current, deposed });
     }
 
     /// Counts `moment`, and sets off the fault that has waited longest for it.

@@ -30,7 +30,7 @@ pub(crate) enum Start {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Target {
-    /// The node that had the moment; without an aim, the leader.
+    /// The node that had the moment; without an aim, the subject of the fault that it is chained to, or else the leader.
     Subject,
     /// Every node but that one.
     Others,

@@ -10,7 +10,7 @@ use serde::Deserialize;
 pub(crate) use self::fault::{Direction, Fault, Kind, Start, Target, Trouble};
 pub use self::file::PlanError;
 pub use self::settings::{Breakage, Settings};
-pub(crate) use self::settings::{EndingSettings, HostSettings, NetworkSettings, TIMEOUT};
+pub(crate) use self::settings::{EndingSettings, HostSettings, NetworkSettings, TIMEOUT, WorkloadSettings};
 use crate::random::Concern;
 use crate::{Micros, Random, Simulator};
 
@@ -29,6 +29,8 @@ pub enum Preset {
 /// One part of the search, which can be left out to measure its worth.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Technique {
+    /// Faults that take the leader away.
+    Takeovers,
     /// Faults that wait for the one before them.
     Chains,
     /// Restarts within a message's flight.
@@ -81,7 +83,7 @@ impl Plan {
             (settings.network.lateness, settings.network.stragglers) = (0, 0);
         }
         if without.contains(&Technique::Probes) {
-            (settings.workload.probes, settings.workload.stubbornness) = (0, 0);
+            (settings.workload.prober, settings.workload.stubbornness) = (false, 0);
         }
         let faults = schedule::draw(simulator, preset, without, &settings, Random::new(seed, Concern::Faults));
         Self { version: file::VERSION, seed, settings, system, faults }

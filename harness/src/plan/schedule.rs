@@ -1,5 +1,7 @@
 //! Drawing a run's faults. Nothing here knows a protocol or a defect: variety does the work.
 
+use std::iter::repeat_n;
+
 use super::settings::USUAL_DURATION;
 use super::{Direction, Fault, Kind, Preset, Settings, Start, TIMEOUT, Target, Technique, Trouble};
 use crate::{Breakage, Micros, Moment, NodeId, NodeSet, Random, Simulator};
@@ -19,8 +21,6 @@ enum Family {
     Slow,
     Hold,
     Quiet,
-    Reconfigure,
-    Transfer,
 }
 
 pub(super) fn draw(
@@ -33,6 +33,10 @@ pub(super) fn draw(
     let moments = if preset == Preset::Aimed { simulator.moments.clone() } else { Vec::new() };
     let mut schedule = Schedule { settings, without, moments, families: Vec::new(), random };
     if preset == Preset::Classic { schedule.uniform() } else { schedule.varied(simulator) }
+}
+
+fn order(start: Start, kind: Kind) -> Fault {
+    Fault { start, aim: None, lag: 0, target: Target::All, kind, lasts: 0 }
 }
 
 struct Schedule<'a> {
@@ -61,98 +65,137 @@ impl Schedule<'_> {
     }
 
     fn varied(&mut self, simulator: &Simulator) -> Vec<Fault> {
-        self.choose_families(simulator);
+        self.choose_families();
         let mut groups = Vec::new();
-        let timed = if self.moments.is_empty() { self.random.spread(12, 48) } else { self.random.spread(4, 16) };
-        for _ in 0..self.scaled(timed) {
-            groups.push(self.group(None));
-        }
+        let mut add = |schedule: &mut Self, count: u64, draw: &dyn Fn(&mut Self, Start) -> Vec<Fault>| {
+            for _ in 0..(count * schedule.settings.duration).div_ceil(USUAL_DURATION) {
+                let start = Start::At(schedule.random.below(schedule.settings.duration));
+                groups.push(draw(schedule, start));
+            }
+        };
+        let count = if self.moments.is_empty() { self.random.spread(12, 48) } else { self.random.below(6) };
+        add(self, count, &|schedule, start| schedule.chain(start, None));
+        let count = if self.uses(Technique::Takeovers) { self.random.between(4, 16) } else { 0 };
+        add(self, count, &Self::takeover);
         // Each moment is spared in some seeds and hit again and again in others. Faults that wait for a rare one pile
         // up, and then strike its next occurrences in a row.
         for moment in self.moments.clone() {
-            let count = self.random.pick(&[0, 0, 0, 1, 2, 4]) * u64::from(moment.weight);
-            for _ in 0..self.scaled(count) {
-                groups.push(self.group(Some(moment)));
-            }
+            let count = (self.random.pick(&[0, 0, 0, 1, 2, 5]) * u64::from(moment.weight) + self.random.below(2)) / 2;
+            add(self, count, &|schedule, start| schedule.chain(start, Some(moment)));
         }
-        let checkups = if self.uses(Technique::Checkups) { self.random.below(4) } else { 0 };
-        for _ in 0..self.scaled(checkups) {
-            let (start, kind) =
-                (self.some_time(), Kind::Checkup(Breakage::draw(&mut self.random).filter(|_| self.random.one_in(2))));
-            groups.push(vec![Fault { start, aim: None, lag: 0, target: Target::All, kind, lasts: 0 }]);
-        }
+        let count = if self.settings.spares > 0 { self.random.between(4, 12) } else { 0 };
+        add(self, count, &Self::reconfiguration);
+        let count = if simulator.transfers { self.random.pick(&[0, 0, 2, 8]) } else { 0 };
+        add(self, count, &|schedule, start| vec![order(start, Kind::Transfer(schedule.node()))]);
+        let count = if self.uses(Technique::Checkups) { self.random.below(4) } else { 0 };
+        add(self, count, &|schedule, start| {
+            let breakage = Breakage::draw(&mut schedule.random).filter(|_| schedule.random.one_in(2));
+            vec![order(start, Kind::Checkup(breakage))]
+        });
         groups.sort_by_key(|group| group[0].start);
         groups.into_iter().flatten().collect()
     }
 
-    /// A count for a run of the usual length, fitted to this one.
-    fn scaled(&self, count: u64) -> u64 {
-        (count * self.settings.duration).div_ceil(USUAL_DURATION)
-    }
-
-    fn some_time(&mut self) -> Start {
-        Start::At(self.random.below(self.settings.duration))
-    }
-
     /// A fault, and those chained to it.
-    fn group(&mut self, aim: Option<Moment>) -> Vec<Fault> {
-        let start = self.some_time();
-        let mut group = vec![self.fault(start, aim)];
-        // An operator who replaces nodes does so in a row.
-        while matches!(group[0].kind, Kind::Toggle(_)) && self.random.one_in(2) {
-            let (kind, lag) = (Kind::Toggle(self.node()), self.lag());
-            group.push(Fault { start: Start::Chained, aim: None, lag, kind, ..group[0] });
+    fn chain(&mut self, start: Start, aim: Option<Moment>) -> Vec<Fault> {
+        let mut chain = vec![self.fault(start, aim)];
+        while aim.is_some() && self.uses(Technique::Chains) && self.random.one_in(2) {
+            let next = match self.random.below(4) {
+                0 => self.second_blow(),
+                1 => {
+                    let weighted = self.moments.iter().flat_map(|&moment| repeat_n(moment, moment.weight.into()));
+                    let aim = self.random.among(weighted);
+                    self.fault(Start::Chained, aim)
+                }
+                // The same again, at the next such moment.
+                _ => Fault { start: Start::Chained, ..chain[0].clone() },
+            };
+            chain.push(next);
         }
-        while !self.moments.is_empty() && self.uses(Technique::Chains) && self.random.one_in(4) {
-            let weighted = self.moments.iter().flat_map(|&moment| std::iter::repeat_n(moment, moment.weight.into()));
-            let aim = self.random.among(weighted);
-            group.push(self.fault(Start::Chained, aim));
+        chain
+    }
+
+    /// Strikes the same node while the fault before still tells.
+    fn second_blow(&mut self) -> Fault {
+        Fault { lag: self.random.below(TIMEOUT), target: Target::Subject, ..self.fault(Start::Chained, None) }
+    }
+
+    /// Takes the leader away for long enough that another takes over. Most of a protocol runs only then.
+    fn takeover(&mut self, start: Start) -> Vec<Fault> {
+        let lasts = self.random.between(2 * TIMEOUT, 6 * TIMEOUT);
+        let first = |kind| Fault { start, aim: None, lag: 0, target: Target::Leader, kind, lasts };
+        let isolate = Kind::Links(Trouble::Cut, Direction::Both);
+        match self.random.below(8) {
+            0 => vec![Fault { lasts: self.lasts(Family::Crash, false), ..first(Kind::Crash) }],
+            1 | 2 => vec![first(Kind::Pause)],
+            3 => vec![first(self.kind(Family::Partition))],
+            // It stops hearing before it falls silent, and hears the old news in the end.
+            4 if self.uses(Technique::LateMessages) => {
+                let (lag, hold) = (self.random.below(TIMEOUT), Kind::Links(Trouble::Hold, Direction::Inbound));
+                vec![first(hold), Fault { start: Start::Chained, lag, target: Target::Subject, ..first(isolate) }]
+            }
+            _ => vec![first(isolate)],
         }
-        group
+    }
+
+    /// All new members at once, or one node after another.
+    fn reconfiguration(&mut self, start: Start) -> Vec<Fault> {
+        if self.random.one_in(2) {
+            let all = self.settings.all_nodes().len();
+            let size = self.random.between(1, all.min(5) as u64) as usize;
+            let voters = self.some_nodes(size);
+            return vec![order(
+                start,
+                Kind::Reconfigure { voters, learners: self.some_nodes(all / 2).without(voters) },
+            )];
+        }
+        let mut orders = vec![order(start, Kind::Toggle(self.node()))];
+        while self.random.one_in(2) {
+            orders.push(Fault { lag: self.lag(), ..order(Start::Chained, Kind::Toggle(self.node())) });
+        }
+        orders
     }
 
     /// Each seed leaves out about half of the families: with all at once, they get in each other's way.
-    fn choose_families(&mut self, simulator: &Simulator) {
+    fn choose_families(&mut self) {
         use Family::*;
         let weighted = [
-            (Crash, 6),
+            (Crash, 5),
             (Kill, 2),
-            (PowerLoss, 2),
-            (Pause, 2),
+            (PowerLoss, 1),
+            (Pause, 1),
             (StallDisk, 2),
-            (Isolate, 5),
-            (OneWayCut, 2),
+            (Isolate, 6),
+            (OneWayCut, 3),
             (Partition, 3),
-            (CutLink, 2),
-            (Slow, 2),
-            (Hold, if self.uses(Technique::LateMessages) { 3 } else { 0 }),
+            (CutLink, 1),
+            (Slow, 1),
+            (Hold, if self.uses(Technique::LateMessages) { 2 } else { 0 }),
             (Quiet, 1),
-            (Transfer, if simulator.transfers { 3 } else { 0 }),
         ];
         while self.families.is_empty() {
             for (family, weight) in weighted {
                 if self.random.one_in(2) {
-                    self.families.extend(std::iter::repeat_n(family, weight));
+                    self.families.extend(repeat_n(family, weight));
                 }
             }
-        }
-        if self.settings.spares > 0 {
-            self.families.extend(std::iter::repeat_n(Reconfigure, self.families.len().div_ceil(3)));
         }
     }
 
     fn fault(&mut self, start: Start, aim: Option<Moment>) -> Fault {
-        let family = self.random.pick(&self.families);
+        let at_risk = aim.is_some_and(|moment| moment.on_disk) && !self.random.one_in(3);
+        let family = if at_risk { Family::Crash } else { self.random.pick(&self.families) };
         let lag = if aim.is_some() { self.lag() } else { 0 };
         let aim = aim.map(|moment| moment.name.into());
         let target = match self.random.below(10) {
             _ if family == Family::PowerLoss => Target::All,
-            0..=5 => Target::Subject,
-            6 => Target::Leader,
-            7 if matches!(family, Family::Crash | Family::Pause | Family::StallDisk) => Target::Others,
+            0..=6 => Target::Subject,
+            7 => Target::Leader,
+            8 if !at_risk && matches!(family, Family::Crash | Family::Pause | Family::StallDisk) => Target::Others,
+            8 => Target::Subject,
             _ => Target::Node(self.node()),
         };
-        Fault { start, aim, lag, target, kind: self.kind(family), lasts: self.lasts(family) }
+        Fault { start, aim, lag, target, kind: self.kind(family), lasts: self.lasts(family, at_risk) }
     }
 
     /// At once, within the sync that the moment began, or within the round trip that it began.
@@ -162,12 +205,12 @@ impl Schedule<'_> {
         self.random.below(window)
     }
 
-    fn lasts(&mut self, family: Family) -> Micros {
+    fn lasts(&mut self, family: Family, at_risk: bool) -> Micros {
         let restarts = matches!(family, Family::Crash | Family::Kill | Family::PowerLoss);
-        if restarts && self.uses(Technique::FastRestarts) && self.random.one_in(2) {
+        if restarts && self.uses(Technique::FastRestarts) && self.random.chance(if at_risk { 850 } else { 400 }) {
             self.random.spread(100, self.settings.network.latency.max)
         } else {
-            self.random.spread(TIMEOUT / 2, 5 * TIMEOUT)
+            self.random.spread(TIMEOUT, 4 * TIMEOUT)
         }
     }
 
@@ -184,14 +227,6 @@ impl Schedule<'_> {
             Family::Slow => Kind::Links(Trouble::Slow(self.random.spread(TIMEOUT / 8, TIMEOUT)), self.any_direction()),
             Family::Hold => Kind::Links(Trouble::Hold, self.any_direction()),
             Family::Quiet => Kind::Quiet,
-            Family::Reconfigure if self.random.one_in(2) => Kind::Toggle(self.node()),
-            Family::Reconfigure => {
-                let all = self.settings.all_nodes().len();
-                let size = self.random.between(1, all.min(5) as u64) as usize;
-                let voters = self.some_nodes(size);
-                Kind::Reconfigure { voters, learners: self.some_nodes(all / 2).without(voters) }
-            }
-            Family::Transfer => Kind::Transfer(self.node()),
         }
     }
 

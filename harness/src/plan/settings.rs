@@ -71,10 +71,11 @@ pub(crate) struct WorkloadSettings {
     pub patience: Micros,
     /// Calls that begin at a random node instead of the last one that answered.
     pub wander: PerMille,
-    /// Retries after a silence that go to the same node again.
+    /// Retries of a read after a silence that go to the same node again.
     pub stubbornness: PerMille,
-    /// Writes that the client at once reads back from the node that it used before this one.
-    pub probes: PerMille,
+    /// The last client makes no calls of its own. When a leader is deposed unawares, it writes at the new leader and
+    /// reads at the old one.
+    pub prober: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -173,7 +174,7 @@ impl Settings {
                 patience: 10 * TIMEOUT,
                 wander: 50,
                 stubbornness: 0,
-                probes: 0,
+                prober: false,
             },
             ending: Some(EndingSettings::default()),
         }
@@ -185,7 +186,7 @@ impl Settings {
         let spares = if simulator.reconfigures { random.pick(&[0, 0, 0, 1, 2, 3]) } else { 0 };
         let latency = random.spread(TIMEOUT / 100, TIMEOUT / 10);
         let fsync = random.spread(TIMEOUT / 100, TIMEOUT / 10);
-        let clients = random.pick(&[1, 2, 3, 3, 4, 5]);
+        let clients = random.pick(&[1, 2, 2, 3, 3, 4]);
         Self {
             nodes,
             spares: spares.min(NodeId::LIMIT - nodes),
@@ -203,10 +204,10 @@ impl Settings {
                 lying_fsync: 0,
                 max_drift_ppm: random.pick(&[0, 1_000, 100_000, 250_000, 250_000]),
                 work_lag: random.pick(&[0, 0, latency, TIMEOUT / 4]),
-                timer_grid: random.pick(&[0, 0, TIMEOUT / 2, TIMEOUT]),
+                timer_grid: random.pick(&[0, TIMEOUT / 4, TIMEOUT / 2]),
             },
             workload: WorkloadSettings {
-                clients,
+                clients: clients + 1,
                 readers: random.below(u64::from(clients / 2) + 1) as u8,
                 keys: random.pick(&[1, 2, 2, 2, 4]),
                 reads: random.pick(&[100, 300, 500]),
@@ -214,8 +215,8 @@ impl Settings {
                 retry_after: random.spread(TIMEOUT / 4, TIMEOUT),
                 patience: random.pick(&[3, 10, 10]) * TIMEOUT,
                 wander: random.pick(&[0, 100, 300]),
-                stubbornness: random.pick(&[0, 0, 800]),
-                probes: random.pick(&[0, 300, 600]),
+                stubbornness: random.pick(&[0, 900, 900]),
+                prober: true,
             },
             ending: Some(EndingSettings {
                 breakage: Breakage::draw(random),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::plan::{EndingSettings, Start};
+use crate::plan::{EndingSettings, Start, WorkloadSettings};
 use crate::{Micros, Plan};
 
 /// Changes to the settings, the most valuable first.
@@ -17,7 +17,11 @@ pub(super) fn simplifications() -> Vec<fn(&mut Plan)> {
         |plan| plan.settings.nodes = (plan.settings.nodes - 1).max(1),
         |plan| plan.settings.spares = 0,
         |plan| plan.settings.spares /= 2,
-        |plan| (plan.settings.workload.clients, plan.settings.workload.readers) = (1, 0),
+        |plan| {
+            plan.settings.workload =
+                WorkloadSettings { clients: 1, readers: 0, prober: false, ..plan.settings.workload }
+        },
+        |plan| plan.settings.workload.clients = 1,
         |plan| plan.settings.workload.clients = (plan.settings.workload.clients - 1).max(1),
         |plan| plan.settings.workload.keys = 1,
         |plan| plan.settings.network.loss = 0,

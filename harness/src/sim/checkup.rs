@@ -21,7 +21,7 @@ const STEADY: Micros = 3 * TIMEOUT;
 enum Stage {
     Heal,
     Break(Breakage),
-    /// Each client must get a write and a read answered.
+    /// Clients must get a write and a read answered.
     Serve,
     /// No call, sync or background work is under way, and the replicas have caught up, for this long.
     Rest(Micros),
@@ -132,7 +132,7 @@ impl Checkup {
                 None
             }
             Stage::Serve => {
-                say("each client must write and read");
+                say("clients must write and read");
                 sim.clients.require_service(&mut sim.world);
                 Some(Goal::Answers)
             }

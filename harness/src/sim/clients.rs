@@ -8,16 +8,20 @@ use super::workload::Workload;
 use super::world::{Event, World};
 use crate::counts::Counter;
 use crate::history::{Call, History, OpId, Outcome};
+use crate::oracles::Rivalry;
 use crate::random::Concern;
 use crate::trace::EventKind;
-use crate::{Address, Client, ClientId, Micros, NodeId, Plan, Random, Reaction, System};
+use crate::{Address, Client, ClientId, Micros, NodeId, Oracle, Plan, Random, Reaction, System};
 
-/// A call that a checkup requires to succeed.
+/// A call that a client does not choose for itself.
 #[derive(Clone, Debug)]
 enum Duty {
+    /// These three are for checkups, and are repeated until they succeed.
     Write,
     Read,
     Audit(SmolStr),
+    ProbeWrite(Rivalry),
+    ProbeRead(SmolStr, NodeId),
 }
 
 struct Attempt {
@@ -26,8 +30,8 @@ struct Attempt {
     gives_up_at: Micros,
     /// Redirections followed in a row. Stale hints can form a circle.
     hops: u8,
-    /// Whether the node that has the request has said nothing.
-    unanswered: bool,
+    /// Whether a retry may go to the same node: it is a read, and that node has not turned it away.
+    may_insist: bool,
 }
 
 struct Caller<C> {
@@ -35,10 +39,6 @@ struct Caller<C> {
     random: Random,
     /// Where requests go.
     node: NodeId,
-    /// The node that last took a write, and the one that did before it. That one may still believe that it leads.
-    servers: [NodeId; 2],
-    /// A key to read back from the latter.
-    probe: Option<SmolStr>,
     attempt: Option<Attempt>,
     /// The last is next.
     duties: Vec<Duty>,
@@ -50,6 +50,7 @@ struct Caller<C> {
 
 pub(super) struct Clients<S: System> {
     callers: Vec<Caller<S::Client>>,
+    prober: Option<ClientId>,
     workload: Workload,
     pub history: History,
     /// The final reads, by their index in the history.
@@ -65,30 +66,27 @@ impl<S: System> Clients<S> {
         let caller = |id: ClientId| {
             let mut random = Random::new(plan.seed, Concern::Client(id.0));
             let node = NodeId(random.below(plan.settings.nodes.into()) as u8);
-            let driver = system.client(id);
-            let mut caller = Caller {
-                driver,
+            Caller {
+                driver: system.client(id),
                 random,
                 node,
-                servers: [node; 2],
-                probe: None,
                 attempt: None,
                 duties: Vec::new(),
                 due: None,
                 queued: None,
-            };
-            let pause = caller.random.between(1, settings.think);
-            caller.wake_at(world, id, pause);
-            caller
+            }
         };
-        Self {
+        let mut clients = Self {
             callers: (0..settings.clients).map(ClientId).map(caller).collect(),
+            prober: settings.prober.then_some(ClientId(settings.clients - 1)),
             workload: Workload::new(settings.keys),
             history: History::default(),
             audits: Vec::new(),
             quiet_until: 0,
             in_checkup: false,
-        }
+        };
+        clients.resume(world);
+        clients
     }
 
     /// A client that still waits for an answer.
@@ -97,7 +95,7 @@ impl<S: System> Clients<S> {
         self.callers.iter().position(is_busy).map(|index| ClientId(index as u8))
     }
 
-    /// Lets the clients go on after a checkup.
+    /// Lets the clients make their own calls.
     pub fn resume(&mut self, world: &mut World<S>) {
         self.in_checkup = false;
         for (id, caller) in (0..).map(ClientId).zip(&mut self.callers) {
@@ -106,9 +104,9 @@ impl<S: System> Clients<S> {
         }
     }
 
-    /// Has each client write and then read.
+    /// Has up to two clients write and then read.
     pub fn require_service(&mut self, world: &mut World<S>) {
-        for id in (0..self.callers.len() as u8).map(ClientId) {
+        for id in (0..self.callers.len().min(2) as u8).map(ClientId) {
             self.assign(world, id, Duty::Read);
             self.assign(world, id, Duty::Write);
         }
@@ -121,6 +119,15 @@ impl<S: System> Clients<S> {
         }
     }
 
+    /// Has the prober drop what it is doing, and look for a stale read.
+    pub fn probe(&mut self, world: &mut World<S>, rivalry: Rivalry) {
+        if let Some(id) = self.prober.filter(|_| !self.in_checkup) {
+            self.finish(world, id, Outcome::Unknown);
+            self.callers[id.index()].duties.clear();
+            self.assign(world, id, Duty::ProbeWrite(rivalry));
+        }
+    }
+
     pub fn wake(&mut self, world: &mut World<S>, id: ClientId) {
         let (now, caller) = (world.now, &mut self.callers[id.index()]);
         if caller.queued.take_if(|queued| *queued == now).is_none() {
@@ -130,15 +137,14 @@ impl<S: System> Clients<S> {
             (None, _) => {}
             (Some(due), _) if now < due => caller.wake_at(world, id, due),
             (_, Some(attempt)) if now >= attempt.gives_up_at && !self.in_checkup => {
-                self.finish(world, id, Outcome::Unknown)
+                caller.move_on(world);
+                self.finish(world, id, Outcome::Unknown);
             }
             (_, Some(attempt)) => {
-                attempt.hops = 0;
                 world.counters.add(Counter::Retries);
-                if !(std::mem::replace(&mut attempt.unanswered, true)
-                    && caller.random.chance(world.settings.workload.stubbornness))
-                {
-                    caller.wander(world);
+                attempt.hops = 0;
+                if !(attempt.may_insist && caller.random.chance(world.settings.workload.stubbornness)) {
+                    caller.move_on(world);
                 }
                 caller.send(world, id);
             }
@@ -158,15 +164,15 @@ impl<S: System> Clients<S> {
             Reaction::Continue => caller.send(world, id),
             // A duplicate, or the answer of a node that the client has left, must not start a second chain of retries.
             Reaction::Retry(_) if from != caller.node.into() => {}
-            Reaction::Retry(Some(node)) if attempt.hops < 2 && world.settings.all_nodes().contains(node) => {
+            Reaction::Retry(Some(node)) if attempt.hops < 2 && world.has(node.into()) => {
                 attempt.hops += 1;
                 caller.node = node;
                 caller.send(world, id);
             }
             Reaction::Retry(_) => {
-                attempt.unanswered = false;
+                attempt.may_insist = false;
                 let retry_after = world.settings.workload.retry_after;
-                let pause = caller.random.between(retry_after / 8 + 1, retry_after / 2);
+                let pause = caller.random.between(retry_after / 2 + 1, retry_after);
                 caller.wake_at(world, id, world.now + pause);
             }
         }
@@ -185,31 +191,26 @@ impl<S: System> Clients<S> {
         let caller = &mut self.callers[id.index()];
         let index = self.history.operations().len();
         let duty = caller.duties.pop();
-        let probe = caller.probe.take().filter(|_| !self.in_checkup);
-        let [usual, former] = caller.servers;
-        if probe.is_some() {
-            caller.node = former;
-        } else if caller.random.chance(settings.wander) {
-            caller.wander(world);
-        } else if id.0 + settings.readers < settings.clients {
-            caller.node = usual;
-        }
         let (key, call) = match &duty {
-            Some(Duty::Audit(ledger)) => (ledger.clone(), Call::Read),
+            Some(Duty::Audit(key) | Duty::ProbeRead(key, _)) => (key.clone(), Call::Read),
             Some(duty) => self.workload.call(index, matches!(duty, Duty::Read), &mut caller.random),
-            None if self.in_checkup => return,
+            None if self.in_checkup || self.prober == Some(id) => return,
             None if world.now < self.quiet_until => return caller.wake_at(world, id, self.quiet_until),
-            None if let Some(key) = probe => (key, Call::Read),
             None => {
-                let reads = id.0 + settings.readers >= settings.clients || caller.random.chance(settings.reads);
+                let reads = (1..=settings.readers).contains(&id.0) || caller.random.chance(settings.reads);
                 self.workload.call(index, reads, &mut caller.random)
             }
         };
+        match duty {
+            Some(Duty::ProbeWrite(Rivalry { current: node, .. }) | Duty::ProbeRead(_, node)) => caller.node = node,
+            _ if caller.random.chance(settings.wander) => caller.wander(world),
+            _ => {}
+        }
         world.record(Some(id.into()), EventKind::Call, format_args!("calls {key} {call}"));
         caller.driver.begin(&key, &call);
+        let (gives_up_at, may_insist) = (world.now + settings.patience, call == Call::Read);
         let operation = self.history.invoke(id.0.into(), key, call, world.now);
-        caller.attempt =
-            Some(Attempt { operation, duty, gives_up_at: world.now + settings.patience, hops: 0, unanswered: true });
+        caller.attempt = Some(Attempt { operation, duty, gives_up_at, hops: 0, may_insist });
         caller.send(world, id);
     }
 
@@ -220,21 +221,20 @@ impl<S: System> Clients<S> {
         let took_effect = !matches!(outcome, Outcome::Unknown | Outcome::Failed);
         world.counters.add_if(took_effect, Counter::Ops);
         world.counters.add_if(outcome == Outcome::Unknown, Counter::UnknownOps);
+        let begun = &self.history.operations()[operation.index()];
         match duty {
+            Some(Duty::ProbeWrite(Rivalry { deposed, .. })) if took_effect => {
+                caller.duties.push(Duty::ProbeRead(begun.key.clone(), deposed));
+            }
             Some(Duty::Audit(_)) if took_effect => self.audits.push(operation.index()),
-            Some(duty) if !took_effect => caller.duties.push(duty),
+            Some(duty @ (Duty::Write | Duty::Read | Duty::Audit(_) | Duty::ProbeWrite(_))) if !took_effect => {
+                caller.duties.push(duty);
+            }
             _ => {}
         }
-        let begun = &self.history.operations()[operation.index()];
         self.workload.learn(&begun.key, &begun.call, &outcome);
-        if begun.call != Call::Read {
-            caller.note_write(took_effect, world);
-            caller.probe =
-                (took_effect && caller.random.chance(world.settings.workload.probes)).then(|| begun.key.clone());
-        }
         self.history.complete(operation, outcome, world.now);
-        let think =
-            if (self.in_checkup && took_effect) || caller.probe.is_some() { 0 } else { world.settings.workload.think };
+        let think = if caller.duties.is_empty() { world.settings.workload.think } else { 0 };
         let pause = caller.random.between(1, think);
         caller.wake_at(world, id, world.now + pause);
     }
@@ -249,12 +249,11 @@ impl<C> Caller<C> {
         self.wake_at(world, id, world.now + world.settings.workload.retry_after);
     }
 
-    fn note_write<S: System>(&mut self, took_effect: bool, world: &World<S>) {
-        if !took_effect {
-            self.wander(world);
-        }
-        if self.node != self.servers[0] {
-            self.servers = [self.node, self.servers[0]];
+    /// Turns to another node: half of the time to the leader, as a client with service discovery would.
+    fn move_on<S: System>(&mut self, world: &World<S>) {
+        match world.oracle.leader() {
+            Some(leader) if self.random.one_in(2) => self.node = leader,
+            _ => self.wander(world),
         }
     }
 

@@ -74,7 +74,7 @@ impl<S: System> Simulation<'_, S> {
                 Event::Local { node, life, input } => self.cluster.handle(&mut self.world, node, life, input),
                 Event::Client(id) => self.clients.wake(&mut self.world, id),
                 Event::Arm(fault) => {
-                    self.arm(fault);
+                    self.arm(fault, None);
                     self.queue_fault(fault + 1);
                 }
                 Event::Strike { .. } if checkup.is_some() => {}
@@ -101,6 +101,9 @@ impl<S: System> Simulation<'_, S> {
             }
             while let Some(trigger) = self.world.witness.triggers.pop() {
                 self.queue_strike(trigger.fault, Some(trigger.subject));
+            }
+            if let Some(rivalry) = self.world.witness.rivalry.take() {
+                self.clients.probe(&mut self.world, rivalry);
             }
             if let Some(first) = self.world.witness.violations.first()
                 && stop_at.is_none()

@@ -17,10 +17,10 @@ impl<S: System> Simulation<'_, S> {
         }
     }
 
-    pub(super) fn arm(&mut self, index: usize) {
+    pub(super) fn arm(&mut self, index: usize, subject: Option<NodeId>) {
         match &self.plan.faults[index].aim {
             Some(moment) => self.world.witness.await_moment(moment, index),
-            None => self.queue_strike(index, None),
+            None => self.queue_strike(index, subject),
         }
     }
 
@@ -32,7 +32,8 @@ impl<S: System> Simulation<'_, S> {
         let fault = &self.plan.faults[index];
         let all = self.world.settings.all_nodes();
         let leader = self.world.oracle.leader();
-        let chosen = NodeSet::of(subject.or(leader).unwrap_or(NodeId((fault.lasts % all.len() as u64) as u8)));
+        let focus = subject.or(leader).unwrap_or(NodeId((fault.lasts % all.len() as u64) as u8));
+        let chosen = NodeSet::of(focus);
         let victims = match fault.target {
             Target::Subject => chosen,
             Target::Others => all.without(chosen),
@@ -53,7 +54,7 @@ impl<S: System> Simulation<'_, S> {
         }
         self.inflict(kind, victims, self.world.now + fault.lasts);
         if self.plan.faults.get(index + 1).is_some_and(|next| next.start == Start::Chained) {
-            self.arm(index + 1);
+            self.arm(index + 1, Some(focus));
         }
     }
 

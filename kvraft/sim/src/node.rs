@@ -7,9 +7,9 @@ use kvraft::{NodeId, NodeSet, Server, Settings};
 
 use crate::{KvRaft, Packet};
 
-const BALLOT: Moment = Moment::new("kvraft.ballot-writes", "writes its term and vote");
-const RENAME: Moment = Moment::new("kvraft.renames", "renames a file");
-const CHUNK: Moment = Moment::new("kvraft.chunks-received", "receives part of a snapshot");
+const BALLOT: Moment = Moment::new("kvraft.ballot-writes", "writes its term and vote").times(2).on_disk();
+const RENAME: Moment = Moment::new("kvraft.renames", "renames a file").on_disk();
+const CHUNK: Moment = Moment::new("kvraft.chunks-received", "receives part of a snapshot").on_disk();
 const HANDOVER: Moment = Moment::new("kvraft.handovers", "tells its successor to campaign");
 const REJECTION: Moment = Moment::new("kvraft.rejections", "rejects an append");
 pub const MOMENTS: &[Moment] = &[BALLOT, RENAME, CHUNK, HANDOVER, REJECTION];

@@ -240,6 +240,9 @@ impl RaftOracle {
         applied_index::check(shadow, &change, witness);
         self.states.check(shadow, &change, node, witness);
         moments::announce(shadow, &change, elected, witness);
+        if elected && let Some(deposed) = self.shadows.iter().find(|other| other.status.leads && other.id != id) {
+            witness.supersedes(deposed.id);
+        }
         if advanced {
             commit_durability::check_copies(
                 &self.shadows,

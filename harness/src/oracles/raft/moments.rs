@@ -4,14 +4,14 @@ use super::shadow::{Change, Shadow};
 use crate::{Moment, Witness};
 
 pub(super) const CANDIDACY: Moment = Moment::new("raft.candidacies", "asks for votes");
-pub(super) const VOTE: Moment = Moment::new("raft.votes", "grants a vote").times(2);
-const ELECTION: Moment = Moment::new("elections", "is elected").times(4);
+pub(super) const VOTE: Moment = Moment::new("raft.votes", "grants a vote").times(4).on_disk();
+const ELECTION: Moment = Moment::new("elections", "is elected").times(6);
 const FIRST_COMMIT: Moment = Moment::new("raft.first-commits", "makes its first commit as leader");
 const NEW_TERM: Moment = Moment::new("raft.term-changes", "enters a new term");
 const TRUNCATION: Moment = Moment::new("raft.truncations", "drops entries");
 const COMPACTION: Moment = Moment::new("raft.compactions", "compacts its log");
 const INSTALL: Moment = Moment::new("raft.snapshot-installs", "installs a snapshot");
-const RECONFIGURATION: Moment = Moment::new("raft.membership-changes", "takes on a membership");
+const RECONFIGURATION: Moment = Moment::new("raft.membership-changes", "takes on a membership").times(2);
 
 pub(super) const ALL: &[Moment] =
     &[CANDIDACY, VOTE, ELECTION, FIRST_COMMIT, NEW_TERM, TRUNCATION, COMPACTION, INSTALL, RECONFIGURATION];
