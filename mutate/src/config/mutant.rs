@@ -90,7 +90,9 @@ impl Mutant {
         let mut hash = Sha256::new();
         let mut feed = |part: &str| hash.update(format!("{}:{part}", part.len()));
         match &self.change {
-            Change::Patch(patch) => patch.text.lines().for_each(feed),
+            Change::Patch(patch) => {
+                patch.text.lines().map(str::trim_end).filter(|line| !line.is_empty()).for_each(feed)
+            }
             Change::Edits(edits) => {
                 for edit in edits {
                     for code in [edit.item.as_deref(), edit.find.as_deref(), Some(&edit.replace)] {

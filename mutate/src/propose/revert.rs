@@ -34,7 +34,9 @@ fn undo(config: &Config, sources: &Sources, commit: &str, patch_path: PathBuf) -
             continue;
         };
         for Inference { scope, steps } in infer(&fixed, &broken) {
-            edits.extend(steps.iter().filter(|step| !step.needs_declaration).map(|step| carrier.carry(step, scope)));
+            for step in steps.iter().filter(|step| !step.needs_declaration) {
+                edits.push(carrier.carry(step, scope)?);
+            }
         }
         if differ_in_declarations(&fixed, &broken) {
             beyond_bodies.push(revision);
@@ -94,16 +96,24 @@ impl<'c> Carrier<'c> {
     }
 
     /// The edit that takes `step`, which was made in the item `then`. If nothing matches, it says what was sought.
-    fn carry(&mut self, step: &Step, then: Scope) -> Edit {
+    fn carry(&mut self, step: &Step, then: Scope) -> Result<Edit> {
         let (today, heir) = (self.today, self.heir(then));
+        // A whole body matches anything, and would undo all later work with the fix.
+        if step.drafts[0].find.is_none() && heir.is_some_and(|heir| !heir.tree().same(then.tree())) {
+            let title = format!("the fix replaced all of `{}`, which has changed since", then.item.path.name());
+            return Err(Diagnostic::new(title)
+                .help(format!("before the fix it was:\n{}", step.drafts[0].replace))
+                .into());
+        }
         if let Some(edit) = heir.and_then(|heir| self.aimer.aim(step, heir, today)) {
-            return edit;
+            return Ok(edit);
         }
         if let Some(edit) = self.new_home(step, then).and_then(|home| self.aimer.aim(step, home, today)) {
             self.notes.push(format!("code that was in `{}` is now in {}", then.item.path.name(), edit.scope()));
-            return edit;
+            return Ok(edit);
         }
-        step.drafts[0].at(heir.map_or_else(|| then.address(slice::from_ref(then.file)), |heir| heir.address(today)))
+        let address = heir.map_or_else(|| then.address(slice::from_ref(then.file)), |heir| heir.address(today));
+        Ok(step.drafts[0].at(address))
     }
 
     /// What the item `then` is today: the one at its path, or else the only namesake that has appeared since.

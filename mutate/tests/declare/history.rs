@@ -131,6 +131,14 @@ fn revert_prints_the_draft_and_what_is_missing_when_the_code_is_gone() {
 }
 
 #[test]
+fn revert_never_puts_back_a_whole_body_over_later_work() {
+    let (project, fix) = history(["fn f() { wipe(); }", "fn f() {}", "fn f() { later(); }"]);
+    project.mutate(&revert(&fix)).exits(2).says("has changed since").says("wipe();");
+    project.write("src/lib.rs", "fn f() {}");
+    project.mutate(&revert(&fix)).exits(0).says("+fn f() { wipe(); }");
+}
+
+#[test]
 fn revert_follows_code_to_another_file_but_not_to_a_lookalike_that_was_always_there() {
     let lookalike = "impl Leader { fn step() { a > b } }";
     for (other, code) in [("", 0), (lookalike, 1)] {
