@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 use globset::GlobBuilder;
 use rayon::prelude::*;
 
-use super::modules;
+use super::modules::{self, Module};
 use super::mutation::SourcePath;
 use super::syntax::{Item, Outline, Segment};
 use crate::config::diagnostic::{Diagnostic, Place};
@@ -100,26 +100,11 @@ impl RustFiles {
         };
         let parsed: Vec<Result<_, Diagnostic>> = rust.par_iter().map(read).collect();
 
-        // Files outside `sources` may be what declares those inside as test code, or under another name.
-        let locations: BTreeSet<_> = rust.iter().map(|(_, file)| file.location.as_path()).collect();
-        let parents: BTreeSet<_> =
-            rust.iter().flat_map(|(_, file)| modules::possible_parents(&file.location, &file.top)).collect();
-        let outside = parents.par_iter().filter(|parent| !locations.contains(parent.as_path()));
-        let outside: Vec<_> =
-            outside.filter_map(|file| Some((file, Outline::parse(&fs::read_to_string(file).ok()?).ok()?))).collect();
-        let inside = rust
-            .iter()
-            .zip(&parsed)
-            .map(|((_, file), read)| (file.location.as_path(), read.as_ref().ok().map(|read| &read.0)));
-        let all: BTreeMap<_, _> =
-            inside.chain(outside.iter().map(|(file, outline)| (file.as_path(), Some(outline)))).collect();
-        let roots: Vec<_> = all
-            .keys()
-            .filter(|file| modules::is_crate_root(file))
-            .filter_map(|file| file.parent())
-            .map(Path::to_owned)
-            .collect();
-        let modules = modules::resolve(&all);
+        let outlines =
+            rust.iter().zip(&parsed).map(|((_, file), read)| (*file, read.as_ref().ok().map(|read| &read.0)));
+        let modules = modules_of(&outlines.collect::<Vec<_>>());
+        let roots: Vec<_> =
+            modules.keys().filter(|file| modules::is_crate_root(file)).flat_map(|file| file.parent()).collect();
 
         let mut files = Self::default();
         for ((path, file), parsed) in rust.into_iter().zip(parsed) {
@@ -139,6 +124,18 @@ impl RustFiles {
         }
         files
     }
+}
+
+/// The module of each of `sources`, and of the files around them that may declare them as tests or under other names.
+fn modules_of(sources: &[(&SourceFile, Option<&Outline>)]) -> BTreeMap<PathBuf, Module> {
+    let mut outlines: BTreeMap<_, _> =
+        sources.iter().map(|(file, outline)| (file.location.as_path(), *outline)).collect();
+    let parents = sources.iter().flat_map(|(file, _)| modules::possible_parents(&file.location, &file.top));
+    let parents: BTreeSet<_> = parents.filter(|parent| !outlines.contains_key(parent.as_path())).collect();
+    let read = |file: &Path| Outline::parse(&fs::read_to_string(file).ok()?).ok();
+    let outside: Vec<_> = parents.par_iter().filter_map(|file| Some((file.as_path(), read(file)?))).collect();
+    outlines.extend(outside.iter().map(|(file, outline)| (*file, Some(outline))));
+    modules::resolve(&outlines)
 }
 
 /// The files that `sources` names, relative to the root.

@@ -1,7 +1,7 @@
 //! Finds the code that a `find` describes.
 
 use std::ops::Range;
-use std::{mem, slice};
+use std::{mem, ptr, slice};
 
 use super::syntax::{self, Dialect, Form, Grammar, Kind, Node, SyntaxError};
 
@@ -95,27 +95,13 @@ impl Pattern {
     fn match_expression<'t>(&self, search: &mut Search<'t>, node: &'t Node, above: &[&'t Node]) -> Option<Match<'t>> {
         let bindings = search.solve_all(Todo { patterns: &self.nodes, nodes: slice::from_ref(node), then: None })?;
         let root = &self.nodes[0];
-        let range = match () {
-            () if !root.attributes.is_empty() => node.extent(),
-            () if root.range != root.outer => node.outer.clone(),
-            () => node.range.clone(),
+        // Attributes and parentheses are replaced only if the pattern has its own.
+        let range = match (root.attributes.is_empty(), root.range == root.outer) {
+            (false, _) => node.extent(),
+            (true, false) => node.outer.clone(),
+            (true, true) => node.range.clone(),
         };
-        let statement = enclosing_statement(node, above);
-        let is_whole = |whole: &Node| std::ptr::eq(whole, node) && range.end == node.outer.end;
-        let slot = match above.last().map(|parent| (*parent, parent.children.iter().position(is_whole))) {
-            Some((block, _))
-                if let Some((statement, list)) = statement
-                    && is_whole(statement.without_semicolon())
-                    && (block.kind == Kind::Block || block.kind == Kind::Statement) =>
-            {
-                let ends_block = list.children.last().is_some_and(|last| std::ptr::eq(last, statement));
-                Slot::Statements { extent: statement.extent(), ends_block }
-            }
-            Some((parent, _)) if parent.head_and_body().is_some_and(|(_, body)| is_whole(body)) => Slot::Body,
-            Some((parent, Some(at @ 1..))) if parent.children[at - 1].word() == Some("else") => Slot::Else,
-            Some((parent, _)) if parent.kind == Kind::Field && parent.range == node.range => Slot::Shorthand,
-            _ => Slot::Value,
-        };
+        let slot = if range.end == node.outer.end { slot_of(node, above) } else { Slot::Value };
         Some(Match { range, slot, context: context(node, above), bindings })
     }
 
@@ -128,11 +114,8 @@ impl Pattern {
         let mut matches = Vec::new();
         // A `$$$` at either end of the pattern reaches that end of the list.
         for start in 0..if is_run(first) { all.len().min(1) } else { all.len() } {
-            let ends = match () {
-                () if is_run(last) => all.len()..=all.len(),
-                () if fixed == patterns.len() => start + fixed..=all.len().min(start + fixed),
-                () => start + fixed..=all.len(),
-            };
+            let shortest = if is_run(last) { all.len() } else { start + fixed };
+            let ends = shortest..=if fixed == patterns.len() { all.len().min(shortest) } else { all.len() };
             let starts_here = patterns.len() == 1
                 || is_run(first)
                 || search
@@ -179,6 +162,26 @@ impl Pattern {
             return Some((search.solve_all(Todo { patterns, nodes: before, then: Some(&then) })?, last.outer.end));
         }
         Some((search.solve_all(Todo { patterns: &self.nodes, nodes, then: None })?, last.outer.end))
+    }
+}
+
+/// What is expected in the place of the expression `node`.
+fn slot_of(node: &Node, above: &[&Node]) -> Slot {
+    let Some(parent) = above.last() else { return Slot::Value };
+    let is_node = |other: &Node| ptr::eq(other, node);
+    if let Some((statement, block)) = enclosing_statement(node, above)
+        && is_node(statement.without_semicolon())
+    {
+        let ends_block = block.children.last().is_some_and(|last| ptr::eq(last, statement));
+        Slot::Statements { extent: statement.extent(), ends_block }
+    } else if parent.head_and_body().is_some_and(|(_, body)| is_node(body)) {
+        Slot::Body
+    } else if matches!(&parent.children[..], [.., before, last] if before.word() == Some("else") && is_node(last)) {
+        Slot::Else
+    } else if parent.kind == Kind::Field && parent.range == node.range {
+        Slot::Shorthand
+    } else {
+        Slot::Value
     }
 }
 

@@ -117,14 +117,8 @@ impl Piece {
 
 /// `code` by the first of `grammars` that fits.
 fn read(code: &str, grammars: &[Grammar]) -> Result<Vec<Node>, Misfit> {
-    let attempts = grammars.iter().map(|&grammar| syntax::parse(code, 0..code.len(), Dialect::Rust, grammar));
-    let mut last = Ok(Vec::new());
-    for attempt in attempts {
-        last = attempt;
-        if last.is_ok() {
-            break;
-        }
-    }
+    let parse = |grammar: &Grammar| syntax::parse(code, 0..code.len(), Dialect::Rust, *grammar);
+    let last = grammars[1..].iter().fold(parse(&grammars[0]), |earlier, grammar| earlier.or_else(|_| parse(grammar)));
     last.map_err(|error| Misfit::Syntax(code.to_owned(), error))
 }
 

@@ -8,8 +8,8 @@ use super::draft::{Draft, overlap};
 use crate::config::Edit;
 use crate::patch::edit::{self, Scope};
 use crate::patch::files::RustFile;
-use crate::patch::spliced;
 use crate::patch::syntax::{self, Dialect, Grammar, TokenKind};
+use crate::patch::{SourcePath, spliced};
 
 /// How one item's body changed.
 pub(super) struct Inference<'f> {
@@ -63,7 +63,7 @@ fn steps(old: Scope, new: Scope) -> Option<Vec<Step>> {
 /// Turns steps into edits that keep out of each other's way.
 #[derive(Default)]
 pub(super) struct Aimer {
-    taken: Vec<(crate::patch::SourcePath, Range<usize>)>,
+    taken: Vec<(SourcePath, Range<usize>)>,
 }
 
 impl Aimer {

@@ -85,7 +85,9 @@ pub(super) fn mistakes<'t>(scope: Scope<'t>, is_defined: &dyn Fn(&str) -> bool) 
     let mut quiet_until = 0;
     scope.tree().walk(&mut |node, above| {
         if node.range.start < quiet_until {
-        } else if is_noise(node) {
+            return;
+        }
+        if is_noise(node) {
             quiet_until = node.range.end;
         } else if node.kind == Kind::Block {
             finder.block(node, above);
