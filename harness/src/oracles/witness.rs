@@ -44,6 +44,7 @@ pub(crate) enum BuiltIn {
     Sync,
     Reply,
     Start,
+    Late,
 }
 
 impl BuiltIn {
@@ -51,6 +52,7 @@ impl BuiltIn {
         Moment::new("syncs", "begins a sync").times(4).on_disk(),
         Moment::new("replies", "answers a client"),
         Moment::new("starts", "starts"),
+        Moment::new("late-deliveries", "gets a late message").times(3).on_disk(),
     ];
 }
 

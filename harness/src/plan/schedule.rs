@@ -68,19 +68,26 @@ impl Schedule<'_> {
         self.choose_families();
         let mut groups = Vec::new();
         let mut add = |schedule: &mut Self, count: u64, draw: &dyn Fn(&mut Self, Start) -> Vec<Fault>| {
-            for _ in 0..(count * schedule.settings.duration).div_ceil(USUAL_DURATION) {
-                let start = Start::At(schedule.random.below(schedule.settings.duration));
+            // One in each slice of the run, so that few fall on top of each other.
+            let slices = (count * schedule.settings.duration).div_ceil(USUAL_DURATION);
+            for slice in 0..slices {
+                let start = Start::At(
+                    (slice * schedule.settings.duration + schedule.random.below(schedule.settings.duration)) / slices,
+                );
                 groups.push(draw(schedule, start));
             }
         };
         let count = if self.moments.is_empty() { self.random.spread(12, 48) } else { self.random.below(6) };
         add(self, count, &|schedule, start| schedule.chain(start, None));
-        let count = if self.uses(Technique::Takeovers) { self.random.between(4, 16) } else { 0 };
+        let count = if self.uses(Technique::Takeovers) { self.random.between(5, 12) } else { 0 };
         add(self, count, &Self::takeover);
         // Each moment is spared in some seeds and hit again and again in others. Faults that wait for a rare one pile
         // up, and then strike its next occurrences in a row.
+        // Some seeds are gentle throughout, since a long story needs time without a new fault.
+        let intensity = self.random.pick(&[1, 5, 5]);
         for moment in self.moments.clone() {
-            let count = (self.random.pick(&[0, 0, 0, 1, 2, 5]) * u64::from(moment.weight) + self.random.below(2)) / 2;
+            let eighths = self.random.pick(&[0, 0, 0, 1, 2, 5]) * u64::from(moment.weight) * intensity;
+            let count = (eighths + self.random.below(8)) / 8;
             add(self, count, &|schedule, start| schedule.chain(start, Some(moment)));
         }
         let count = if self.settings.spares > 0 { self.random.between(4, 12) } else { 0 };
@@ -122,7 +129,7 @@ impl Schedule<'_> {
 
     /// Takes the leader away for long enough that another takes over. Most of a protocol runs only then.
     fn takeover(&mut self, start: Start) -> Vec<Fault> {
-        let lasts = self.random.between(2 * TIMEOUT, 6 * TIMEOUT);
+        let lasts = self.random.between(5 * TIMEOUT / 2, 6 * TIMEOUT);
         let first = |kind| Fault { start, aim: None, lag: 0, target: Target::Leader, kind, lasts };
         let isolate = Kind::Links(Trouble::Cut, Direction::Both);
         match self.random.below(8) {
@@ -130,7 +137,7 @@ impl Schedule<'_> {
             1 | 2 => vec![first(Kind::Pause)],
             3 => vec![first(self.kind(Family::Partition))],
             // It stops hearing before it falls silent, and hears the old news in the end.
-            4 if self.uses(Technique::LateMessages) => {
+            4 | 5 if self.uses(Technique::LateMessages) => {
                 let (lag, hold) = (self.random.below(TIMEOUT), Kind::Links(Trouble::Hold, Direction::Inbound));
                 vec![first(hold), Fault { start: Start::Chained, lag, target: Target::Subject, ..first(isolate) }]
             }
@@ -138,22 +145,25 @@ impl Schedule<'_> {
         }
     }
 
-    /// All new members at once, or one node after another.
+    /// All new members at once, or one node after another. Often the leader goes while the change is under way.
     fn reconfiguration(&mut self, start: Start) -> Vec<Fault> {
+        let mut chain = Vec::new();
         if self.random.one_in(2) {
             let all = self.settings.all_nodes().len();
             let size = self.random.between(1, all.min(5) as u64) as usize;
             let voters = self.some_nodes(size);
-            return vec![order(
-                start,
-                Kind::Reconfigure { voters, learners: self.some_nodes(all / 2).without(voters) },
-            )];
+            chain.push(order(start, Kind::Reconfigure { voters, learners: self.some_nodes(all / 2).without(voters) }));
+        } else {
+            chain.push(order(start, Kind::Toggle(self.node())));
+            while self.random.one_in(2) {
+                chain.push(Fault { lag: self.lag(), ..order(Start::Chained, Kind::Toggle(self.node())) });
+            }
         }
-        let mut orders = vec![order(start, Kind::Toggle(self.node()))];
-        while self.random.one_in(2) {
-            orders.push(Fault { lag: self.lag(), ..order(Start::Chained, Kind::Toggle(self.node())) });
+        if self.uses(Technique::Takeovers) && self.random.one_in(2) {
+            let lag = self.random.below(2 * self.round_trip());
+            chain.extend(self.takeover(Start::Chained).into_iter().take(1).map(|fault| Fault { lag, ..fault }));
         }
-        orders
+        chain
     }
 
     /// Each seed leaves out about half of the families: with all at once, they get in each other's way.
@@ -200,9 +210,12 @@ impl Schedule<'_> {
 
     /// At once, within the sync that the moment began, or within the round trip that it began.
     fn lag(&mut self) -> Micros {
-        let (fsync, latency) = (self.settings.hosts.fsync.max, self.settings.network.latency.max);
-        let window = self.random.pick(&[0, 0, fsync, fsync + 2 * latency]);
+        let window = self.random.pick(&[0, 0, self.settings.hosts.fsync.max, self.round_trip()]);
         self.random.below(window)
+    }
+
+    fn round_trip(&self) -> Micros {
+        self.settings.hosts.fsync.max + 2 * self.settings.network.latency.max
     }
 
     fn lasts(&mut self, family: Family, at_risk: bool) -> Micros {

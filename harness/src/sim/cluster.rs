@@ -45,6 +45,9 @@ impl<'a, S: System> Cluster<'a, S> {
             (world.now, id, &message).hash(&mut world.digest);
             world.record(Some(to), EventKind::Delivered { from, sent_at }, &message);
             self.step(world, id, |node, io| node.receive(io, from, message));
+            if world.now - sent_at > world.settings.network.latency.max && matches!(from, Address::Node(_)) {
+                world.witness.announce_built_in(BuiltIn::Late);
+            }
         }
     }
 

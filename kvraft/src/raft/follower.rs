@@ -26,7 +26,7 @@ impl Follower {
         self.hear(core, leader, beat);
         if !core.log.contains(prev) {
             let hint = core.log.last_possible_match(prev);
-            return core.send(leader, Body::Rejected(Rejection { prev: prev.index, hint, beat: self.beat }));
+            return core.send(leader, Body::Rejected(Rejection { prev: prev.index, hint, beat }));
         }
         let count = entries.len() as u64;
         core.merge(prev.index, entries);

@@ -103,7 +103,7 @@ pub struct Rejection {
     pub prev: Index,
     /// The follower's last entry that could agree with the leader's log.
     pub hint: Position,
-    /// The echo.
+    /// That append's own stamp.
     pub beat: Beat,
 }
 

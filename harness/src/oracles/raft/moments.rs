@@ -5,7 +5,7 @@ use crate::{Moment, Witness};
 
 pub(super) const CANDIDACY: Moment = Moment::new("raft.candidacies", "asks for votes");
 pub(super) const VOTE: Moment = Moment::new("raft.votes", "grants a vote").times(4).on_disk();
-const ELECTION: Moment = Moment::new("elections", "is elected").times(6);
+const ELECTION: Moment = Moment::new("elections", "is elected").times(10);
 const FIRST_COMMIT: Moment = Moment::new("raft.first-commits", "makes its first commit as leader");
 const NEW_TERM: Moment = Moment::new("raft.term-changes", "enters a new term");
 const TRUNCATION: Moment = Moment::new("raft.truncations", "drops entries");

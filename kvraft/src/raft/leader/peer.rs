@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::raft::core::Core;
 use crate::raft::{Append, Batch, Beat, Body, Chunk, Receipt, Rejection, Snapshot};
-use crate::{Index, NodeId, Position};
+use crate::{Index, Micros, NodeId, Position};
 
 /// How entries flow to a follower.
 #[derive(Debug)]
@@ -30,11 +30,13 @@ pub(super) struct Peer {
     /// The next entry to send.
     next: Index,
     flow: Flow,
+    /// When a rejection last moved `next` back.
+    rewound_at: Micros,
 }
 
 impl Peer {
     pub fn new(id: NodeId, next: Index) -> Self {
-        Self { id, matched: 0, echo: None, active: true, next, flow: Flow::Probe { sent: false } }
+        Self { id, matched: 0, echo: None, active: true, next, flow: Flow::Probe { sent: false }, rewound_at: 0 }
     }
 
     pub fn hear(&mut self, beat: Beat) {
@@ -84,13 +86,15 @@ impl Peer {
         }
     }
 
-    pub fn on_rejected(&mut self, core: &Core, Rejection { prev, hint, .. }: Rejection) {
+    pub fn on_rejected(&mut self, core: &Core, Rejection { prev, hint, beat }: Rejection) {
         let is_current = match self.flow {
             Flow::Probe { .. } => prev + 1 == self.next,
             Flow::Stream => prev > self.matched,
             Flow::Install { .. } => false,
         };
-        if is_current {
+        // A gap gets the whole window rejected. Going back for each of those would multiply the traffic without end.
+        if is_current && beat.sent_at >= self.rewound_at {
+            self.rewound_at = core.now;
             let agreed = core.log.last_possible_match(hint).index.min(hint.index).min(prev.saturating_sub(1));
             self.next = agreed.max(self.matched) + 1;
             self.flow = Flow::Probe { sent: false };
