@@ -1,6 +1,7 @@
 //! `mutate suggest`
 
 use std::collections::{BTreeMap, HashSet};
+use std::time::Duration;
 
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -102,8 +103,11 @@ impl Args {
             let small = if config.harness.protocol == Protocol::Jsonl { 100 } else { 50 };
             let budget = self.search.budget.or(Some(config.budget.min(small)));
             let search = Search { budget, kills: self.search.kills.or(Some(KILLS)), impatient: true, ..self.search };
+            // Many candidates hang. A limit that was chosen to be safe for verdicts would be waited out for each.
+            let mut config = config.clone();
+            config.harness.timeout.take_if(|limit| *limit > Duration::from_secs(1));
             let candidates = suggestions.iter().map(|each| Candidate::new(&each.mutant, Ok(each.mutation.clone())));
-            Some(engine::run(config, &sources, &search, &candidates.collect::<Vec<_>>())?.matrix)
+            Some(engine::run(&config, &sources, &search, &candidates.collect::<Vec<_>>())?.matrix)
         };
         let mut ranked = BTreeMap::<Rank, Vec<Entry>>::new();
         for (at, suggestion) in suggestions.iter().enumerate() {
