@@ -22,15 +22,18 @@ fn main() -> ExitCode {
     harness::main::<NoRaft>()
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 struct NoRaft {
     /// The most entries in one message.
     max_batch: usize,
+    /// Handle all waiting inputs before taking noraft's actions. Its documentation allows that, but it then merges
+    /// appends wrongly (see BUGS.md), so no seed draws it.
+    merge_actions: bool,
 }
 
 impl Default for NoRaft {
     fn default() -> Self {
-        Self { max_batch: 64 }
+        Self { max_batch: 64, merge_actions: false }
     }
 }
 
@@ -45,11 +48,11 @@ impl System for NoRaft {
     const SIZES: RangeInclusive<u8> = 2..=7;
 
     fn draw(_: &Settings, random: &mut Random) -> Self {
-        Self { max_batch: random.pick(&[1, 2, 4, 64]) }
+        Self { max_batch: random.pick(&[1, 2, 4, 64]), merge_actions: false }
     }
 
     fn boot(&self, io: &mut Io<Self>, files: &[((), &[u8])]) -> Result<Replica, String> {
-        Ok(Replica::boot(self.max_batch, io, files))
+        Ok(Replica::boot(*self, io, files))
     }
 
     fn client(&self, id: ClientId) -> plain::Client {

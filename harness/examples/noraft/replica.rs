@@ -1,5 +1,7 @@
 //! One noraft node and its host. While a save is under way, nothing is sent, answered or handled.
 
+use std::collections::BTreeMap;
+
 use harness::plain::{Journal, Packet, Request, Table};
 use harness::raft::{Entry, Promise, RaftNode, Status};
 use harness::{Address, Io, Membership, Micros, NodeId, NodeSet, fingerprint};
@@ -16,21 +18,34 @@ pub struct Replica {
     table: Table,
     applied: u64,
     founders: NodeSet,
-    max_batch: usize,
+    settings: NoRaft,
     deadline: Micros,
+    /// When an append was last sent, by recipient and previous position.
+    in_flight: BTreeMap<(noraft::NodeId, LogPosition), Micros>,
     inbox: Vec<Packet<Envelope>>,
     outbox: Vec<(NodeId, Envelope)>,
 }
 
 impl Replica {
-    pub fn boot(max_batch: usize, io: &mut Io<NoRaft>, files: &[((), &[u8])]) -> Self {
+    pub fn boot(settings: NoRaft, io: &mut Io<NoRaft>, files: &[((), &[u8])]) -> Self {
         let (journal, records) = Journal::open::<_, Vec<Saved>>(io, files);
         let (id, founders) = (noraft::NodeId::new(io.id().0.into()), io.settings().founders());
         let (raft, commands) = storage::restart(id, founders, records.into_iter().flatten());
-        let (table, inbox, outbox) = Default::default();
-        let mut replica =
-            Self { raft, commands, journal, table, applied: 0, founders, max_batch, deadline: 0, inbox, outbox };
-        replica.execute_actions(io);
+        let (table, in_flight, inbox, outbox) = Default::default();
+        let mut replica = Self {
+            raft,
+            commands,
+            journal,
+            table,
+            applied: 0,
+            founders,
+            settings,
+            deadline: 0,
+            in_flight,
+            inbox,
+            outbox,
+        };
+        replica.take_actions(io, &mut Vec::new());
         replica
     }
 
@@ -38,15 +53,25 @@ impl Replica {
         while self.journal.is_durable() {
             self.outbox.drain(..).for_each(|(to, envelope)| io.send(to, Packet::Peer(envelope)));
             self.apply(io);
+            let mut saves = Vec::new();
             if !self.inbox.is_empty() {
-                std::mem::take(&mut self.inbox).into_iter().for_each(|packet| self.handle(io, packet));
+                for packet in std::mem::take(&mut self.inbox) {
+                    self.handle(io, packet);
+                    if !self.settings.merge_actions {
+                        self.take_actions(io, &mut saves);
+                    }
+                }
             } else if io.now() >= self.deadline {
                 self.deadline = Micros::MAX;
                 self.raft.handle_election_timeout();
             } else {
                 return;
             }
-            self.execute_actions(io);
+            self.take_actions(io, &mut saves);
+            // One record, which a crash keeps or loses whole.
+            if !saves.is_empty() {
+                self.journal.append(io, &saves);
+            }
         }
     }
 
@@ -66,9 +91,7 @@ impl Replica {
         }
     }
 
-    /// All saves of one batch go into one record, which a crash keeps or loses whole.
-    fn execute_actions(&mut self, io: &mut Io<NoRaft>) {
-        let mut saves = Vec::new();
+    fn take_actions(&mut self, io: &mut Io<NoRaft>, saves: &mut Vec<Saved>) {
         while let Some(action) = self.raft.actions_mut().next() {
             match action {
                 Action::SetElectionTimeout => {
@@ -88,19 +111,26 @@ impl Replica {
                     let envelope = self.seal(message);
                     self.outbox.extend(self.raft.peers().map(|peer| (node(peer), envelope.clone())));
                 }
+                Action::SendMessage(to, message) if self.is_in_flight(io, to, &message) => {}
                 Action::SendMessage(to, message) => self.outbox.push((node(to), self.seal(message))),
                 Action::InstallSnapshot(_) => unreachable!("the log is never compacted"),
             }
         }
-        if !saves.is_empty() {
-            self.journal.append(io, &saves);
-        }
+    }
+
+    /// noraft answers every reply with an append, so duplicates would multiply. It lets the host drop those.
+    fn is_in_flight(&mut self, io: &Io<NoRaft>, to: noraft::NodeId, message: &Message) -> bool {
+        let Message::AppendEntriesCall { entries, .. } = message else { return false };
+        self.in_flight.retain(|_, sent_at| io.now() < *sent_at + io.settings().timeout() / 4);
+        let repeated = self.in_flight.contains_key(&(to, entries.prev_position()));
+        self.in_flight.entry((to, entries.prev_position())).or_insert(io.now());
+        repeated
     }
 
     fn seal(&self, mut message: Message) -> Envelope {
         let mut commands = Vec::new();
         if let Message::AppendEntriesCall { entries, .. } = &mut message {
-            entries.truncate(self.max_batch);
+            entries.truncate(self.settings.max_batch);
             let command = |(at, _)| Some((at, self.commands.get(&at)?.clone()));
             commands.extend(entries.iter_with_positions().filter_map(command));
         }

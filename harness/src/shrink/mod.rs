@@ -97,7 +97,13 @@ impl Shrinker<'_> {
     fn hasten(&mut self) {
         for index in 0..=self.best.plan.faults.len() {
             while self.attempt(|plan| steps::halve_wait_before(plan, index)) {}
-            self.attempt(|plan| plan.faults.iter_mut().skip(index).take(1).for_each(|fault| fault.lasts /= 2));
+            self.attempt(|plan| {
+                plan.faults
+                    .iter_mut()
+                    .skip(index)
+                    .take(1)
+                    .for_each(|fault| fault.lasts = fault.lasts.min(100.max(fault.lasts / 2)))
+            });
         }
     }
 

@@ -55,7 +55,7 @@ impl<S: System> Simulation<'_, S> {
     fn play(&mut self, alert: Alert) -> Stop {
         let settings = &self.plan.settings;
         // About fifty times what a healthy system needs: only a storm of messages gets here.
-        let budget = 200_000 + settings.duration / 20;
+        let budget = 100_000 + settings.duration / 50;
         let mut checkup: Option<Checkup> = None;
         let mut stop_at = None;
         self.queue_fault(0);

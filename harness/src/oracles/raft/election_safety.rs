@@ -9,6 +9,10 @@ pub(super) const PROPERTY: Property = Property { name: "election-safety", claim:
 pub(super) struct Leaders(FxHashMap<Term, NodeId>);
 
 impl Leaders {
+    pub fn has_won(&self, node: NodeId, term: Term) -> bool {
+        self.0.get(&term) == Some(&node)
+    }
+
     pub fn check(&mut self, elected: NodeId, term: Term, witness: &mut Witness) {
         let first = *self.0.entry(term).or_insert(elected);
         if first != elected {

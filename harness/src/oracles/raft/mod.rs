@@ -213,6 +213,8 @@ impl RaftOracle {
         while let Some((to, promise)) = self.promises.pop_front() {
             match promise {
                 Promise::Candidacy(term) => self.votes.promise(id, term, id, witness),
+                // A vote for the term's winner elects nobody, and some implementations give it to whomever they follow.
+                Promise::Vote(term) if self.leaders.has_won(to, term) => {}
                 Promise::Vote(term) => {
                     self.tallies.count(id, term, to);
                     self.votes.promise(id, term, to, witness);

@@ -63,6 +63,17 @@ impl Scene {
         self
     }
 
+    /// The node leads, with the votes of both others.
+    fn elects(mut self, id: u8, node: Fake) -> Self {
+        (0..3).for_each(|voter| self.0.tallies.count(NodeId(voter), node.term, NodeId(id)));
+        self.is(id, node)
+    }
+
+    fn syncs(mut self, ids: &[usize]) -> Self {
+        ids.iter().for_each(|&id| self.0.shadows[id].note_sync());
+        self
+    }
+
     fn boots(mut self, id: u8, node: Fake) -> Self {
         self.0.shadows[usize::from(id)].booting = true;
         self.is(id, node)
@@ -81,14 +92,18 @@ impl Scene {
 
 #[test]
 fn two_leaders_need_two_terms() {
-    Scene::new(&[]).is(0, leader(2, &[])).is(1, leader(3, &[])).breaks(&[]);
-    Scene::new(&[]).is(0, leader(2, &[])).is(0, follower(3, &[])).is(1, leader(2, &[])).breaks(&["election-safety"]);
+    Scene::new(&[]).elects(0, leader(2, &[])).elects(1, leader(3, &[])).breaks(&[]);
+    Scene::new(&[])
+        .elects(0, leader(2, &[]))
+        .is(0, follower(3, &[]))
+        .elects(1, leader(2, &[]))
+        .breaks(&["election-safety"]);
 }
 
 #[test]
 fn only_a_deposed_leader_may_drop_entries() {
-    Scene::new(&[1]).is(0, leader(2, &[1, 2])).is(0, follower(3, &[1, 3])).breaks(&[]);
-    Scene::new(&[1]).is(0, leader(2, &[1, 2])).is(0, leader(2, &[1])).breaks(&["leader-append-only"]);
+    Scene::new(&[1]).elects(0, leader(2, &[1, 2])).is(0, follower(3, &[1, 3])).breaks(&[]);
+    Scene::new(&[1]).elects(0, leader(2, &[1, 2])).elects(0, leader(2, &[1])).breaks(&["leader-append-only"]);
 }
 
 #[test]
@@ -99,14 +114,26 @@ fn one_position_has_one_payload_and_one_prefix() {
 
 #[test]
 fn a_leader_owes_only_what_earlier_terms_committed() {
-    let committed = || Scene::new(&[]).is(1, follower(3, &[3])).is(0, Fake { commit: 1, ..leader(3, &[3]) });
-    committed().is(2, leader(2, &[])).breaks(&[]);
-    committed().is(2, leader(4, &[])).breaks(&["leader-completeness"]);
+    let committed = || {
+        Scene::new(&[])
+            .is(1, follower(3, &[3]))
+            .elects(0, leader(3, &[3]))
+            .syncs(&[0, 1])
+            .is(0, Fake { commit: 1, ..leader(3, &[3]) })
+    };
+    committed().elects(2, leader(2, &[])).breaks(&[]);
+    committed().elects(2, leader(4, &[])).breaks(&["leader-completeness"]);
 }
 
 #[test]
 fn commits_and_snapshots_must_agree_with_the_first_commit() {
-    let committed = || Scene::new(&[]).is(1, follower(2, &[2])).is(0, Fake { commit: 1, ..leader(2, &[2]) });
+    let committed = || {
+        Scene::new(&[])
+            .is(1, follower(2, &[2]))
+            .elects(0, leader(2, &[2]))
+            .syncs(&[0, 1])
+            .is(0, Fake { commit: 1, ..leader(2, &[2]) })
+    };
     committed().is(2, Fake { base: 1, commit: 1, ..follower(2, &[2]) }).breaks(&[]);
     committed().is(2, Fake { commit: 1, ..follower(2, &[1]) }).breaks(&["state-machine-safety"]);
     committed().is(2, Fake { base: 1, commit: 1, ..follower(2, &[1]) }).breaks(&["state-machine-safety"]);
@@ -114,9 +141,18 @@ fn commits_and_snapshots_must_agree_with_the_first_commit() {
 
 #[test]
 fn figure_8_is_seen_at_the_commit_before_any_harm() {
-    let copied = || Scene::new(&[]).is(2, follower(2, &[2])).is(1, follower(3, &[1])).is(0, leader(3, &[1, 3]));
-    copied().is(0, Fake { commit: 1, ..leader(3, &[1, 3]) }).breaks(&["commit-durability"]);
-    copied().is(1, follower(3, &[1, 3])).is(0, Fake { commit: 2, ..leader(3, &[1, 3]) }).breaks(&[]);
+    let copied = || Scene::new(&[]).is(2, follower(2, &[2])).is(1, follower(3, &[1])).elects(0, leader(3, &[1, 3]));
+    copied()
+        .elects(0, leader(3, &[1, 3]))
+        .syncs(&[0, 1])
+        .is(0, Fake { commit: 1, ..leader(3, &[1, 3]) })
+        .breaks(&["commit-durability"]);
+    copied()
+        .is(1, follower(3, &[1, 3]))
+        .elects(0, leader(3, &[1, 3]))
+        .syncs(&[0, 1])
+        .is(0, Fake { commit: 2, ..leader(3, &[1, 3]) })
+        .breaks(&[]);
 }
 
 #[test]
@@ -125,6 +161,7 @@ fn a_vote_binds_once_it_is_sent() {
     Scene::new(&[]).is(0, follower(2, &[])).boots(0, follower(1, &[])).breaks(&[]);
     voted().promises(0, follower(2, &[]), 1, Promise::Vote(2)).breaks(&[]);
     voted().promises(0, follower(2, &[]), 2, Promise::Vote(2)).breaks(&["vote-durability"]);
+    voted().elects(2, leader(2, &[])).promises(0, follower(2, &[]), 2, Promise::Vote(2)).breaks(&[]);
     voted().boots(0, follower(1, &[])).breaks(&["vote-durability"]);
     voted().boots(0, Fake { forgot_vote: true, ..follower(2, &[]) }).breaks(&["vote-durability"]);
 }
@@ -152,4 +189,19 @@ fn equal_indexes_have_equal_states() {
     let with = |state| Fake { commit: 4, applied: 4, state, ..follower(1, &[1; 4]) };
     Scene::new(&[1; 4]).is(0, with(1)).is(1, with(1)).breaks(&[]);
     Scene::new(&[1; 4]).is(0, with(1)).is(1, with(2)).breaks(&["replica-convergence"]);
+}
+
+#[test]
+fn a_leader_needs_the_votes_of_its_own_term() {
+    let voted = |term| Scene::new(&[]).promises(1, follower(term, &[]), 0, Promise::Vote(term));
+    voted(3).is(0, leader(3, &[])).breaks(&[]);
+    voted(2).is(0, leader(3, &[])).breaks(&["election-quorum"]);
+}
+
+#[test]
+fn a_commit_needs_a_sync_on_a_quorum() {
+    let copied = || Scene::new(&[]).elects(0, leader(2, &[2])).is(1, follower(2, &[2]));
+    let committed = || Fake { commit: 1, ..leader(2, &[2]) };
+    copied().syncs(&[0, 1]).is(0, committed()).breaks(&[]);
+    copied().syncs(&[1, 2]).is(0, committed()).breaks(&["commit-durability"]);
 }

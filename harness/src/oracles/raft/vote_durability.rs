@@ -3,7 +3,7 @@ use crate::{NodeId, Property, Witness};
 
 pub(super) const PROPERTY: Property = Property {
     name: "vote-durability",
-    claim: "A node stands by a vote that it has sent: it gives no other in that term, and no crash makes it forget.",
+    claim: "A node stands by a vote that it has sent: it gives a rival none in that term, and no crash makes it forget.",
 };
 
 #[derive(Clone, Copy, Debug)]
