@@ -46,12 +46,13 @@ pub(crate) fn replay(config: &Config, mutant: &Mutant, seed: Option<u64>, args: 
     terminal::note(format_args!("Replaying {name} on seed {seed}"));
 
     let here = env::current_dir().cannot("open", Path::new("."))?;
+    let args: Vec<_> = args.iter().map(|arg| anchored(arg, &here)).collect();
     let template = config.harness.replay.as_ref().unwrap_or(&config.harness.run);
     let is_worker = config.harness.protocol == Protocol::Jsonl && config.harness.replay.is_none();
     let seal = Seal::new(&project.home)?;
     let (mut has_failed, mut folders) = (false, Vec::new());
     for mut command in workshop.builder.launcher.runs(template, &build.executables, id, seed) {
-        supervisor.adopt(command.args(args.iter().map(|arg| anchored(arg, &here))));
+        supervisor.adopt(command.args(&args));
         folders.extend(command.get_current_dir().map(Path::to_owned));
         let program = PathBuf::from(command.get_program());
         let failed = if is_worker { ask(command, seed) } else { command.status().map(|status| !status.success()) };
@@ -59,7 +60,7 @@ pub(crate) fn replay(config: &Config, mutant: &Mutant, seed: Option<u64>, args: 
         interrupt::check()?;
     }
     let written: Vec<_> = seal.changes().iter().map(|path| project.home.mirror(path)).collect();
-    rescue(&written, &folders, args, &here, &log_folder(&project.home, &mutant.name))?;
+    rescue(&written, &folders, &args, &here, &log_folder(&project.home, &mutant.name))?;
     seal.lift()?;
     Ok(if has_failed { Status::Finding } else { Status::Fine })
 }
@@ -141,8 +142,8 @@ fn anchored(arg: &str, here: &Path) -> String {
     if is_path { format!("{flag}{}", path.display()) } else { arg.to_owned() }
 }
 
-/// Brings the files that a replay wrote out of the copy. Those that an argument names go where the user would look for
-/// them, and the rest among the mutant's logs.
+/// Brings the files that a replay wrote out of the copy. Those that an argument names, and new ones beside the harness,
+/// go to the user's folder. The rest might replace the user's own, and go among the mutant's logs.
 fn rescue(written: &[PathBuf], folders: &[PathBuf], args: &[String], here: &Path, logs: &Path) -> Result<()> {
     let values: Vec<_> =
         args.iter().map(|arg| normalize(split(arg).1)).filter(|value| value.file_name().is_some()).collect();
@@ -150,6 +151,9 @@ fn rescue(written: &[PathBuf], folders: &[PathBuf], args: &[String], here: &Path
         let relative = folders.iter().find_map(|folder| file.strip_prefix(folder).ok());
         let saved = match relative {
             Some(relative) if values.iter().any(|value| relative.starts_with(value)) => here.join(relative),
+            Some(relative) if relative.iter().count() == 1 && here.join(relative).symlink_metadata().is_err() => {
+                here.join(relative)
+            }
             _ => logs.join("replay").join(relative.unwrap_or(Path::new(file.file_name().unwrap_or_default()))),
         };
         saved

@@ -11,7 +11,7 @@ use super::{Outcome, PanicSites, Target, Trial, exit_status, libtest};
 use crate::build::{Build, Launcher};
 use crate::config::{Harness, Protocol};
 use crate::error::{Error, Result};
-use crate::matrix::Property;
+use crate::matrix::{Cause, Property};
 use crate::process::{Ending, Event, Kind, Process, Supervisor, Transcript};
 use crate::worktree::{Home, Seal};
 
@@ -119,6 +119,12 @@ impl<'a> Bench<'a> {
         match (&first.outcome, &second.outcome) {
             // The baseline's limits are arbitrary, and a busy machine is not its fault.
             _ if subject.target.is_baseline() && first.stalled && !second.is_failure() => Ok(Some(second)),
+            // A seed that is slow both times is not flaky: it is near the limit, and load must not change its outcome.
+            (Outcome::Crash(Cause::Timeout), Outcome::Pass | Outcome::Undecided)
+                if second.elapsed * 10 > subject.target.timeout =>
+            {
+                Ok(Some(second))
+            }
             // The replay got further, and a violation is never believed on one run.
             (Outcome::Crash(_), Outcome::Violation(_)) => Ok(replay(&second)?.map(|third| agreed(second, third))),
             _ => Ok(Some(agreed(first, second))),

@@ -78,14 +78,17 @@ fn a_closed_standard_output_changes_nothing() {
 fn replay_finds_the_first_failing_seed_and_leaves_files_where_the_user_is() {
     let project = two_mutants();
     project.edit("mutants.toml", "[harness]", "[harness]\nreplay = 'sh show.sh {seed}'");
-    project
-        .write("show.sh", "echo page > $2; echo page > ${3#--also=}; cat $4; echo unasked > extra.txt; . ./harness.sh");
+    project.write(
+        "show.sh",
+        "echo page > $2; echo page > ${3#--also=}; cat $4; echo unasked | tee extra.txt > input.txt; . ./harness.sh",
+    );
     project.write("notes/input.txt", "the user's own");
     fs::create_dir(project.path("notes/out")).unwrap();
     let replay = ["replay", "fifth", "--", "run.html", "--also=out/b.html", "input.txt"];
     let ran = Ran::from(project.command().args(replay).current_dir(project.path("notes")));
-    ran.exits(1).says("seed 5").says("FAIL safe").says("the user's own").says("replay/extra.txt");
+    ran.exits(1).says("seed 5").says("FAIL safe").says("the user's own").says("replay/input.txt");
     assert_eq!([project.read("notes/run.html"), project.read("notes/out/b.html")], ["page\n"; 2]);
+    assert_eq!([project.read("notes/extra.txt"), project.read("notes/input.txt")], ["unasked\n", "the user's own"]);
     assert!(!project.path("extra.txt").exists() && !project.path("run.html").exists());
 
     project.mutate(&["run", "--first-seed", "700"]).exits(0);

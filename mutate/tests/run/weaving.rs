@@ -79,6 +79,15 @@ fn a_diff_that_changes_only_bodies_is_woven() {
     let project = Project::quorum("");
     project.patch("half", "src/lib.rs", "    votes > VOTERS / 2", "    votes >= VOTERS / 2 // more");
     assert!(built_alone(&project.mutate(&["run"]).exits(0)).is_empty());
+
+    // A user who runs the woven program by hand does not end the weaving.
+    let mut homes = std::fs::read_dir(project.outside("cache")).unwrap().map(|entry| entry.unwrap().path());
+    let woven = homes.find(|home| home.is_dir()).unwrap().join("target/debug/quorum");
+    Ran::from(project.program("sh").args(["-c", "echo 1 | \"$0\""]).arg(woven)).exits(0).says("pass");
+    assert!(built_alone(&project.mutate(&["run", "--fresh"]).exits(0)).is_empty());
+
+    project.edit("mutants.toml", "{exe}", "env -i {exe}");
+    assert_eq!(built_alone(&project.mutate(&["run"]).exits(0)), ["half"]);
 }
 
 #[test]
@@ -94,6 +103,7 @@ fn code_that_a_build_script_runs_is_built_alone() {
     let project = Project::package(&files, &[mutant("more", "limit", "3", "4"), mutant("same", "limit", "3", "1 + 2")]);
     project.mutate(&["run"]).exits(1);
     project.has_outcomes(&[("more", "killed limited"), ("same", "survived reached")]);
+    project.mutate(&["run", "--fresh", "more"]).exits(0).never_says(" in one");
 }
 
 #[test]

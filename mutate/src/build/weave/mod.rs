@@ -56,14 +56,16 @@ impl std::fmt::Display for Id {
     }
 }
 
-/// The folders in which built code leaves its marks.
+/// The folder for the marks that built code leaves during one command.
 pub(super) const REACHED: &str = "reached";
+/// The folder for the marks of code that ran in a build. They last, since a warm build does not run it again.
 pub(super) const UNSWITCHED: &str = "unswitched";
 
 /// Whether woven code of `plan`'s files has ever run without the switch, as in a build script, a proc macro or a child
 /// with a cleared environment. There it would play the baseline, whichever mutant is on trial.
 pub(crate) fn escapes_switch(plan: &Plan, home: &Home) -> bool {
-    plan.files.iter().any(|file| home.join(UNSWITCHED).join(module_name(&file.path, home)).exists())
+    let is_marked = |name: String| [UNSWITCHED, REACHED].iter().any(|marks| home.join(marks).join(&name).exists());
+    plan.files.iter().any(|file| is_marked(module_name(&file.path, home)))
 }
 
 fn module_name(path: &Path, home: &Home) -> String {
@@ -72,12 +74,13 @@ fn module_name(path: &Path, home: &Home) -> String {
 
 /// What goes after the last line of a file. Each file has its own, since nothing tells which crates a file is part of.
 fn support(path: &Path, home: &Home) -> String {
-    let name = module_name(path, home);
+    let literal = |marks| format!("{:?}", home.join(marks).display().to_string());
     include_str!("support.rs.in")
-        .replace("$NAME", &name)
+        .replace("$NAME", &module_name(path, home))
         .replace("$SWITCH", SWITCH)
-        .replace("$REACHED", &format!("{:?}", format!("{}/", home.join(REACHED).display())))
-        .replace("$UNSWITCHED", &format!("{:?}", home.join(UNSWITCHED).join(name).display().to_string()))
+        .replace("$IN_BUILD", super::wrapper::CHAINED)
+        .replace("$REACHED", &literal(REACHED))
+        .replace("$UNSWITCHED", &literal(UNSWITCHED))
 }
 
 /// The files of one mutant built on its own, with a probe before each change that can have one.
@@ -89,8 +92,9 @@ pub(crate) fn probed(plan: &Plan, home: &Home) -> Overlay {
             let body = graft.mutated_range.clone();
             text.replace_range(body.clone(), &graft.with_probe(&text[body], &module, plan.id));
         }
-        let has_probe = file.grafts.iter().any(|graft| graft.probe.is_some());
-        (file.path.clone(), if has_probe { text + &support(&file.path, home) } else { text })
+        // Also where there is no probe: if `std` came and went in a `no_std` crate, each build would start from nothing.
+        let is_rust = file.path.extension().is_some_and(|extension| extension == "rs");
+        (file.path.clone(), if is_rust { text + &support(&file.path, home) } else { text })
     };
     plan.files.iter().map(render).collect()
 }
