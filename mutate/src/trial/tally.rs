@@ -1,6 +1,7 @@
 //! Adds up a mutant's trials, and gives its verdict.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +12,9 @@ use crate::matrix::{Cause, Row, Verdict};
 /// After this many kills that each repeated in a process of its own, later ones are replayed a batch at a time.
 const KILLS_TO_CONVINCE: u64 = 25;
 
+/// An impatient search gives a mutant up once it has taken this much longer than the baseline's slowest seed would.
+const PATIENCE: Duration = Duration::from_secs(2);
+
 /// When the search of a mutant ends before its budget does.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Stop {
@@ -18,13 +22,14 @@ pub(crate) struct Stop {
     crashes: u64,
     /// Runs that had to be stopped, each of which costs the whole time limit or memory cap.
     stalls: u64,
+    is_impatient: bool,
 }
 
 impl Stop {
     /// `kills` is `None` for the whole budget.
     pub(crate) fn new(kills: Option<u64>, impatient: bool) -> Self {
         let (crashes, stalls) = if impatient { (5, 1) } else { (kills.map_or(u64::MAX, |_| 100), 3) };
-        Self { kills: kills.unwrap_or(u64::MAX), crashes, stalls }
+        Self { kills: kills.unwrap_or(u64::MAX), crashes, stalls, is_impatient: impatient }
     }
 }
 
@@ -129,11 +134,13 @@ pub(crate) struct Hunt<'a> {
     reference: &'a Reference,
     stop: Stop,
     is_woven: bool,
+    /// By how much its seeds have outlasted the baseline's slowest.
+    overtime: Duration,
 }
 
 impl<'a> Hunt<'a> {
     pub(crate) fn new(tally: Tally, reference: &'a Reference, stop: Stop, is_woven: bool) -> Self {
-        Self { tally, output: None, blames_weaving: false, reference, stop, is_woven }
+        Self { tally, output: None, blames_weaving: false, reference, stop, is_woven, overtime: Duration::ZERO }
     }
 }
 
@@ -163,8 +170,10 @@ impl Ledger for Hunt<'_> {
         let tally = &mut self.tally;
         let position = tally.runs;
         tally.runs += 1;
-        tally.stalls += u64::from(trial.stalled);
-        self.blames_weaving |= self.is_woven && trial.overflowed;
+        self.overtime += trial.elapsed.saturating_sub(self.reference.slowest);
+        tally.stalls += u64::from(trial.stalled || self.stop.is_impatient && self.overtime > PATIENCE);
+        // A survey only counts its crashes, and none is worth a build.
+        self.blames_weaving |= self.is_woven && trial.overflowed && !self.stop.is_impatient;
         if let Some(digest) = trial.digest {
             tally.behaviour =
                 Some((tally.behaviour.unwrap_or(0).rotate_left(5) ^ digest).wrapping_mul(0x0100_0000_01b3));

@@ -68,3 +68,13 @@ fn in_and_base_narrow_the_search() {
     assert_eq!(items(&["--base", "main"]), "Log::b d");
     project.mutate(&["suggest", "--base", "nonesuch"]).exits(2);
 }
+
+#[test]
+fn a_candidate_that_makes_every_seed_slow_is_given_up() {
+    let project = Project::quorum("");
+    let nap = "if attempt > 0 {\n        return 1;\n    }\n    let () = std::thread::sleep(std::time::Duration::from_millis(500));";
+    project.edit("src/lib.rs", "let mut delay = 10;", &format!("{nap}\n    let mut delay = 10;"));
+    let answer = json(&project, &["suggest", "--in", "backoff", "--budget", "100"], 0);
+    let slow = answer["suggestions"].as_array().unwrap().iter().find(|entry| entry["operator"] == "drop_return");
+    assert!(slow.unwrap()["runs"].as_u64().unwrap() < 100, "{answer:#}");
+}
