@@ -38,6 +38,7 @@ impl Simulator {
             properties: [
                 S::Oracle::PROPERTIES,
                 &[LINEARIZABILITY, ledger::NO_LOST_ACK, ledger::EXACTLY_ONCE, RECOVERABILITY, PROGRESS],
+                S::PROPERTIES,
             ]
             .concat(),
             draw_system: |settings, random| {

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use smol_str::SmolStr;
 
 use crate::history::{Call, Outcome};
-use crate::{Address, Breakage, ClientId, Io, Moment, NodeId, NodeSet, Oracle, Random, Settings};
+use crate::{Address, Breakage, ClientId, Io, Moment, NodeId, NodeSet, Oracle, Property, Random, Settings, Witness};
 
 /// A replicated key-value service. A value of this type holds the service's own settings for one run; the default
 /// value is what `--preset classic` runs.
@@ -27,6 +27,8 @@ pub trait System: Default + Serialize + DeserializeOwned + 'static {
 
     /// The cluster sizes that the system supports, within 1 to 7.
     const SIZES: RangeInclusive<u8> = 1..=7;
+    /// What [`Self::inspect`] checks.
+    const PROPERTIES: &[Property] = &[];
     /// The moments that its nodes [announce](Io::announce).
     const MOMENTS: &[Moment] = &[];
     /// Whether it [obeys](Node::obey) [`Order::Reconfigure`].
@@ -46,6 +48,9 @@ pub trait System: Default + Serialize + DeserializeOwned + 'static {
     /// Makes a client.
     fn client(&self, id: ClientId) -> Self::Client;
 
+    /// Checks a node and its files against what these settings promise, once the run has come to rest for good.
+    fn inspect(&self, _node: &Self::Node, _files: &[Self::File], _witness: &mut Witness) {}
+
     /// Whether, with these settings, a connected majority keeps working while the other nodes stay broken in this way.
     fn tolerates(&self, _breakage: Breakage) -> bool {
         false
@@ -54,7 +59,7 @@ pub trait System: Default + Serialize + DeserializeOwned + 'static {
 
 /// A state machine without I/O. All that it does goes through [`Io`]; all that it holds is lost in a crash.
 pub trait Node<S: System> {
-    /// A message has arrived.
+    /// A message has arrived. A healthy node must answer a client's request, if only to turn it away.
     fn receive(&mut self, io: &mut Io<S>, from: Address, message: S::Message);
 
     /// The time given to [`Io::wake_at`] has come.

@@ -190,6 +190,10 @@ impl Server {
     }
 
     fn propose(&mut self, now: Micros, caller: Caller, action: Action) -> Result<(), Refusal> {
+        // Logging each retry would deepen the very backlog that makes clients retry.
+        if self.waiters.iter().any(|waiter| waiter.caller == caller) {
+            return Ok(());
+        }
         let command = Command { elapsed: now.saturating_sub(self.last_logged), action };
         let index = self.raft.propose(now, Arc::new(command))?;
         self.last_logged = now;

@@ -46,8 +46,8 @@ pub trait Oracle<S: System> {
     /// The node is about to start from its disk.
     fn booting(&mut self, _id: NodeId) {}
 
-    /// The node has gone down.
-    fn crashed(&mut self, _id: NodeId) {}
+    /// The node has gone down. If it did not lose power, it may read back data that is not durable.
+    fn crashed(&mut self, _id: NodeId, _lost_power: bool) {}
 
     /// A sync has finished, and the node is about to hear of it.
     fn synced(&mut self, _id: NodeId) {}

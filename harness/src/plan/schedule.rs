@@ -194,7 +194,11 @@ impl Schedule<'_> {
 
     fn fault(&mut self, start: Start, aim: Option<Moment>) -> Fault {
         let at_risk = aim.is_some_and(|moment| moment.on_disk) && !self.random.one_in(3);
-        let family = if at_risk { Family::Crash } else { self.random.pick(&self.families) };
+        let family = if at_risk {
+            self.random.pick(&[Family::Crash, Family::Crash, Family::Crash, Family::Crash, Family::Kill])
+        } else {
+            self.random.pick(&self.families)
+        };
         let lag = if aim.is_some() { self.lag() } else { 0 };
         let aim = aim.map(|moment| moment.name.into());
         let target = match self.random.below(10) {

@@ -23,6 +23,8 @@ enum Stage {
     Break(Breakage),
     /// Clients must get a write and a read answered.
     Serve,
+    /// Any member, leader or not, must respond to a read.
+    Visit,
     /// No call, sync or background work is under way, and the replicas have caught up, for this long.
     Rest(Micros),
     Reconfigure,
@@ -80,7 +82,7 @@ impl Checkup {
     pub fn last<S: System>(sim: &Simulation<S>, ending: EndingSettings) -> Self {
         let mut checkup = Self::new(sim, sim.plan.faults.len(), ending.breakage);
         let stages = &mut checkup.stages;
-        stages.extend([Stage::Rest(0), Stage::Serve]);
+        stages.extend([Stage::Rest(0), Stage::Visit, Stage::Serve]);
         if ending.reconfigure {
             stages.extend([Stage::Rest(0), Stage::Reconfigure]);
         }
@@ -134,6 +136,12 @@ impl Checkup {
             Stage::Serve => {
                 say("clients must write and read");
                 sim.clients.require_service(&mut sim.world);
+                Some(Goal::Answers)
+            }
+            Stage::Visit => {
+                let member = self.random.among(members(sim).members().within(all).iter())?;
+                sim.world.record(None, EventKind::Stage, format_args!("{member} must respond to a read"));
+                sim.clients.require_response(&mut sim.world, member);
                 Some(Goal::Answers)
             }
             Stage::Rest(length) => Some(Goal::Rest { length, since: None }),
@@ -248,10 +256,7 @@ fn at_rest<S: System>(sim: &Simulation<S>, broken: NodeSet) -> Result<u64, Strin
         |&id: &NodeId| world.oracle.leader().is_none_or(|leader| world.network.connects(world.now, leader, id));
     let epoch = world.oracle.rest(working.iter().filter(is_linked).collect())?;
     answered(sim)?;
-    let is_busy = |&id: &NodeId| {
-        let process = &world.hosts[id.index()].process;
-        !sim.cluster.is_up(id) || process.has_work || process.syncs > 0
-    };
+    let is_busy = |&id: &NodeId| !sim.cluster.is_up(id) || !world.hosts[id.index()].process.is_idle();
     // A node that was removed may campaign for ever.
     let member = working.within(members(sim).members()).iter().filter(is_linked).find(is_busy);
     member.map_or(Ok(epoch), |id| Err(format!("{id} never runs out of work")))

@@ -16,9 +16,11 @@ use crate::{Address, Client, ClientId, Micros, NodeId, Oracle, Plan, Random, Rea
 /// A call that a client does not choose for itself.
 #[derive(Clone, Debug)]
 enum Duty {
-    /// These three are for checkups, and are repeated until they succeed.
+    /// These four are for checkups, and are repeated until they succeed.
     Write,
     Read,
+    /// A read that stays with this node until it is answered or turned away.
+    Visit(NodeId),
     Audit(SmolStr),
     ProbeWrite(Rivalry),
     ProbeRead(SmolStr, NodeId),
@@ -112,6 +114,10 @@ impl<S: System> Clients<S> {
         }
     }
 
+    pub fn require_response(&mut self, world: &mut World<S>, node: NodeId) {
+        self.assign(world, ClientId(0), Duty::Visit(node));
+    }
+
     /// Has every ledger read.
     pub fn require_audit(&mut self, world: &mut World<S>) {
         for (id, ledger) in (0..self.callers.len() as u8).cycle().zip(self.workload.ledgers.clone()) {
@@ -143,7 +149,8 @@ impl<S: System> Clients<S> {
             (_, Some(attempt)) => {
                 world.counters.add(Counter::Retries);
                 attempt.hops = 0;
-                if !(attempt.may_insist && caller.random.chance(world.settings.workload.stubbornness)) {
+                let is_visit = matches!(attempt.duty, Some(Duty::Visit(_)));
+                if !(attempt.may_insist && (is_visit || caller.random.chance(world.settings.workload.stubbornness))) {
                     caller.move_on(world);
                 }
                 caller.send(world, id);
@@ -165,7 +172,7 @@ impl<S: System> Clients<S> {
             // A duplicate, or the answer of a node that the client has left, must not start a second chain of retries.
             Reaction::Retry(_) if from != caller.node.into() => {}
             Reaction::Retry(Some(node)) if attempt.hops < 2 && world.has(node.into()) => {
-                attempt.hops += 1;
+                (attempt.hops, attempt.may_insist) = (attempt.hops + 1, attempt.may_insist && attempt.duty.is_none());
                 caller.node = node;
                 caller.send(world, id);
             }
@@ -193,7 +200,7 @@ impl<S: System> Clients<S> {
         let duty = caller.duties.pop();
         let (key, call) = match &duty {
             Some(Duty::Audit(key) | Duty::ProbeRead(key, _)) => (key.clone(), Call::Read),
-            Some(duty) => self.workload.call(index, matches!(duty, Duty::Read), &mut caller.random),
+            Some(duty) => self.workload.call(index, matches!(duty, Duty::Read | Duty::Visit(_)), &mut caller.random),
             None if self.in_checkup || self.prober == Some(id) => return,
             None if world.now < self.quiet_until => return caller.wake_at(world, id, self.quiet_until),
             None => {
@@ -202,7 +209,9 @@ impl<S: System> Clients<S> {
             }
         };
         match duty {
-            Some(Duty::ProbeWrite(Rivalry { current: node, .. }) | Duty::ProbeRead(_, node)) => caller.node = node,
+            Some(Duty::ProbeWrite(Rivalry { current: node, .. }) | Duty::ProbeRead(_, node) | Duty::Visit(node)) => {
+                caller.node = node
+            }
             _ if caller.random.chance(settings.wander) => caller.wander(world),
             _ => {}
         }
@@ -227,7 +236,9 @@ impl<S: System> Clients<S> {
                 caller.duties.push(Duty::ProbeRead(begun.key.clone(), deposed));
             }
             Some(Duty::Audit(_)) if took_effect => self.audits.push(operation.index()),
-            Some(duty @ (Duty::Write | Duty::Read | Duty::Audit(_) | Duty::ProbeWrite(_))) if !took_effect => {
+            Some(duty @ (Duty::Write | Duty::Read | Duty::Visit(_) | Duty::Audit(_) | Duty::ProbeWrite(_)))
+                if !took_effect =>
+            {
                 caller.duties.push(duty);
             }
             _ => {}

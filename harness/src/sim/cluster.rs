@@ -112,7 +112,7 @@ impl<'a, S: System> Cluster<'a, S> {
             host.disk.lose_power(&mut world.counters);
         }
         world.schedule(until, id, Local::Boot);
-        world.oracle.crashed(id);
+        world.oracle.crashed(id, loses_power);
         if self.nodes[id.index()].take().is_some() {
             world.record(Some(id.into()), EventKind::Step, "stops");
             self.describe(world, id);
@@ -122,7 +122,12 @@ impl<'a, S: System> Cluster<'a, S> {
     pub fn finish(&self, world: &mut World<S>) {
         for (id, node) in world.settings.all_nodes().iter().zip(&self.nodes) {
             world.witness.node = Some(id);
-            node.iter().for_each(|node| world.oracle.finish(id, node, &mut world.witness));
+            let Some(node) = node else { continue };
+            world.oracle.finish(id, node, &mut world.witness);
+            let host = &world.hosts[id.index()];
+            if host.process.is_idle() {
+                self.system.inspect(node, &host.disk.names(), &mut world.witness);
+            }
         }
         world.witness.node = None;
     }

@@ -48,6 +48,12 @@ pub(super) struct Process {
     pub paused_until: Micros,
 }
 
+impl Process {
+    pub fn is_idle(&self) -> bool {
+        !self.has_work && self.syncs == 0
+    }
+}
+
 pub(super) struct Host<F> {
     pub clock: Clock,
     pub disk: Disk<F>,

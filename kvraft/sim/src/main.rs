@@ -8,7 +8,7 @@ use std::fmt;
 use std::process::ExitCode;
 
 use harness::raft::RaftOracle;
-use harness::{Breakage, ClientId, Io, Moment, Random, System};
+use harness::{Breakage, ClientId, Io, Moment, Property, Random, System, Witness};
 use kvraft::raft::Message;
 use kvraft::storage::File;
 use kvraft::{Lease, Request, Response, Settings, Snapshots};
@@ -28,6 +28,11 @@ pub enum Packet {
     /// To a client.
     Response(Response),
 }
+
+const BOUNDED_STORAGE: Property = Property {
+    name: "bounded-storage",
+    claim: "A node at rest keeps no more entries and snapshots than its settings ask for.",
+};
 
 /// kvraft, with its settings for one run.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -50,6 +55,7 @@ impl System for KvRaft {
     type Client = client::Client;
     type Oracle = RaftOracle;
 
+    const PROPERTIES: &[Property] = &[BOUNDED_STORAGE];
     const MOMENTS: &[Moment] = node::MOMENTS;
     const RECONFIGURES: bool = true;
     const TRANSFERS: bool = true;
@@ -87,6 +93,18 @@ impl System for KvRaft {
 
     fn client(&self, id: ClientId) -> client::Client {
         client::Client::new(id)
+    }
+
+    fn inspect(&self, node: &node::Node, files: &[File], witness: &mut Witness) {
+        let Some(Snapshots { every, trailing_entries, backups }) = self.0.snapshots else { return };
+        let entries = node.server.applied().saturating_sub(node.server.raft().log().base().index);
+        let snapshots = files.iter().filter(|file| matches!(file, File::Snapshot(_))).count();
+        if entries >= every + trailing_entries || snapshots > backups + 1 {
+            witness.violate(
+                BOUNDED_STORAGE,
+                format_args!("a node keeps {entries} applied entries and {snapshots} snapshots"),
+            );
+        }
     }
 
     /// Without pre-vote and check-quorum, one cut link can keep correct Raft electing for ever.

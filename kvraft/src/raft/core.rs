@@ -81,8 +81,17 @@ impl Core {
     }
 
     pub fn reset_election_timer(&mut self) {
-        let jitter = (u128::from(self.random.next_u64()) * u128::from(self.settings.election_jitter)) >> 64;
-        self.election_deadline = self.now + self.settings.election_timeout + jitter as Micros;
+        self.election_deadline = self.now + self.settings.election_timeout + self.jitter(self.settings.election_jitter);
+    }
+
+    /// Campaigns again soon, in the term just learned. After a whole timeout that one may be outdated as well, for
+    /// ever, if a removed node with a faster clock keeps raising the voters' terms.
+    pub fn hurry_election(&mut self) {
+        self.election_deadline = self.loyal_until.max(self.now + self.jitter(self.settings.heartbeat_interval));
+    }
+
+    fn jitter(&mut self, most: Micros) -> Micros {
+        ((u128::from(self.random.next_u64()) * u128::from(most)) >> 64) as Micros
     }
 
     #[inline]
@@ -142,9 +151,13 @@ impl Core {
             self.storage.log.replaced(snapshot.last.index);
         }
         self.commit = self.commit.max(snapshot.last.index);
-        self.storage.prune_snapshots(self.settings.snapshots.map_or(0, |snapshots| snapshots.backups));
+        self.prune_snapshots();
         self.saved_snapshot = Some(snapshot.clone());
         self.snapshot = Some(snapshot);
+    }
+
+    pub fn prune_snapshots(&mut self) {
+        self.storage.prune_snapshots(self.settings.snapshots.map_or(0, |snapshots| snapshots.backups));
     }
 
     pub fn confirm_read(&mut self, read: Read, index: Index) {

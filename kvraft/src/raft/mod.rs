@@ -157,6 +157,9 @@ impl Raft {
             }
             return;
         }
+        if matches!(body, Body::Outdated) && term > self.core.term && matches!(self.role, Role::Candidate(_)) {
+            self.core.hurry_election();
+        }
         if term > self.core.term && !body.is_prospective() {
             self.core.set_ballot(term, None);
             self.become_follower();
@@ -196,6 +199,10 @@ impl Raft {
                 follower.on_snapshot_saved(snapshot.last.index);
             }
             self.core.adopt_snapshot(snapshot);
+        }
+        // A crash may have undone removals. Repeating them is safe only now that the newest snapshot's name is durable.
+        if ticket == Ticket::Start && self.core.storage.has_started() {
+            self.core.prune_snapshots();
         }
         self.core.release_held();
         match &mut self.role {

@@ -33,15 +33,21 @@ pub(crate) struct Storage {
 }
 
 impl Storage {
+    /// Whether all that recovery read is durable.
+    #[inline]
+    pub fn has_started(&self) -> bool {
+        self.starting == 0
+    }
+
     #[inline]
     pub fn is_ballot_durable(&self) -> bool {
-        self.starting == 0 && self.ballot.is_durable()
+        self.has_started() && self.ballot.is_durable()
     }
 
     /// Begins the writes that are due, and returns the requests for the host.
     #[inline]
     pub fn flush(&mut self, log: &Log) -> &mut Vec<DiskRequest> {
-        if self.starting == 0 {
+        if self.has_started() {
             self.ballot.flush(&mut self.requests);
         }
         // The term goes first. A node that recovered a term's entries without the term would obey an older leader.

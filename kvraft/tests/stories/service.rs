@@ -46,11 +46,14 @@ fn each_operation_does_what_it_says() {
 }
 
 #[test]
-fn a_change_that_is_sent_twice_is_made_once_and_answered_twice() {
+fn a_change_is_made_once_however_often_it_is_sent() {
     let mut cluster = Cluster::established(3, plain());
     cluster.responses.clear();
     cluster.client.begin(append("+"));
     cluster.request(0);
+    cluster.request(0);
+    assert_eq!(cluster.servers[0].raft().log().last().index, 4, "a retry of a waiting change is not logged");
+    cluster.settle();
     cluster.request(0);
     cluster.settle();
     let answers: Vec<_> = cluster.responses.iter().map(|response| response.answer.clone()).collect();

@@ -1,10 +1,10 @@
 use super::shadow::{Change, Shadow};
-use super::{Index, Status, Term};
+use super::{Index, Term};
 use crate::{NodeId, Property, Witness};
 
 pub(super) const PROPERTY: Property = Property {
     name: "ack-durability",
-    claim: "Entries that a node has acknowledged stay in its log, through crashes too, until a later leader replaces them.",
+    claim: "Entries that a node acknowledges are on its disk, and stay in its log until a later leader replaces them.",
 };
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -21,13 +21,14 @@ pub(super) struct Acks([Acknowledged; NodeId::LIMIT as usize]);
 
 impl Acks {
     #[inline]
-    pub fn promise(&mut self, id: NodeId, status: &Status, term: Term, index: Index, witness: &mut Witness) {
+    pub fn promise(&mut self, node: &Shadow, term: Term, index: Index, witness: &mut Witness) {
+        let id = node.id;
         // A message that waited for a sync may be from a term that is over, and about a log that has changed since.
-        if term != status.term {
+        if term != node.status.term {
             return;
         }
-        if index > status.last.index {
-            witness.violate(PROPERTY, format_args!("{id} acknowledged entry {index}, which it does not have"));
+        if index > node.synced {
+            witness.violate(PROPERTY, format_args!("{id} acknowledged entry {index}, which it cannot have on disk"));
         }
         let acked = &mut self.0[id.index()];
         let in_term = if acked.term == term { acked.in_term.max(index) } else { index };

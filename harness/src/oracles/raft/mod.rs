@@ -148,8 +148,10 @@ where
         self.shadows[id.index()].booting = true;
     }
 
-    fn crashed(&mut self, id: NodeId) {
-        self.shadows[id.index()].status.leads = false;
+    fn crashed(&mut self, id: NodeId, lost_power: bool) {
+        let shadow = &mut self.shadows[id.index()];
+        shadow.status.leads = false;
+        shadow.lost_power |= lost_power;
     }
 
     #[inline]
@@ -219,7 +221,7 @@ impl RaftOracle {
                     self.tallies.count(id, term, to);
                     self.votes.promise(id, term, to, witness);
                 }
-                Promise::Entries(term, index) => self.acks.promise(id, &status, term, index, witness),
+                Promise::Entries(term, index) => self.acks.promise(&self.shadows[id.index()], term, index, witness),
             }
         }
     }

@@ -21,6 +21,8 @@ pub(super) struct Shadow {
     pub synced: Index,
     /// The next observation is of a node that has just started.
     pub booting: bool,
+    /// So all that it then reads is durable.
+    pub lost_power: bool,
     pub awaits_first_commit: bool,
 }
 
@@ -48,6 +50,7 @@ impl Shadow {
             log: Vec::new(),
             synced: 0,
             booting: false,
+            lost_power: false,
             awaits_first_commit: false,
         }
     }
@@ -100,7 +103,11 @@ impl Shadow {
         }
         let membership = node.membership();
         change.left = Some(std::mem::replace(&mut self.membership, membership)).filter(|&left| left != membership);
-        self.synced = if booted { self.len() } else { self.synced.min(change.kept).max(status.base.index) };
+        self.synced = if booted && std::mem::take(&mut self.lost_power) {
+            self.len()
+        } else {
+            self.synced.min(change.kept).max(status.base.index)
+        };
         change
     }
 

@@ -168,7 +168,10 @@ fn a_vote_binds_once_it_is_sent() {
 
 #[test]
 fn an_acknowledgement_binds_until_a_later_leader_releases_it() {
-    let acked = || Scene::new(&[1]).promises(0, follower(1, &[1, 1]), 1, Promise::Entries(1, 2));
+    let appended = || Scene::new(&[1]).is(0, follower(1, &[1, 1]));
+    let ack = |scene: Scene| scene.promises(0, follower(1, &[1, 1]), 1, Promise::Entries(1, 2));
+    ack(appended()).breaks(&["ack-durability"]);
+    let acked = || ack(appended().syncs(&[0]));
     acked().boots(0, follower(1, &[1])).breaks(&["ack-durability"]);
     acked().is(0, follower(1, &[1])).breaks(&["ack-durability"]);
     acked().is(0, follower(2, &[1, 2])).breaks(&[]);

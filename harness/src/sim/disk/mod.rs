@@ -53,6 +53,10 @@ impl<F: Copy + Eq> Disk<F> {
         }
     }
 
+    pub fn names(&self) -> Vec<F> {
+        self.names.iter().map(|&(file, _)| file).collect()
+    }
+
     pub fn files(&self) -> Vec<(F, Vec<u8>)> {
         let read = |inode| self.contents.iter().find(|(id, _)| *id == inode).map(|(_, content)| content.read());
         self.names.iter().map(|&(file, inode)| (file, read(inode).unwrap_or_default())).collect()
