@@ -13,7 +13,7 @@ use crate::random::Concern;
 use crate::{Outcome, Plan, Random, Run, Simulator};
 
 /// Simulated events that shrinking may spend. A count and not a time, so that the result is always the same.
-const BUDGET: u64 = 8_000_000;
+const BUDGET: u64 = 2_400_000;
 
 /// Setting up a run costs about as much as this many events.
 const RUN_COST: u64 = 100;

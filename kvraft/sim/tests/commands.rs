@@ -90,7 +90,7 @@ fn a_shrunk_failure_is_smaller_fails_the_same_way_and_replays_from_its_file() {
     assert_eq!(again["counts"]["events"], shrunk["after"]["events"]);
     let trace = sim_in(&folder, &format!("replay --plan minimal-{seed}.json --trace"), "");
     assert_eq!(trace.code, 1);
-    assert!(trace.out.contains("n0 starts => follower t0") && trace.out.contains("   1. "), "{}", trace.out);
+    assert!(trace.out.contains("n0 starts => follower t0") && trace.out.contains("\n  1. "), "{}", trace.out);
 }
 
 #[test]
@@ -133,4 +133,12 @@ fn check_history_gives_a_verdict_a_file() {
     }
     let checked = sim_in(&folder, "check-history good bad", "");
     assert_eq!((checked.code, checked.out.as_str()), (1, "good\tlinearizable\nbad\tviolation\n"));
+}
+
+#[test]
+fn the_plans_of_fixed_bugs_pass() {
+    for bug in ["rejection_storm", "always_a_term_behind", "retries_bury_the_leader", "released_ack_still_binds"] {
+        let mut replay = Command::new(cargo_bin!("kvraft-sim"));
+        replay.args(["replay", "--plan", &format!("../../bugs/{bug}.json")]).assert().success();
+    }
 }

@@ -111,14 +111,16 @@ impl<'a> Builder<'a> {
 
     /// Builds one mutant exactly as declared.
     pub(crate) fn plain(&mut self, plan: &Plan) -> Result<Attempt> {
-        self.build(&weave::plain(plan), Some(self.limit()))
+        let limit = self.limit()?;
+        self.build(&weave::plain(plan), Some(limit))
     }
 
     /// Builds one mutant, and tells whether it has its probes: some targets have no standard library to serve them.
     pub(crate) fn isolated(&mut self, plan: &Plan) -> Result<(Attempt, bool)> {
         let probed = weave::probed(plan, self.home);
         if self.can_weave() && probed != weave::plain(plan) {
-            match self.build(&probed, Some(self.limit()))? {
+            let limit = self.limit()?;
+            match self.build(&probed, Some(limit))? {
                 Err(failure) if failure.ending != Ending::TimedOut => {}
                 attempt => return Ok((attempt, true)),
             }
@@ -126,8 +128,12 @@ impl<'a> Builder<'a> {
         Ok((self.plain(plan)?, false))
     }
 
-    fn limit(&self) -> Duration {
-        self.harness.build_timeout.unwrap_or_else(|| MIN_BUILD_LIMIT.max(self.longest_build() * BUILD_LIMIT_FACTOR))
+    /// Any limit is for a warm build, so in a new copy the unmutated code is built first, with none.
+    fn limit(&mut self) -> Result<Duration> {
+        if self.command.is_some() && self.longest_build().is_zero() {
+            self.baseline()?;
+        }
+        Ok(self.harness.build_timeout.unwrap_or_else(|| MIN_BUILD_LIMIT.max(self.longest_build() * BUILD_LIMIT_FACTOR)))
     }
 
     /// Kept between runs, as the first build is the only one that shows what a full build costs.

@@ -121,6 +121,19 @@ fn a_mutant_that_makes_the_compiler_loop_is_invalid() {
 }
 
 #[test]
+fn the_first_build_of_a_replay_is_not_held_to_a_mutants_limit() {
+    let config = "sources = ['answer.txt']\n[harness]\nbuild = 'sh build.sh'\nrun = 'cat answer.txt'\nbuild_timeout = '2s'\n\
+                  [[mutant]]\nname = 'wrong'\nwhy = 'It is wrong.'\npatch = 'wrong.diff'\n";
+    let project = Project::new(&[
+        ("mutants.toml", config),
+        ("answer.txt", "right\n"),
+        ("wrong.diff", "--- a/answer.txt\n+++ b/answer.txt\n@@ -1 +1 @@\n-right\n+mistaken\n"),
+        ("build.sh", "test -e target/warm || { sleep 3; mkdir -p target/; touch target/warm; }\n"),
+    ]);
+    project.mutate(&["replay", "wrong", "--seed", "1"]).exits(0).says("mistaken");
+}
+
+#[test]
 fn a_locked_dependency_is_mutated_in_a_copy() {
     let source = "pub fn quorum(voters: u32) -> u32 { voters / 2 + 1 }\npub fn other(n: u32) -> u32 { [n][0] }\n";
     let example = "fn main() { consensus::other(1); if consensus::quorum(4) != 3 { println!(\"FAIL majority\"); std::process::exit(1) } }";

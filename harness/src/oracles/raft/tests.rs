@@ -182,16 +182,16 @@ fn an_acknowledgement_binds_until_a_later_leader_releases_it() {
 #[test]
 fn indexes_go_back_only_in_a_restart() {
     let at = |commit, applied| Fake { commit, applied, ..follower(1, &[1, 1]) };
-    Scene::new(&[1, 1]).is(0, at(2, 2)).boots(0, at(0, 0)).breaks(&[]);
-    Scene::new(&[1, 1]).is(0, at(2, 2)).is(0, at(2, 1)).breaks(&["applied-index-monotonic"]);
-    Scene::new(&[1, 1]).is(0, at(2, 1)).is(0, at(1, 1)).breaks(&["commit-index-monotonic"]);
+    Scene::new(&[1, 1]).syncs(&[0, 1]).is(0, at(2, 2)).boots(0, at(0, 0)).breaks(&[]);
+    Scene::new(&[1, 1]).syncs(&[0, 1]).is(0, at(2, 2)).is(0, at(2, 1)).breaks(&["applied-index-monotonic"]);
+    Scene::new(&[1, 1]).syncs(&[0, 1]).is(0, at(2, 1)).is(0, at(1, 1)).breaks(&["commit-index-monotonic"]);
 }
 
 #[test]
 fn equal_indexes_have_equal_states() {
     let with = |state| Fake { commit: 4, applied: 4, state, ..follower(1, &[1; 4]) };
-    Scene::new(&[1; 4]).is(0, with(1)).is(1, with(1)).breaks(&[]);
-    Scene::new(&[1; 4]).is(0, with(1)).is(1, with(2)).breaks(&["replica-convergence"]);
+    Scene::new(&[1; 4]).syncs(&[0, 1]).is(0, with(1)).is(1, with(1)).breaks(&[]);
+    Scene::new(&[1; 4]).syncs(&[0, 1]).is(0, with(1)).is(1, with(2)).breaks(&["replica-convergence"]);
 }
 
 #[test]
