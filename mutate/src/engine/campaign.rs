@@ -37,7 +37,7 @@ impl Campaign<'_> {
             return Ok(());
         }
         let mut mutations: Vec<_> = entrants.values().map(|entrant| (entrant.id, entrant.mutation)).collect();
-        mutations.sort_by_key(|(id, mutation)| (mutation.site(), *id));
+        mutations.sort_by_cached_key(|&(id, mutation)| (mutation.site(), id));
         let plans = weave::plan_all(&mutations, |source| self.project.snapshot.locate(source).to_owned());
         let supervisor = self.project.supervisor()?;
         let mutations: Vec<_> = mutations.into_iter().map(|(_, mutation)| mutation).collect();
@@ -157,6 +157,10 @@ impl Round<'_, '_, '_> {
             return Ok(());
         }
         if self.establish_baseline()? {
+            batches.push(batch);
+        } else if batch.iter().any(|plan| plan.drops_const()) {
+            // The run may compile code of its own, such as doc tests, that needs one of these as a `const fn`.
+            self.trials.isolate_later(batch.iter().filter(|plan| plan.drops_const()).map(|plan| plan.id));
             batches.push(batch);
         } else {
             self.workshop.progress.note("note: the baseline fails only when woven, so each mutant gets its own build");

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use git2::{ErrorClass, ErrorCode, Oid, Repository};
 
+use super::open;
 use crate::config::normalize;
 use crate::error::{Error, Result};
 
@@ -83,11 +84,4 @@ impl MergeBase {
 /// The path of `root` from the top of its working tree; empty outside a repository.
 pub fn prefix(root: &Path) -> PathBuf {
     open(root).map(|(_, prefix)| prefix).unwrap_or_default()
-}
-
-fn open(root: &Path) -> std::result::Result<(Repository, PathBuf), git2::Error> {
-    let repository = Repository::discover(root)?;
-    let top = repository.workdir().and_then(|top| top.canonicalize().ok());
-    let prefix = top.and_then(|top| Some(root.strip_prefix(top).ok()?.to_owned()));
-    Ok((repository, prefix.ok_or_else(|| git2::Error::from_str("the project is not in its working tree"))?))
 }

@@ -33,13 +33,13 @@ pub(crate) struct Revision {
 
 impl History {
     pub fn open(root: &Path) -> Result<Self> {
-        let unusable = |cause: &str| {
-            Error::usage(format_args!("this needs the project's git history, which cannot be read: {cause}"))
-        };
-        let repository = Repository::discover(root).map_err(|cause| unusable(cause.message()))?;
-        let top = repository.workdir().and_then(|top| top.canonicalize().ok());
-        let prefix = top.and_then(|top| Some(root.strip_prefix(top).ok()?.to_owned()));
-        Ok(Self { prefix: prefix.ok_or_else(|| unusable("the project is outside the working tree"))?, repository })
+        let (repository, prefix) = super::open(root).map_err(|cause| {
+            Error::usage(format_args!(
+                "this needs the project's git history, which cannot be read: {}",
+                cause.message()
+            ))
+        })?;
+        Ok(Self { repository, prefix })
     }
 
     /// The text at `commit` of each of `paths` that is a text file there.

@@ -1,5 +1,6 @@
 //! Which mutants share a build, and that sharing changes no verdict.
 
+use crate::fixtures::CARGO_TEST;
 use crate::support::{Project, Ran, manifest, mutant};
 
 /// The names of the mutants that got a build of their own.
@@ -69,9 +70,61 @@ fn function_bodies_are_woven_and_all_else_is_built_alone() {
         ("mistyped", "invalid unbuildable"),
         ("aliased", "invalid unbuildable"),
     ]);
-    assert_eq!(built_alone(&ran), ["constant", "item", "line", "opaque"]);
+    assert_eq!(built_alone(&ran), ["item", "line", "opaque"]);
     assert!(ran.stderr.matches(" in one").count() <= 3, "{}", ran.stderr);
     assert!(project.log(&ran, "aliased/build.log").contains("E0506"));
+}
+
+const CONSTS: &str = "
+pub struct Quorum<T>(pub u32, pub T);
+impl<T> Quorum<T> {
+    /// Nothing evaluates this one.
+    #[inline]
+    pub const fn size( // with a comment
+        &self,
+    ) -> u32 where T: Copy { self.0 / 2 + 1 }
+}
+pub const fn limit() -> u32 { 5 }
+pub fn room() -> usize { let slots = [0u8; limit() as usize]; slots.len() + 1 }
+/// ```
+/// const RETRIES: u32 = subject::retries();
+/// assert_eq!(RETRIES, 3);
+/// ```
+pub const fn retries() -> u32 { 3 }
+#[test] fn sizes() { assert_eq!(Quorum(5, ()).size(), 3); }
+#[test] fn rooms() { assert_eq!(room(), 6); }
+";
+
+#[test]
+fn a_const_fn_is_woven_unless_the_compiler_evaluates_it() {
+    let mutants = [
+        mutant("smaller", "size", "$a + 1", "$a"),
+        mutant("same", "size", "$a + 1", "1 + $a"),
+        mutant("allocates", "size", "1", "vec![0].len() as u32"),
+        mutant("evaluated", "limit", "5", "6"),
+        mutant("bystander", "room", "1", "2"),
+    ];
+    let project = Project::package(&[("src/lib.rs", CONSTS)], &mutants);
+    let ran = project.mutate(&["run"]).exits(1);
+    project.has_outcomes(&[
+        ("smaller", "killed sizes"),
+        ("same", "survived"),
+        ("allocates", "invalid unbuildable"),
+        ("evaluated", "killed rooms"),
+        ("bystander", "killed rooms"),
+    ]);
+    assert_eq!(built_alone(&ran), ["allocates", "evaluated"]);
+    let woven = project.read("reports/matrix.json");
+    project.mutate(&["run", "--fresh", "--isolated"]).exits(1);
+    assert_eq!(project.read("reports/matrix.json"), woven);
+}
+
+#[test]
+fn a_const_fn_that_only_a_doc_test_evaluates_is_built_alone() {
+    let mutants = [mutant("more", "retries", "3", "4"), mutant("bystander", "room", "1", "2")];
+    let project = Project::package(&[("src/lib.rs", CONSTS)], &mutants);
+    project.edit("mutants.toml", CARGO_TEST, "run = 'cargo test'\n");
+    assert_eq!(built_alone(&project.mutate(&["run"]).exits(0).says("2 killed")), ["more"]);
 }
 
 #[test]

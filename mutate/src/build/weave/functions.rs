@@ -5,7 +5,9 @@ use std::ops::Range;
 use syn::visit::{self, Visit};
 use syn::{AttrStyle, Attribute, Block, Signature};
 
-/// A function that runs at run time. One inside another counts as part of the outer one.
+use super::constness::Constness;
+
+/// A function with a body. One inside another counts as part of the outer one.
 #[derive(Clone, Debug)]
 pub(super) struct Function {
     /// The body, with its braces.
@@ -14,6 +16,7 @@ pub(super) struct Function {
     pub(super) entry: usize,
     /// Whether copies of the body can stand at `entry`.
     pub(super) takes_copies: bool,
+    pub(super) constness: Option<Constness>,
     /// The inline modules around it.
     depth: usize,
 }
@@ -44,9 +47,7 @@ struct Finder {
 
 impl Finder {
     fn add(&mut self, attributes: &[Attribute], signature: &Signature, block: &Block) {
-        if signature.constness.is_some() {
-            return;
-        }
+        let constness = Constness::of(attributes, signature, self.skipped);
         let body = block.brace_token.span.join().byte_range();
         let inner = attributes.iter().filter(|attribute| matches!(attribute.style, AttrStyle::Inner(_)));
         let entry = inner.map(|attribute| attribute.bracket_token.span.join().byte_range().end).max();
@@ -60,7 +61,8 @@ impl Finder {
         self.found.push(Function {
             body: body.start + self.skipped..body.end + self.skipped,
             entry: entry.unwrap_or(body.start + 1) + self.skipped,
-            takes_copies: !output.0 && !has_inner_doc,
+            takes_copies: !output.0 && !has_inner_doc && constness.as_ref().is_none_or(|it| it.can_be_dropped),
+            constness,
             depth: self.depth,
         });
     }

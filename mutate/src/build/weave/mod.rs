@@ -8,6 +8,7 @@
 //! }
 //! ```
 
+mod constness;
 mod flatten;
 mod functions;
 mod plan;
@@ -25,6 +26,7 @@ use super::cargo::{CompileError, Span};
 use crate::hash::Hash;
 use crate::patch::syntax::with_deep_stack;
 use crate::worktree::{Home, Overlay};
+use constness::Constness;
 use plan::{FilePlan, Graft};
 pub(crate) use plan::{Plan, plan_all};
 
@@ -125,6 +127,8 @@ pub(crate) fn batches<'a>(plans: &[&'a Plan<'a>]) -> Vec<Vec<&'a Plan<'a>>> {
 pub(crate) struct Weave {
     pub(crate) overlay: Overlay,
     regions: BTreeMap<PathBuf, Vec<Region>>,
+    /// The names of the functions that lost their `const`, each with one of its mutants.
+    no_longer_const: Vec<(String, Id)>,
 }
 
 /// A stretch of a woven file.
@@ -137,7 +141,7 @@ struct Region {
 enum Owner {
     /// One mutant's copy of a body.
     Copy(Id),
-    /// The switch or the original body of a function with these mutants.
+    /// The switch, the original body or a `const` twin of a function with these mutants.
     Function(Vec<Id>),
 }
 
@@ -161,10 +165,12 @@ pub(crate) enum Blame {
 
 impl Weave {
     pub(crate) fn new(plans: &[&Plan], home: &Home) -> Self {
-        let mut files: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        let (mut files, mut no_longer_const) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
         for plan in plans {
             for (file, graft) in plan.grafts() {
                 files.entry(&file.path).or_default().push((plan.id, file, graft));
+                let name = graft.function.constness.as_ref().map(|it| &file.change.original[it.name.clone()]);
+                no_longer_const.extend(name.map(|name| (name.trim_start_matches("r#").to_owned(), plan.id)));
             }
         }
         let weave = |(path, grafts): (&PathBuf, _)| {
@@ -172,10 +178,14 @@ impl Weave {
             ((path.clone(), text + &support(path, home)), (path.clone(), regions))
         };
         let (overlay, regions) = with_deep_stack(|| files.into_par_iter().map(weave).unzip());
-        Self { overlay, regions }
+        Self { overlay, regions, no_longer_const }
     }
 
     pub(crate) fn blame(&self, error: &CompileError) -> Blame {
+        let needed_as_const = self.needed_as_const(error);
+        if !needed_as_const.is_empty() {
+            return Blame::Suspected(needed_as_const);
+        }
         let owners = |spans: &[Span]| spans.iter().filter_map(|span| self.owner_at(span)).collect::<BTreeSet<_>>();
         let (primary, labelled, noted) = (owners(&error.primary), owners(&error.labelled), owners(&error.noted));
         // Inside a macro's closure, one copy may fix the type that another must return. A note then points to it.
@@ -186,6 +196,13 @@ impl Weave {
                 if labelled.is_empty() { noted } else { labelled }.into_iter().flat_map(Owner::ids).copied().collect(),
             ),
         }
+    }
+
+    /// The mutants of the functions that lost their `const`, if the error is that one of them needs it.
+    fn needed_as_const(&self, error: &CompileError) -> Vec<Id> {
+        let headline = error.text.lines().next().filter(|line| line.starts_with(constness::NOT_CONST));
+        let is_named = |name: &str| headline.is_some_and(|line| line.split(['`', ':', '#']).any(|word| word == name));
+        self.no_longer_const.iter().filter(|(name, _)| is_named(name)).map(|&(_, id)| id).collect()
     }
 
     /// A file is known by the text of the span's line: its name is relative to a folder that cargo does not report.
@@ -207,6 +224,10 @@ fn weave_file(mut grafts: Vec<(Id, &FilePlan, &Graft)>, module: &str) -> (String
     for grafts in grafts.chunk_by(|(_, _, one), (_, _, other)| one.function.entry == other.function.entry) {
         let function = &grafts[0].2.function;
         let path = function.path_to(module);
+        if let Some(Constness { keyword, .. }) = &function.constness {
+            text.push_str(&original[copied..keyword.start]);
+            copied = keyword.end;
+        }
         text.push_str(&original[copied..function.entry]);
         let switch = text.len();
         let _ = write!(text, " match {path}::active() {{");
@@ -219,10 +240,18 @@ fn weave_file(mut grafts: Vec<(Id, &FilePlan, &Graft)>, module: &str) -> (String
             regions.push(Region { bytes: start..text.len(), owner: Owner::Copy(*id) });
         }
         text.push_str(" _ => {} };");
+        text.push_str(&original[function.entry..function.body.end]);
         // The copies come first in the list, and so win where they overlap with this.
-        let bytes = switch..text.len() + function.body.end - function.entry;
-        regions.push(Region { bytes, owner: Owner::Function(grafts.iter().map(|(id, ..)| *id).collect()) });
-        copied = function.entry;
+        let owner = Owner::Function(grafts.iter().map(|(id, ..)| *id).collect());
+        regions.push(Region { bytes: switch..text.len(), owner });
+        if let Some(constness) = &function.constness {
+            for (id, file, graft) in grafts {
+                let (start, name) = (text.len(), format!("{module}_{id}_{}", function.entry));
+                text += &constness.twin(original, function.body.start, &name, &graft.mutated_body(file.change));
+                regions.push(Region { bytes: start..text.len(), owner: Owner::Function(vec![*id]) });
+            }
+        }
+        copied = function.body.end;
     }
     (text + &original[copied..], regions)
 }

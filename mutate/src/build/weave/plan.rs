@@ -48,7 +48,12 @@ impl<'a> Plan<'a> {
 
     /// Whether it can share a build with other mutants.
     pub(crate) fn can_be_woven(&self) -> bool {
-        self.is_fully_probed() && self.grafts().all(|(_, graft)| graft.can_be_copied)
+        self.files.iter().all(|file| file.is_all_grafts) && self.grafts().all(|(_, graft)| graft.can_be_copied)
+    }
+
+    /// Whether weaving it takes the `const` off a function.
+    pub(crate) fn drops_const(&self) -> bool {
+        self.grafts().any(|(_, graft)| graft.function.constness.is_some())
     }
 
     /// Whether silent probes prove that none of the mutated code ran.
@@ -79,12 +84,15 @@ impl Graft {
         let (before, after) = difference(old, &new);
         let keeps_attributes = before.start >= function.entry - function.body.start;
         let (before, after) = (Reading::of(old, before)?, Reading::of(&new, after)?);
+        let probe = after.probe(&before);
+        let are_copyable = probe.is_some() && before.can_be_copied() && after.can_be_copied();
         Some(Self {
             function: function.clone(),
             mutated_range: mutated_start..mutated_start + new.len(),
-            probe: after.probe(&before),
+            // Built alone, a `const fn` can have none, and both ways must give the same cause.
+            probe: probe.filter(|_| function.constness.is_none()),
             splices,
-            can_be_copied: function.takes_copies && keeps_attributes && before.can_be_copied() && after.can_be_copied(),
+            can_be_copied: function.takes_copies && keeps_attributes && are_copyable,
         })
     }
 
