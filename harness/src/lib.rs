@@ -26,7 +26,7 @@ pub use address::{Address, ClientId, Membership, NodeId, NodeSet};
 pub use cli::main;
 pub use counts::Counts;
 pub use fingerprint::fingerprint;
-pub use oracles::{Moment, Oracle, Property, Violation, Witness, raft};
+pub use oracles::{Moment, Oracle, Property, Stake, Violation, Witness, raft};
 pub use plan::{Breakage, Plan, PlanError, Preset, Settings};
 pub use random::Random;
 pub use sim::{Io, Outcome, Run};

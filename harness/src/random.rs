@@ -12,7 +12,7 @@ pub(crate) enum Concern {
     Settings,
     System,
     Faults,
-    Checkup(usize),
+    Checkup(u64),
     Shrinking,
     Link(u8, u8),
     Disk(u8),

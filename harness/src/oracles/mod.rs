@@ -8,7 +8,7 @@ mod witness;
 use serde::Serialize;
 
 pub(crate) use self::witness::{BuiltIn, Rivalry};
-pub use self::witness::{Moment, Violation, Witness};
+pub use self::witness::{Moment, Stake, Violation, Witness};
 use crate::{Address, Membership, NodeId, NodeSet, Settings, System};
 
 /// A claim about the system.
@@ -49,8 +49,11 @@ pub trait Oracle<S: System> {
     /// The node has gone down. If it did not lose power, it may read back data that is not durable.
     fn crashed(&mut self, _id: NodeId, _lost_power: bool) {}
 
+    /// The node begins a sync, in the step that [`Self::observe`] sees next.
+    fn syncing(&mut self, _id: NodeId, _ticket: u64) {}
+
     /// A sync has finished, and the node is about to hear of it.
-    fn synced(&mut self, _id: NodeId) {}
+    fn synced(&mut self, _id: NodeId, _ticket: u64) {}
 
     /// The node sends a message, in the step that [`Self::observe`] sees next.
     fn sent(&mut self, _from: NodeId, _to: Address, _message: &S::Message) {}

@@ -17,19 +17,30 @@ pub struct Moment {
     pub phrase: &'static str,
     /// How many faults are aimed at it, compared with an ordinary moment's 1.
     pub weight: u8,
-    /// Whether it puts data at risk, so that most of those faults are power cuts.
-    pub on_disk: bool,
+    /// What a fault could upset there.
+    pub stake: Option<Stake>,
+}
+
+/// What hangs in the balance at a moment. It decides which faults are aimed there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stake {
+    /// Data is on its way to the disk. Most faults are power cuts.
+    Data,
+    /// A node is taking charge. One leader after another is cut off there.
+    Leadership,
+    /// The members are changing. The leader is taken away there, after an order to change them.
+    Membership,
 }
 
 impl Moment {
     /// An ordinary moment.
     pub const fn new(name: &'static str, phrase: &'static str) -> Self {
-        Self { name, phrase, weight: 1, on_disk: false }
+        Self { name, phrase, weight: 1, stake: None }
     }
 
-    /// This moment, as one that puts data at risk.
-    pub const fn on_disk(self) -> Self {
-        Self { on_disk: true, ..self }
+    /// This moment, with something at stake.
+    pub const fn risks(self, stake: Stake) -> Self {
+        Self { stake: Some(stake), ..self }
     }
 
     /// This moment, with `weight` times the faults aimed at it.
@@ -49,10 +60,10 @@ pub(crate) enum BuiltIn {
 
 impl BuiltIn {
     pub const ALL: &[Moment] = &[
-        Moment::new("syncs", "begins a sync").times(4).on_disk(),
+        Moment::new("syncs", "begins a sync").times(4).risks(Stake::Data),
         Moment::new("replies", "answers a client"),
         Moment::new("starts", "starts"),
-        Moment::new("late-deliveries", "gets a late message").times(3).on_disk(),
+        Moment::new("late-deliveries", "gets a late message").times(3).risks(Stake::Data),
     ];
 }
 

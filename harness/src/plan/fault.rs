@@ -55,8 +55,12 @@ pub(crate) enum Kind {
     Partition(NodeSet),
     /// The link between the target and one peer is cut.
     CutLink(NodeId, Direction),
+    /// The target is isolated, and the nodes exiled before it come back.
+    Exile,
     /// Clients begin no calls.
     Quiet,
+    /// Clients do not pause between calls.
+    Rush,
     /// The operator orders these members, at every node: deposed leaders get orders too.
     Reconfigure {
         voters: NodeSet,

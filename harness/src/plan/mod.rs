@@ -31,6 +31,14 @@ pub enum Preset {
 pub(crate) enum Technique {
     /// Faults that take the leader away.
     Takeovers,
+    /// One new leader after another is cut off as it takes charge.
+    Successions,
+    /// A disk that stalls before the crash, so that the node acts on what it has not saved.
+    Stalls,
+    /// Bursts of calls.
+    Rushes,
+    /// A checkup straight after a fault.
+    FollowUps,
     /// Faults that wait for the one before them.
     Chains,
     /// Restarts within a message's flight.

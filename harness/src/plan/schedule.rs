@@ -1,10 +1,11 @@
 //! Drawing a run's faults. Nothing here knows a protocol or a defect: variety does the work.
 
+use std::borrow::Cow;
 use std::iter::repeat_n;
 
 use super::settings::USUAL_DURATION;
 use super::{Direction, Fault, Kind, Preset, Settings, Start, TIMEOUT, Target, Technique, Trouble};
-use crate::{Breakage, Micros, Moment, NodeId, NodeSet, Random, Simulator};
+use crate::{Breakage, Micros, Moment, NodeId, NodeSet, Random, Simulator, Stake};
 
 /// A kind of fault, before its details are drawn.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,6 +22,7 @@ enum Family {
     Slow,
     Hold,
     Quiet,
+    Rush,
 }
 
 pub(super) fn draw(
@@ -67,6 +69,7 @@ impl Schedule<'_> {
     fn varied(&mut self, simulator: &Simulator) -> Vec<Fault> {
         self.choose_families();
         let mut groups = Vec::new();
+        let follow_ups = if self.uses(Technique::FollowUps) { self.random.pick(&[0, 100, 300]) } else { 0 };
         let mut add = |schedule: &mut Self, count: u64, draw: &dyn Fn(&mut Self, Start) -> Vec<Fault>| {
             // One in each slice of the run, so that few fall on top of each other.
             let slices = (count * schedule.settings.duration).div_ceil(USUAL_DURATION);
@@ -74,13 +77,21 @@ impl Schedule<'_> {
                 let start = Start::At(
                     (slice * schedule.settings.duration + schedule.random.below(schedule.settings.duration)) / slices,
                 );
-                groups.push(draw(schedule, start));
+                let mut group = draw(schedule, start);
+                if schedule.random.chance(follow_ups) {
+                    let lag = group[group.len() - 1].lasts;
+                    group.push(Fault { lag, ..order(Start::Chained, Kind::Checkup(None)) });
+                }
+                groups.push(group);
             }
         };
         let count = if self.moments.is_empty() { self.random.spread(12, 48) } else { self.random.below(6) };
         add(self, count, &|schedule, start| schedule.chain(start, None));
         let count = if self.uses(Technique::Takeovers) { self.random.between(5, 12) } else { 0 };
         add(self, count, &Self::takeover);
+        let has_steps = self.moments.iter().any(|moment| moment.stake == Some(Stake::Leadership));
+        let count = if has_steps && self.uses(Technique::Successions) { self.random.pick(&[0, 2, 4]) } else { 0 };
+        add(self, count, &Self::succession);
         // Each moment is spared in some seeds and hit again and again in others. Faults that wait for a rare one pile
         // up, and then strike its next occurrences in a row.
         // Some seeds are gentle throughout, since a long story needs time without a new fault.
@@ -106,6 +117,16 @@ impl Schedule<'_> {
     /// A fault, and those chained to it.
     fn chain(&mut self, start: Start, aim: Option<Moment>) -> Vec<Fault> {
         let mut chain = vec![self.fault(start, aim)];
+        if aim.is_some_and(|moment| moment.stake == Some(Stake::Data))
+            && self.uses(Technique::Stalls)
+            && self.random.one_in(3)
+        {
+            let lasts = self.random.spread(TIMEOUT / 2, 2 * TIMEOUT);
+            let stall = Fault { lag: 0, target: Target::Subject, kind: Kind::StallDisk, lasts, ..chain[0].clone() };
+            let (lag, kind) = (self.random.below(lasts), self.random.pick(&[Kind::Crash, Kind::Kill]));
+            let lasts = self.lasts(Family::Crash, true);
+            return vec![stall, Fault { start: Start::Chained, aim: None, lag, target: Target::Subject, kind, lasts }];
+        }
         while aim.is_some() && self.uses(Technique::Chains) && self.random.one_in(2) {
             let next = match self.random.below(4) {
                 0 => self.second_blow(),
@@ -132,7 +153,7 @@ impl Schedule<'_> {
         let lasts = self.random.between(5 * TIMEOUT / 2, 6 * TIMEOUT);
         let first = |kind| Fault { start, aim: None, lag: 0, target: Target::Leader, kind, lasts };
         let isolate = Kind::Links(Trouble::Cut, Direction::Both);
-        match self.random.below(8) {
+        match self.random.below(9) {
             0 => vec![Fault { lasts: self.lasts(Family::Crash, false), ..first(Kind::Crash) }],
             1 | 2 => vec![first(Kind::Pause)],
             3 => vec![first(self.kind(Family::Partition))],
@@ -141,13 +162,34 @@ impl Schedule<'_> {
                 let (lag, hold) = (self.random.below(TIMEOUT), Kind::Links(Trouble::Hold, Direction::Inbound));
                 vec![first(hold), Fault { start: Start::Chained, lag, target: Target::Subject, ..first(isolate) }]
             }
+            // Only one node loses it. With no writes to fall behind on, that node can win.
+            6 => {
+                let cut = Kind::CutLink(self.node(), self.direction(&[Direction::Both, Direction::Outbound]));
+                vec![first(Kind::Quiet), Fault { start: Start::Chained, ..first(cut) }]
+            }
             _ => vec![first(isolate)],
         }
+    }
+
+    /// Exiles the leader, and then each next one as it takes charge. The logs that this leaves differ in every way.
+    fn succession(&mut self, start: Start) -> Vec<Fault> {
+        let first = Fault { start, aim: None, lag: 0, target: Target::Leader, kind: Kind::Exile, lasts: 6 * TIMEOUT };
+        let mut chain = vec![first.clone()];
+        for _ in 0..self.random.between(2, 5) {
+            let (aim, lag) = (self.aim_at(Stake::Leadership), self.lag());
+            chain.push(Fault { start: Start::Chained, aim, lag, target: Target::Subject, ..first.clone() });
+        }
+        chain
     }
 
     /// All new members at once, or one node after another. Often the leader goes while the change is under way.
     fn reconfiguration(&mut self, start: Start) -> Vec<Fault> {
         let mut chain = Vec::new();
+        let mut start = start;
+        if self.uses(Technique::Rushes) && self.random.one_in(2) {
+            chain.push(Fault { lasts: 2 * self.round_trip(), ..order(start, Kind::Rush) });
+            start = Start::Chained;
+        }
         if self.random.one_in(2) {
             let all = self.settings.all_nodes().len();
             let size = self.random.between(1, all.min(5) as u64) as usize;
@@ -160,8 +202,11 @@ impl Schedule<'_> {
             }
         }
         if self.uses(Technique::Takeovers) && self.random.one_in(2) {
-            let lag = self.random.below(2 * self.round_trip());
-            chain.extend(self.takeover(Start::Chained).into_iter().take(1).map(|fault| Fault { lag, ..fault }));
+            let aim = self.aim_at(Stake::Membership).filter(|_| self.random.one_in(2));
+            let lag = self.random.below(if aim.is_some() { self.round_trip() } else { 2 * self.round_trip() });
+            let mut takeover = self.takeover(Start::Chained);
+            (takeover[0].aim, takeover[0].lag) = (aim, lag);
+            chain.append(&mut takeover);
         }
         chain
     }
@@ -182,6 +227,7 @@ impl Schedule<'_> {
             (Slow, 1),
             (Hold, if self.uses(Technique::LateMessages) { 2 } else { 0 }),
             (Quiet, 1),
+            (Rush, if self.uses(Technique::Rushes) { 1 } else { 0 }),
         ];
         while self.families.is_empty() {
             for (family, weight) in weighted {
@@ -193,7 +239,7 @@ impl Schedule<'_> {
     }
 
     fn fault(&mut self, start: Start, aim: Option<Moment>) -> Fault {
-        let at_risk = aim.is_some_and(|moment| moment.on_disk) && !self.random.one_in(3);
+        let at_risk = aim.is_some_and(|moment| moment.stake == Some(Stake::Data)) && !self.random.one_in(3);
         let family = if at_risk {
             self.random.pick(&[Family::Crash, Family::Crash, Family::Crash, Family::Crash, Family::Kill])
         } else {
@@ -210,6 +256,12 @@ impl Schedule<'_> {
             _ => Target::Node(self.node()),
         };
         Fault { start, aim, lag, target, kind: self.kind(family), lasts: self.lasts(family, at_risk) }
+    }
+
+    fn aim_at(&mut self, stake: Stake) -> Option<Cow<'static, str>> {
+        self.random
+            .among(self.moments.iter().filter(|moment| moment.stake == Some(stake)))
+            .map(|moment| moment.name.into())
     }
 
     /// At once, within the sync that the moment began, or within the round trip that it began.
@@ -244,6 +296,7 @@ impl Schedule<'_> {
             Family::Slow => Kind::Links(Trouble::Slow(self.random.spread(TIMEOUT / 8, TIMEOUT)), self.any_direction()),
             Family::Hold => Kind::Links(Trouble::Hold, self.any_direction()),
             Family::Quiet => Kind::Quiet,
+            Family::Rush => Kind::Rush,
         }
     }
 

@@ -23,7 +23,7 @@ enum Stage {
     Break(Breakage),
     /// Clients must get a write and a read answered.
     Serve,
-    /// Any member, leader or not, must respond to a read.
+    /// Every member, leader or not, must respond to a read.
     Visit,
     /// No call, sync or background work is under way, and the replicas have caught up, for this long.
     Rest(Micros),
@@ -63,8 +63,8 @@ pub(super) enum Standing {
 }
 
 impl Checkup {
-    /// A checkup between faults. `number` tells it from the others of the run.
-    pub fn new<S: System>(sim: &Simulation<S>, number: usize, breakage: Option<Breakage>) -> Self {
+    /// A checkup between faults.
+    pub fn new<S: System>(sim: &Simulation<S>, breakage: Option<Breakage>) -> Self {
         let mut stages = VecDeque::from([Stage::Heal]);
         if let Some(breakage) = breakage.filter(|&breakage| sim.system.tolerates(breakage)) {
             // After an order to change members, a majority can be named only once the nodes agree on who they are.
@@ -74,13 +74,13 @@ impl Checkup {
             // No new calls: they would hide a system that only moves when it is pushed.
             stages.push_back(Stage::Rest(0));
         }
-        let random = Random::new(sim.plan.seed, Concern::Checkup(number));
+        let random = Random::new(sim.plan.seed, Concern::Checkup(sim.world.counters.get(Counter::Checkups)));
         Self { stages, goal: None, goal_set_at: 0, breakage: None, broken: NodeSet::default(), random }
     }
 
     /// The checkup that ends the run.
     pub fn last<S: System>(sim: &Simulation<S>, ending: EndingSettings) -> Self {
-        let mut checkup = Self::new(sim, sim.plan.faults.len(), ending.breakage);
+        let mut checkup = Self::new(sim, ending.breakage);
         let stages = &mut checkup.stages;
         stages.extend([Stage::Rest(0), Stage::Visit, Stage::Serve]);
         if ending.reconfigure {
@@ -139,9 +139,9 @@ impl Checkup {
                 Some(Goal::Answers)
             }
             Stage::Visit => {
-                let member = self.random.among(members(sim).members().within(all).iter())?;
-                sim.world.record(None, EventKind::Stage, format_args!("{member} must respond to a read"));
-                sim.clients.require_response(&mut sim.world, member);
+                say("every member must respond to a read");
+                let members = members(sim).members().within(all);
+                sim.clients.require_responses(&mut sim.world, members);
                 Some(Goal::Answers)
             }
             Stage::Rest(length) => Some(Goal::Rest { length, since: None }),
@@ -190,6 +190,14 @@ impl Checkup {
         }
         (self.breakage, self.broken) = (Some(breakage), broken);
         sim.count_own_fault(Counter::Lasting, format_args!("leave {}", describe(breakage, broken)));
+        // An order that cannot be carried out must not hold up the service.
+        if S::TRANSFERS
+            && self.random.one_in(3)
+            && let Some(successor) = self.random.among(broken.iter())
+        {
+            sim.count_own_fault(Counter::Transfer, format_args!("order a transfer of leadership to {successor}"));
+            sim.inflict(Kind::Transfer(successor), all, NEVER);
+        }
         match breakage {
             Breakage::Down => sim.inflict(Kind::Crash, broken, NEVER),
             Breakage::Isolated => sim.inflict(Kind::Links(Trouble::Cut, Direction::Both), broken, NEVER),

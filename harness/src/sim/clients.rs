@@ -11,7 +11,7 @@ use crate::history::{Call, History, OpId, Outcome};
 use crate::oracles::Rivalry;
 use crate::random::Concern;
 use crate::trace::EventKind;
-use crate::{Address, Client, ClientId, Micros, NodeId, Oracle, Plan, Random, Reaction, System};
+use crate::{Address, Client, ClientId, Micros, NodeId, NodeSet, Oracle, Plan, Random, Reaction, System};
 
 /// A call that a client does not choose for itself.
 #[derive(Clone, Debug)]
@@ -58,6 +58,7 @@ pub(super) struct Clients<S: System> {
     /// The final reads, by their index in the history.
     pub audits: Vec<usize>,
     pub quiet_until: Micros,
+    rush_until: Micros,
     /// In a checkup clients make only the calls that it asks for, and never give up.
     pub in_checkup: bool,
 }
@@ -85,6 +86,7 @@ impl<S: System> Clients<S> {
             history: History::default(),
             audits: Vec::new(),
             quiet_until: 0,
+            rush_until: 0,
             in_checkup: false,
         };
         clients.resume(world);
@@ -114,8 +116,17 @@ impl<S: System> Clients<S> {
         }
     }
 
-    pub fn require_response(&mut self, world: &mut World<S>, node: NodeId) {
-        self.assign(world, ClientId(0), Duty::Visit(node));
+    pub fn require_responses(&mut self, world: &mut World<S>, nodes: NodeSet) {
+        for (id, node) in (0..self.callers.len() as u8).cycle().zip(nodes.iter()) {
+            self.assign(world, ClientId(id), Duty::Visit(node));
+        }
+    }
+
+    pub fn rush(&mut self, world: &mut World<S>, until: Micros) {
+        (self.rush_until, self.quiet_until) = (until, 0);
+        for (id, caller) in (0..).map(ClientId).zip(&mut self.callers).filter(|(_, caller)| caller.attempt.is_none()) {
+            caller.wake_at(world, id, world.now + 1);
+        }
     }
 
     /// Has every ledger read.
@@ -245,7 +256,8 @@ impl<S: System> Clients<S> {
         }
         self.workload.learn(&begun.key, &begun.call, &outcome);
         self.history.complete(operation, outcome, world.now);
-        let think = if caller.duties.is_empty() { world.settings.workload.think } else { 0 };
+        let think =
+            if caller.duties.is_empty() && world.now >= self.rush_until { world.settings.workload.think } else { 0 };
         let pause = caller.random.between(1, think);
         caller.wake_at(world, id, world.now + pause);
     }

@@ -83,7 +83,7 @@ impl<'a, S: System> Cluster<'a, S> {
                     host.disk.finish_sync(flush);
                 }
                 host.process.syncs -= 1;
-                world.oracle.synced(id);
+                world.oracle.synced(id, ticket);
                 world.record_span(id, SpanKind::Sync, begun_at, now);
                 self.local_step(world, id, "synced", |node, io| node.synced(io, ticket));
             }

@@ -115,6 +115,7 @@ impl<S: System> Io<'_, S> {
         host.process.syncs += 1;
         let at = now + host.disk.random.within(fsync);
         self.world.schedule(at, self.id, Local::Synced { flush, ticket, begun_at: now });
+        self.world.oracle.syncing(self.id, ticket);
         self.world.witness.announce_built_in(BuiltIn::Sync);
     }
 

@@ -23,15 +23,25 @@ pub use self::run::{Outcome, Run};
 use self::run::{Remains, Stop, Strike};
 use self::world::{Event, World};
 use crate::counts::Counter;
-use crate::plan::{Kind, TIMEOUT};
+use crate::plan::TIMEOUT;
 use crate::simulator::Alert;
 use crate::trace::EventKind;
-use crate::{Address, Micros, Moment, Plan, System};
+use crate::{Address, Micros, Moment, NodeSet, Plan, System};
 
 pub(crate) fn play<S: System>(system: &S, moments: &[Moment], plan: &Plan, traced: bool, alert: Alert) -> Run {
     let mut world = World::new(plan, moments, traced);
     let (cluster, clients) = (Cluster::new(system, &mut world), Clients::new(system, plan, &mut world));
-    let mut sim = Simulation { system, plan, world, cluster, clients, struck: Vec::new(), reconfigured: false };
+    let mut sim = Simulation {
+        system,
+        plan,
+        world,
+        cluster,
+        clients,
+        struck: Vec::new(),
+        reconfigured: false,
+        exiles: NodeSet::default(),
+        checkup: None,
+    };
     let stop = panics::catch(|| sim.play(alert)).unwrap_or_else(Stop::Panic);
     let World { now, witness, counters, digest, trace, .. } = sim.world;
     Remains { stop, now, witness, counters, digest, trace, history: sim.clients.history, struck: sim.struck }.judge()
@@ -49,6 +59,9 @@ struct Simulation<'a, S: System> {
     struck: Vec<Strike>,
     /// Whether a change of members has been ordered.
     reconfigured: bool,
+    exiles: NodeSet,
+    /// While one is under way, no fault strikes.
+    checkup: Option<Checkup>,
 }
 
 impl<S: System> Simulation<'_, S> {
@@ -56,7 +69,6 @@ impl<S: System> Simulation<'_, S> {
         let settings = &self.plan.settings;
         // About fifty times what a healthy system needs: only a storm of messages gets here.
         let budget = 100_000 + settings.duration / 50;
-        let mut checkup: Option<Checkup> = None;
         let mut stop_at = None;
         self.queue_fault(0);
         self.world.queue.push(settings.duration, Event::End);
@@ -77,27 +89,21 @@ impl<S: System> Simulation<'_, S> {
                     self.arm(fault, None);
                     self.queue_fault(fault + 1);
                 }
-                Event::Strike { .. } if checkup.is_some() => {}
-                Event::Strike { fault, .. } if let Kind::Checkup(breakage) = self.plan.faults[fault].kind => {
-                    self.struck.push(Strike { fault, at });
-                    checkup = Some(Checkup::new(self, fault, breakage));
-                    self.world.queue.push(at, Event::Poll);
-                }
+                Event::Strike { .. } if self.checkup.is_some() => {}
                 Event::Strike { fault, subject } => self.strike(fault, subject),
-                Event::End if checkup.is_some() => self.world.queue.push(at + TIMEOUT, Event::End),
+                Event::End if self.checkup.is_some() => self.world.queue.push(at + TIMEOUT, Event::End),
                 Event::End => {
                     let Some(ending) = settings.ending else { break };
-                    checkup = Some(Checkup::last(self, ending));
-                    self.world.queue.push(at, Event::Poll);
+                    self.begin(Checkup::last(self, ending));
                 }
-                Event::Poll => match checkup.as_mut().map(|checkup| checkup.poll(self)) {
-                    Some(Standing::Over) => break,
-                    Some(Standing::Passed) => {
-                        checkup = None;
-                        self.resume();
+                Event::Poll => {
+                    let Some(mut checkup) = self.checkup.take() else { continue };
+                    match checkup.poll(self) {
+                        Standing::Over => break,
+                        Standing::Passed => self.resume(),
+                        Standing::Waiting => self.checkup = Some(checkup),
                     }
-                    Some(Standing::Waiting) | None => {}
-                },
+                }
             }
             while let Some(trigger) = self.world.witness.triggers.pop() {
                 self.queue_strike(trigger.fault, Some(trigger.subject));
@@ -113,6 +119,11 @@ impl<S: System> Simulation<'_, S> {
             }
         }
         Stop::Finished
+    }
+
+    fn begin(&mut self, checkup: Checkup) {
+        self.checkup = Some(checkup);
+        self.world.queue.push(self.world.now, Event::Poll);
     }
 
     #[inline]

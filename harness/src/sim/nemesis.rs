@@ -1,6 +1,7 @@
 //! Carrying out the planned faults.
 
 use super::Simulation;
+use super::checkup::Checkup;
 use super::world::Event;
 use crate::counts::Counter;
 use crate::plan::{Direction, Fault, Kind, Start, Target, Trouble};
@@ -82,13 +83,19 @@ impl<S: System> Simulation<'_, S> {
                 self.disturb(side, all.without(side), Trouble::Cut, Direction::Both, until);
             }
             Kind::CutLink(peer, direction) => self.disturb(victims, NodeSet::of(peer), Trouble::Cut, direction, until),
+            Kind::Exile => {
+                self.recall_exiles();
+                self.exiles = victims;
+                self.disturb(victims, all, Trouble::Cut, Direction::Both, until);
+            }
             Kind::Quiet => self.clients.quiet_until = until,
+            Kind::Rush => self.clients.rush(&mut self.world, until),
             Kind::Reconfigure { voters, learners } => {
                 self.reconfigured = true;
                 self.cluster.order(&mut self.world, all, Order::Reconfigure { voters, learners });
             }
             Kind::Toggle(node) => self.toggle(NodeSet::of(node)),
-            Kind::Checkup(_) => {}
+            Kind::Checkup(breakage) => self.begin(Checkup::new(self, breakage)),
             Kind::Transfer(successor) => self.cluster.order(&mut self.world, all, Order::Transfer(successor)),
         }
     }
@@ -118,6 +125,18 @@ impl<S: System> Simulation<'_, S> {
         self.world.settings = self.plan.settings.clone();
         self.world.network.reset(self.world.settings.network);
         self.clients.resume(&mut self.world);
+    }
+
+    fn recall_exiles(&mut self) {
+        let world = &mut self.world;
+        for exile in self.exiles.iter() {
+            world.settings.all_nodes().iter().for_each(|peer| world.network.reconnect(exile, peer));
+        }
+        for span in world.trace.iter_mut().flat_map(|trace| &mut trace.spans) {
+            if matches!(span.kind, SpanKind::Cut(_)) && self.exiles.contains(span.node) {
+                span.to = span.to.min(world.now);
+            }
+        }
     }
 
     fn toggle(&mut self, node: NodeSet) {
@@ -182,7 +201,10 @@ fn counter(kind: Kind, hits_all: bool) -> Counter {
         Kind::Links(Trouble::Hold, _) => Counter::Hold,
         Kind::Partition(_) => Counter::Partition,
         Kind::CutLink(..) => Counter::CutLink,
-        Kind::Quiet | Kind::Checkup(_) => Counter::Quiet,
+        Kind::Exile => Counter::Exile,
+        Kind::Quiet => Counter::Quiet,
+        Kind::Rush => Counter::Rush,
+        Kind::Checkup(_) => Counter::Checkups,
         Kind::Reconfigure { .. } | Kind::Toggle(_) => Counter::Reconfigure,
         Kind::Transfer(_) => Counter::Transfer,
     }
@@ -214,7 +236,10 @@ fn narrate(fault: &Fault, kind: Kind, cause: Option<(NodeId, Moment)>, victims: 
         Kind::CutLink(peer, Direction::Both) => format!("cut the link between {victims} and {peer} for {lasts}"),
         Kind::CutLink(peer, Direction::Inbound) => format!("cut the link from {peer} to {victims} for {lasts}"),
         Kind::CutLink(peer, Direction::Outbound) => format!("cut the link from {victims} to {peer} for {lasts}"),
-        Kind::Quiet | Kind::Checkup(_) => format!("keep the clients quiet for {lasts}"),
+        Kind::Exile => format!("exile {victims} for {lasts}, or until the next exile"),
+        Kind::Quiet => format!("keep the clients quiet for {lasts}"),
+        Kind::Rush => format!("have the clients call without a pause for {lasts}"),
+        Kind::Checkup(_) => "begin a checkup".to_owned(),
         Kind::Reconfigure { voters, learners } if learners.is_empty() => format!("order the voters {voters}"),
         Kind::Reconfigure { voters, learners } => format!("order the voters {voters} and the learners {learners}"),
         Kind::Toggle(node) => format!("order that {node} is removed if it is a voter, and else made one"),

@@ -108,6 +108,12 @@ impl Network {
         }
     }
 
+    pub fn reconnect(&mut self, one: NodeId, other: NodeId) {
+        for index in [self.index(one.into(), other.into()), self.index(other.into(), one.into())] {
+            self.links[index].cut_until = 0;
+        }
+    }
+
     pub fn connects(&self, now: Micros, one: NodeId, other: NodeId) -> bool {
         let is_open = |from: NodeId, to: NodeId| now >= self.links[self.index(from.into(), to.into())].cut_until;
         is_open(one, other) && is_open(other, one)

@@ -35,7 +35,7 @@ pub enum Packet {
 
 const BOUNDED_STORAGE: Property = Property {
     name: "bounded-storage",
-    claim: "A node at rest keeps no more entries and snapshots than its settings ask for.",
+    claim: "A node at rest keeps no more entries, in memory or on disk, and no more snapshots than its settings ask for.",
 };
 
 /// kvraft, with its settings for one run.
@@ -101,7 +101,7 @@ impl System for KvRaft {
 
     fn inspect(&self, node: &node::Node, files: &[File], witness: &mut Witness) {
         let Some(Snapshots { every, trailing_entries, backups }) = self.0.snapshots else { return };
-        let entries = node.server.applied().saturating_sub(node.server.raft().log().base().index);
+        let entries = node.server.applied().saturating_sub(node.server.raft().log().base().index.min(node.file_base));
         let snapshots = files.iter().filter(|file| matches!(file, File::Snapshot(_))).count();
         if entries >= every + trailing_entries || snapshots > backups + 1 {
             witness.violate(

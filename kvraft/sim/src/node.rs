@@ -1,36 +1,40 @@
 //! A kvraft server's host: it feeds the server, and carries out its outbox.
 
-use harness::{Address, ClientId, Io, Moment, Order};
+use harness::{Address, ClientId, Io, Moment, Order, Stake};
 use kvraft::raft::{Body, Message};
 use kvraft::storage::{DiskRequest, File, Ticket};
-use kvraft::{NodeId, NodeSet, Server, Settings};
+use kvraft::{Index, NodeId, NodeSet, Server, Settings};
 
 use crate::{KvRaft, Packet};
 
-const BALLOT: Moment = Moment::new("kvraft.ballot-writes", "writes its term and vote").times(2).on_disk();
-const RENAME: Moment = Moment::new("kvraft.renames", "renames a file").on_disk();
-const CHUNK: Moment = Moment::new("kvraft.chunks-received", "receives part of a snapshot").on_disk();
+const BALLOT: Moment = Moment::new("kvraft.ballot-writes", "writes its term and vote").times(2).risks(Stake::Data);
+const RENAME: Moment = Moment::new("kvraft.renames", "renames a file").risks(Stake::Data);
+const CHUNK: Moment = Moment::new("kvraft.chunks-received", "receives part of a snapshot").risks(Stake::Data);
 const HANDOVER: Moment = Moment::new("kvraft.handovers", "tells its successor to campaign");
 const REJECTION: Moment = Moment::new("kvraft.rejections", "rejects an append");
 pub const MOMENTS: &[Moment] = &[BALLOT, RENAME, CHUNK, HANDOVER, REJECTION];
 
 /// The simulator's tickets are places in this list.
-const TICKETS: [Ticket; 4] = [Ticket::Start, Ticket::Ballot, Ticket::Log, Ticket::Snapshot];
+pub const TICKETS: [Ticket; 4] = [Ticket::Start, Ticket::Ballot, Ticket::Log, Ticket::Snapshot];
 
 pub struct Node {
     pub(crate) server: Server,
+    /// Where the log began when this process started, or last replaced the log's file.
+    pub(crate) file_base: Index,
 }
 
 impl Node {
     pub(crate) fn boot(settings: Settings, io: &mut Io<KvRaft>, files: &[(File, &[u8])]) -> Result<Self, String> {
         let (id, founders) = (NodeId(io.id().0), nodes(io.settings().founders()));
         let started = Server::start(id, founders, settings, files, io.now(), io.random().bits());
-        let mut node = Self { server: started.map_err(|error| error.to_string())? };
+        let server = started.map_err(|error| error.to_string())?;
+        let mut node = Self { file_base: server.raft().log().base().index, server };
         node.carry_out(io);
         Ok(node)
     }
 
     fn carry_out(&mut self, io: &mut Io<KvRaft>) {
+        let base = self.server.raft().log().base().index;
         let outbox = self.server.outbox();
         for (to, message) in drain(outbox.messages) {
             announce(io, &message);
@@ -40,6 +44,9 @@ impl Node {
             io.send(ClientId(response.caller.client.0 as u8), Packet::Response(response));
         }
         for request in drain(outbox.disk) {
+            if matches!(request, DiskRequest::Rename(_, File::Log)) {
+                self.file_base = base;
+            }
             issue(io, request);
         }
         io.wake_at(self.server.deadline());

@@ -3,9 +3,10 @@
 use harness::raft::{Entry, Index, Position, Promise, RaftNode, Status};
 use harness::{Membership, NodeId, NodeSet, fingerprint};
 use kvraft::raft::{Body, Message, Poll};
+use kvraft::storage::Ticket;
 
 use crate::Packet;
-use crate::node::Node;
+use crate::node::{Node, TICKETS};
 
 impl RaftNode<Packet> for Node {
     #[inline]
@@ -46,6 +47,11 @@ impl RaftNode<Packet> for Node {
             Body::Appended(index, _) => Some(Promise::Entries(*term, *index)),
             _ => None,
         }
+    }
+
+    #[inline]
+    fn syncs_log(ticket: u64) -> bool {
+        matches!(TICKETS[ticket as usize], Ticket::Start | Ticket::Log)
     }
 }
 

@@ -103,6 +103,11 @@ pub trait RaftNode<M> {
 
     /// What `message` promises, if anything.
     fn promise(message: &M) -> Option<Promise>;
+
+    /// Whether a sync with this ticket can make log entries durable. Ruling some out sharpens the checks of durability.
+    fn syncs_log(_ticket: u64) -> bool {
+        true
+    }
 }
 
 /// Checks Raft's safety properties and promises, and announces the protocol's moments.
@@ -155,8 +160,15 @@ where
     }
 
     #[inline]
-    fn synced(&mut self, id: NodeId) {
-        self.shadows[id.index()].note_sync();
+    fn syncing(&mut self, id: NodeId, ticket: u64) {
+        self.shadows[id.index()].begins_sync |= S::Node::syncs_log(ticket);
+    }
+
+    #[inline]
+    fn synced(&mut self, id: NodeId, ticket: u64) {
+        if S::Node::syncs_log(ticket) {
+            self.shadows[id.index()].finish_sync();
+        }
     }
 
     #[inline]
@@ -212,6 +224,7 @@ impl RaftOracle {
         if status != shadow.status || shadow.booting {
             self.check_change(id, status, node, witness);
         }
+        self.shadows[id.index()].end_step();
         while let Some((to, promise)) = self.promises.pop_front() {
             match promise {
                 Promise::Candidacy(term) => self.votes.promise(id, term, id, witness),

@@ -17,13 +17,19 @@ pub(super) struct Shadow {
     pub status: Status,
     pub membership: Membership,
     pub log: Vec<Link>,
-    /// No sync has finished since the entries after this index appeared, so they cannot be durable.
+    /// No sync of the log has begun and finished since the entries after this index appeared, so they cannot be durable.
     pub synced: Index,
+    /// What the latest such sync to begin can cover.
+    syncing: Index,
+    /// One begins in the step in hand.
+    pub begins_sync: bool,
     /// The next observation is of a node that has just started.
     pub booting: bool,
     /// So all that it then reads is durable.
     pub lost_power: bool,
     pub awaits_first_commit: bool,
+    /// Where the log ended when it took on a membership that it has yet to commit.
+    pub changed_members_at: Option<Index>,
 }
 
 /// What one step did to a node.
@@ -49,9 +55,12 @@ impl Shadow {
             membership: Membership::default(),
             log: Vec::new(),
             synced: 0,
+            syncing: 0,
+            begins_sync: false,
             booting: false,
             lost_power: false,
             awaits_first_commit: false,
+            changed_members_at: None,
         }
     }
 
@@ -66,8 +75,15 @@ impl Shadow {
     }
 
     #[inline]
-    pub fn note_sync(&mut self) {
-        self.synced = self.len();
+    pub fn end_step(&mut self) {
+        if std::mem::take(&mut self.begins_sync) {
+            self.syncing = self.len();
+        }
+    }
+
+    #[inline]
+    pub fn finish_sync(&mut self) {
+        self.synced = self.synced.max(self.syncing);
     }
 
     /// Whether this log equals the committed one up to `index`.
@@ -103,6 +119,7 @@ impl Shadow {
         }
         let membership = node.membership();
         change.left = Some(std::mem::replace(&mut self.membership, membership)).filter(|&left| left != membership);
+        self.syncing = self.syncing.min(change.kept);
         self.synced = if booted && std::mem::take(&mut self.lost_power) {
             self.len()
         } else {

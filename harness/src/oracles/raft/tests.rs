@@ -69,8 +69,18 @@ impl Scene {
         self.is(id, node)
     }
 
-    fn syncs(mut self, ids: &[usize]) -> Self {
-        ids.iter().for_each(|&id| self.0.shadows[id].note_sync());
+    fn syncs(self, ids: &[usize]) -> Self {
+        ids.iter().fold(self, |scene, &id| scene.begins_sync(id).finishes_sync(id))
+    }
+
+    fn begins_sync(mut self, id: usize) -> Self {
+        self.0.shadows[id].begins_sync = true;
+        self.0.shadows[id].end_step();
+        self
+    }
+
+    fn finishes_sync(mut self, id: usize) -> Self {
+        self.0.shadows[id].finish_sync();
         self
     }
 
@@ -177,6 +187,19 @@ fn an_acknowledgement_binds_until_a_later_leader_releases_it() {
     acked().is(0, follower(2, &[1, 2])).breaks(&[]);
     // The crash undoes a term and a truncation that were not durable yet.
     acked().is(0, follower(2, &[1, 2])).boots(0, follower(1, &[1, 1])).breaks(&[]);
+}
+
+#[test]
+fn a_sync_covers_only_the_entries_that_it_began_with() {
+    let syncing = || Scene::new(&[]).is(0, follower(1, &[1, 1])).begins_sync(0);
+    let acks = |node: Fake, index| {
+        let promise = Promise::Entries(node.term, index);
+        syncing().is(0, node.clone()).finishes_sync(0).promises(0, node, 1, promise)
+    };
+    acks(follower(1, &[1, 1, 1]), 2).breaks(&[]);
+    acks(follower(1, &[1, 1, 1]), 3).breaks(&["ack-durability"]);
+    acks(follower(2, &[1, 2]), 1).breaks(&[]);
+    acks(follower(2, &[1, 2]), 2).breaks(&["ack-durability"]);
 }
 
 #[test]
