@@ -21,6 +21,7 @@ counters! {
     Ops = "ops",
     UnknownOps = "ops.unknown",
     Retries = "ops.retried",
+    NewClients = "client-restarts",
     Checkups = "checkups",
     Faults = "faults",
     AimedFaults = "faults.aimed",

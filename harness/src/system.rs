@@ -97,6 +97,9 @@ pub trait Client<M> {
     /// Begins a call. If an earlier one has not finished, it is abandoned.
     fn begin(&mut self, key: &SmolStr, call: &Call);
 
+    /// Gives way to a new client at the same address, between two calls. A client with a session should drop it.
+    fn restart(&mut self) {}
+
     /// The message to send, or to send again, for the call in hand.
     fn request(&self) -> M;
 

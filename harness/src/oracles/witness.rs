@@ -26,6 +26,8 @@ pub struct Moment {
 pub enum Stake {
     /// Data is on its way to the disk. Most faults are power cuts.
     Data,
+    /// A node gives its vote. Elections are forced, and the voter restarts in the middle of them.
+    Vote,
     /// A node is taking charge. One leader after another is cut off there.
     Leadership,
     /// The members are changing. The leader is taken away there, after an order to change them.
@@ -56,6 +58,8 @@ pub(crate) enum BuiltIn {
     Reply,
     Start,
     Late,
+    LateSync,
+    Superseded,
 }
 
 impl BuiltIn {
@@ -63,7 +67,9 @@ impl BuiltIn {
         Moment::new("syncs", "begins a sync").times(4).risks(Stake::Data),
         Moment::new("replies", "answers a client"),
         Moment::new("starts", "starts"),
-        Moment::new("late-deliveries", "gets a late message").times(3).risks(Stake::Data),
+        Moment::new("late-deliveries", "gets a late message"),
+        Moment::new("late-writes", "begins a sync for a late message").times(3).risks(Stake::Data),
+        Moment::new("unnoticed-takeovers", "is deposed unawares"),
     ];
 }
 
@@ -134,6 +140,7 @@ impl Witness {
     /// read there.
     pub fn supersedes(&mut self, deposed: NodeId) {
         self.rivalry = self.node.map(|current| Rivalry { current, deposed });
+        self.announce_at(BuiltIn::Superseded as usize, Some(deposed));
     }
 
     /// Counts `moment`, and sets off the fault that has waited longest for it.
@@ -141,20 +148,20 @@ impl Witness {
     /// # Panics
     /// If neither the system nor its oracle lists the moment.
     pub fn announce(&mut self, moment: Moment) {
-        self.announce_at(self.place(moment.name));
+        self.announce_at(self.place(moment.name), self.node);
     }
 
     /// Spares the simulator's own, frequent moments the search by name.
     #[inline]
     pub(crate) fn announce_built_in(&mut self, moment: BuiltIn) {
-        self.announce_at(moment as usize);
+        self.announce_at(moment as usize, self.node);
     }
 
     #[inline]
-    fn announce_at(&mut self, place: usize) {
+    fn announce_at(&mut self, place: usize, subject: Option<NodeId>) {
         let watch = &mut self.watches[place];
         watch.count += 1;
-        if let Some(subject) = self.node
+        if let Some(subject) = subject
             && let Some(fault) = watch.waiting.pop_front()
         {
             self.triggers.push(Trigger { fault, subject });

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Breakage, Micros, NodeId, NodeSet};
+use crate::{Breakage, Micros, Moment, NodeId, NodeSet};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -17,6 +17,30 @@ pub(crate) struct Fault {
     pub target: Target,
     pub kind: Kind,
     pub lasts: Micros,
+}
+
+impl Fault {
+    /// A fault that strikes with the one before it.
+    pub fn new(target: Target, kind: Kind, lasts: Micros) -> Self {
+        Self { start: Start::Chained, aim: None, lag: 0, target, kind, lasts }
+    }
+
+    /// One that has no victim and no length.
+    pub fn order(kind: Kind) -> Self {
+        Self::new(Target::All, kind, 0)
+    }
+
+    pub fn at(self, time: Micros) -> Self {
+        Self { start: Start::At(time), ..self }
+    }
+
+    pub fn aimed(self, moment: Option<Moment>) -> Self {
+        Self { aim: moment.map(|moment| moment.name.into()), ..self }
+    }
+
+    pub fn after(self, lag: Micros) -> Self {
+        Self { lag, ..self }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -59,8 +83,8 @@ pub(crate) enum Kind {
     Exile,
     /// Clients begin no calls.
     Quiet,
-    /// Clients do not pause between calls.
-    Rush,
+    /// All clients make only such calls, with no pause.
+    Rush(Calls),
     /// The operator orders these members, at every node: deposed leaders get orders too.
     Reconfigure {
         voters: NodeSet,
@@ -83,6 +107,13 @@ pub(crate) enum Trouble {
     Slow(Micros),
     /// Messages are kept, and arrive when the fault ends.
     Hold,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Calls {
+    Reads,
+    Writes,
 }
 
 /// Seen from the target.

@@ -7,7 +7,7 @@ mod settings;
 
 use serde::Deserialize;
 
-pub(crate) use self::fault::{Direction, Fault, Kind, Start, Target, Trouble};
+pub(crate) use self::fault::{Calls, Direction, Fault, Kind, Start, Target, Trouble};
 pub use self::file::PlanError;
 pub use self::settings::{Breakage, Settings};
 pub(crate) use self::settings::{EndingSettings, HostSettings, NetworkSettings, TIMEOUT, WorkloadSettings};
@@ -29,13 +29,17 @@ pub enum Preset {
 /// One part of the search, which can be left out to measure its worth.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Technique {
+    /// Seeds that keep to one kind of story.
+    Themes,
     /// Faults that take the leader away.
     Takeovers,
     /// One new leader after another is cut off as it takes charge.
     Successions,
     /// A disk that stalls before the crash, so that the node acts on what it has not saved.
     Stalls,
-    /// Bursts of calls.
+    /// Elections that are forced, and in which a voter restarts.
+    Contests,
+    /// Bursts of reads or writes.
     Rushes,
     /// A checkup straight after a fault.
     FollowUps,

@@ -38,7 +38,7 @@ pub(crate) struct NetworkSettings {
     pub duplication: PerMille,
     /// Messages that arrive up to many timeouts late.
     pub lateness: PerMille,
-    /// Messages caught on their way by a cut that arrive late instead of never.
+    /// Messages caught on their way by a cut that arrive late instead of never. Half as many duplicates lag.
     pub stragglers: PerMille,
 }
 
@@ -71,6 +71,9 @@ pub(crate) struct WorkloadSettings {
     pub patience: Micros,
     /// Calls that begin at a random node instead of the last one that answered.
     pub wander: PerMille,
+    /// Calls before which the client restarts.
+    #[serde(default)]
+    pub turnover: PerMille,
     /// Retries of a read after a silence that go to the same node again.
     pub stubbornness: PerMille,
     /// The last client makes no calls of its own. When a leader is deposed unawares, it writes at the new leader and
@@ -173,6 +176,7 @@ impl Settings {
                 retry_after: TIMEOUT / 2,
                 patience: 10 * TIMEOUT,
                 wander: 50,
+                turnover: 0,
                 stubbornness: 0,
                 prober: false,
             },
@@ -215,6 +219,7 @@ impl Settings {
                 retry_after: random.between(TIMEOUT / 3, TIMEOUT),
                 patience: random.pick(&[3, 10, 10]) * TIMEOUT,
                 wander: random.pick(&[0, 100, 300]),
+                turnover: random.pick(&[0, 0, 100, 500]),
                 stubbornness: random.pick(&[0, 950, 950]),
                 prober: true,
             },

@@ -24,6 +24,7 @@ pub(super) fn simplifications() -> Vec<fn(&mut Plan)> {
         |plan| plan.settings.workload.clients = 1,
         |plan| plan.settings.workload.clients = (plan.settings.workload.clients - 1).max(1),
         |plan| plan.settings.workload.keys = 1,
+        |plan| plan.settings.workload.turnover = 0,
         |plan| plan.settings.network.loss = 0,
         |plan| plan.settings.network.duplication = 0,
         |plan| plan.settings.network.lateness = 0,

@@ -9,6 +9,7 @@ use super::world::{Event, World};
 use crate::counts::Counter;
 use crate::history::{Call, History, OpId, Outcome};
 use crate::oracles::Rivalry;
+use crate::plan::Calls;
 use crate::random::Concern;
 use crate::trace::EventKind;
 use crate::{Address, Client, ClientId, Micros, NodeId, NodeSet, Oracle, Plan, Random, Reaction, System};
@@ -58,6 +59,7 @@ pub(super) struct Clients<S: System> {
     /// The final reads, by their index in the history.
     pub audits: Vec<usize>,
     pub quiet_until: Micros,
+    rush: Calls,
     rush_until: Micros,
     /// In a checkup clients make only the calls that it asks for, and never give up.
     pub in_checkup: bool,
@@ -86,6 +88,7 @@ impl<S: System> Clients<S> {
             history: History::default(),
             audits: Vec::new(),
             quiet_until: 0,
+            rush: Calls::Writes,
             rush_until: 0,
             in_checkup: false,
         };
@@ -122,8 +125,8 @@ impl<S: System> Clients<S> {
         }
     }
 
-    pub fn rush(&mut self, world: &mut World<S>, until: Micros) {
-        (self.rush_until, self.quiet_until) = (until, 0);
+    pub fn rush(&mut self, world: &mut World<S>, calls: Calls, until: Micros) {
+        (self.rush, self.rush_until, self.quiet_until) = (calls, until, 0);
         for (id, caller) in (0..).map(ClientId).zip(&mut self.callers).filter(|(_, caller)| caller.attempt.is_none()) {
             caller.wake_at(world, id, world.now + 1);
         }
@@ -214,6 +217,9 @@ impl<S: System> Clients<S> {
             Some(duty) => self.workload.call(index, matches!(duty, Duty::Read | Duty::Visit(_)), &mut caller.random),
             None if self.in_checkup || self.prober == Some(id) => return,
             None if world.now < self.quiet_until => return caller.wake_at(world, id, self.quiet_until),
+            None if world.now < self.rush_until => {
+                self.workload.call(index, self.rush == Calls::Reads, &mut caller.random)
+            }
             None => {
                 let reads = (1..=settings.readers).contains(&id.0) || caller.random.chance(settings.reads);
                 self.workload.call(index, reads, &mut caller.random)
@@ -227,6 +233,10 @@ impl<S: System> Clients<S> {
             _ => {}
         }
         world.record(Some(id.into()), EventKind::Call, format_args!("calls {key} {call}"));
+        if duty.is_none() && settings.turnover > 0 && caller.random.chance(settings.turnover) {
+            world.counters.add(Counter::NewClients);
+            caller.driver.restart();
+        }
         caller.driver.begin(&key, &call);
         let (gives_up_at, may_insist) = (world.now + settings.patience, call == Call::Read);
         let operation = self.history.invoke(id.0.into(), key, call, world.now);

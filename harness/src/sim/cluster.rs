@@ -44,9 +44,13 @@ impl<'a, S: System> Cluster<'a, S> {
             world.counters.add(Counter::Messages);
             (world.now, id, &message).hash(&mut world.digest);
             world.record(Some(to), EventKind::Delivered { from, sent_at }, &message);
+            let syncs = world.hosts[id.index()].process.syncs;
             self.step(world, id, |node, io| node.receive(io, from, message));
             if world.now - sent_at > world.settings.network.latency.max && matches!(from, Address::Node(_)) {
                 world.witness.announce_built_in(BuiltIn::Late);
+                if world.hosts[id.index()].process.syncs > syncs {
+                    world.witness.announce_built_in(BuiltIn::LateSync);
+                }
             }
         }
     }

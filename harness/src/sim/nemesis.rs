@@ -4,7 +4,7 @@ use super::Simulation;
 use super::checkup::Checkup;
 use super::world::Event;
 use crate::counts::Counter;
-use crate::plan::{Direction, Fault, Kind, Start, Target, Trouble};
+use crate::plan::{Calls, Direction, Fault, Kind, Start, Target, Trouble};
 use crate::trace::{EventKind, Millis, SpanKind};
 use crate::{Membership, Micros, Moment, NodeId, NodeSet, Oracle, Order, System};
 
@@ -42,7 +42,7 @@ impl<S: System> Simulation<'_, S> {
             Target::Node(node) => NodeSet::of(self.existing(node)),
             Target::All => all,
         };
-        let kind = self.resolve(fault.kind);
+        let kind = self.resolve(fault.kind, focus);
         let counters = &mut self.world.counters;
         counters.add(Counter::Faults);
         counters.add(counter(kind, victims == all));
@@ -89,7 +89,7 @@ impl<S: System> Simulation<'_, S> {
                 self.disturb(victims, all, Trouble::Cut, Direction::Both, until);
             }
             Kind::Quiet => self.clients.quiet_until = until,
-            Kind::Rush => self.clients.rush(&mut self.world, until),
+            Kind::Rush(calls) => self.clients.rush(&mut self.world, calls, until),
             Kind::Reconfigure { voters, learners } => {
                 self.reconfigured = true;
                 self.cluster.order(&mut self.world, all, Order::Reconfigure { voters, learners });
@@ -169,17 +169,18 @@ impl<S: System> Simulation<'_, S> {
     }
 
     /// Fits a fault to this cluster, which shrinking may have made smaller than the one it was drawn for.
-    fn resolve(&self, kind: Kind) -> Kind {
+    fn resolve(&self, kind: Kind, focus: NodeId) -> Kind {
         let fit = |nodes: NodeSet| nodes.iter().map(|node| self.existing(node)).collect::<NodeSet>();
+        let other = |node: NodeId| self.existing(NodeId(node.0 + u8::from(self.existing(node) == focus)));
         match kind {
             Kind::Partition(companions) => Kind::Partition(fit(companions)),
-            Kind::CutLink(peer, direction) => Kind::CutLink(self.existing(peer), direction),
+            Kind::CutLink(peer, direction) => Kind::CutLink(other(peer), direction),
             Kind::Reconfigure { voters, learners } => {
                 Kind::Reconfigure { voters: fit(voters), learners: fit(learners).without(fit(voters)) }
             }
-            Kind::Transfer(successor) => Kind::Transfer(self.existing(successor)),
+            Kind::Transfer(successor) => Kind::Transfer(other(successor)),
             Kind::Toggle(node) => Kind::Toggle(self.existing(node)),
-            other => other,
+            kind => kind,
         }
     }
 
@@ -203,7 +204,7 @@ fn counter(kind: Kind, hits_all: bool) -> Counter {
         Kind::CutLink(..) => Counter::CutLink,
         Kind::Exile => Counter::Exile,
         Kind::Quiet => Counter::Quiet,
-        Kind::Rush => Counter::Rush,
+        Kind::Rush(_) => Counter::Rush,
         Kind::Checkup(_) => Counter::Checkups,
         Kind::Reconfigure { .. } | Kind::Toggle(_) => Counter::Reconfigure,
         Kind::Transfer(_) => Counter::Transfer,
@@ -238,7 +239,8 @@ fn narrate(fault: &Fault, kind: Kind, cause: Option<(NodeId, Moment)>, victims: 
         Kind::CutLink(peer, Direction::Outbound) => format!("cut the link from {victims} to {peer} for {lasts}"),
         Kind::Exile => format!("exile {victims} for {lasts}, or until the next exile"),
         Kind::Quiet => format!("keep the clients quiet for {lasts}"),
-        Kind::Rush => format!("have the clients call without a pause for {lasts}"),
+        Kind::Rush(Calls::Reads) => format!("have the clients read without a pause for {lasts}"),
+        Kind::Rush(Calls::Writes) => format!("have the clients write without a pause for {lasts}"),
         Kind::Checkup(_) => "begin a checkup".to_owned(),
         Kind::Reconfigure { voters, learners } if learners.is_empty() => format!("order the voters {voters}"),
         Kind::Reconfigure { voters, learners } => format!("order the voters {voters} and the learners {learners}"),

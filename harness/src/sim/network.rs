@@ -79,6 +79,14 @@ impl Network {
         Some(Transit { arrival, duplicated })
     }
 
+    /// How much later than a message of its own a duplicate is: some come only when the answer is on its way.
+    pub fn echo_delay(&mut self, from: Address, to: Address) -> Micros {
+        let NetworkSettings { latency, stragglers, .. } = self.settings;
+        let index = self.index(from, to);
+        let random = &mut self.links[index].random;
+        if stragglers > 0 && random.chance(stragglers / 2) { random.spread(latency.max, 8 * latency.max) } else { 0 }
+    }
+
     /// A trouble also strikes the messages that were on their way. One that is late already is past any cut.
     #[inline]
     pub fn arrive(&mut self, now: Micros, sent_at: Micros, from: Address, to: Address) -> Arrival {

@@ -110,7 +110,8 @@ impl<S: System> World<S> {
     fn duplicate(&mut self, from: Address, to: Address, message: &S::Message) {
         if let Some(transit) = self.network.send(self.now, from, to, &mut self.counters) {
             self.counters.add(Counter::Duplicated);
-            self.queue.push(transit.arrival, Event::Message { from, to, sent_at: self.now, message: message.clone() });
+            let arrival = transit.arrival + self.network.echo_delay(from, to);
+            self.queue.push(arrival, Event::Message { from, to, sent_at: self.now, message: message.clone() });
         }
     }
 
@@ -136,8 +137,7 @@ impl<S: System> World<S> {
         host.process.queued_alarm = Some(alarm);
         let due = host.clock.reaches(alarm).max(self.now + 1);
         let grid = self.settings.hosts.timer_grid;
-        // Short timers are left alone, or no heartbeat would be on time.
-        let is_snapped = grid > 0 && alarm > host.clock.read(self.now) + crate::plan::TIMEOUT / 2;
+        let is_snapped = grid > 0 && host.process.alarm_is_timeout;
         self.schedule(if is_snapped { due.next_multiple_of(grid) } else { due }, node, Local::Alarm(alarm));
     }
 

@@ -7,18 +7,23 @@ use kvraft::{Operation, Step};
 
 use crate::Packet;
 
-pub struct Client(kvraft::Client);
+pub struct Client {
+    /// Its low byte is the simulator's address, and the rest counts restarts.
+    id: kvraft::ClientId,
+    inner: kvraft::Client,
+}
 
 impl Client {
     pub fn new(id: ClientId) -> Self {
-        Self(kvraft::Client::new(kvraft::ClientId(id.0.into())))
+        let id = kvraft::ClientId(id.0.into());
+        Self { id, inner: kvraft::Client::new(id) }
     }
 }
 
 impl harness::Client<Packet> for Client {
     fn begin(&mut self, key: &SmolStr, call: &Call) {
         let key = key.clone();
-        self.0.begin(match call {
+        self.inner.begin(match call {
             Call::Read => Operation::Get(key),
             Call::Write(value) => Operation::Change(match text(value) {
                 Some(value) => Change::Put(key, value),
@@ -31,13 +36,18 @@ impl harness::Client<Packet> for Client {
         });
     }
 
+    fn restart(&mut self) {
+        self.id.0 += 1 << u8::BITS;
+        self.inner = kvraft::Client::new(self.id);
+    }
+
     fn request(&self) -> Packet {
-        Packet::Request(self.0.request().expect("the simulator asks only during a call"))
+        Packet::Request(self.inner.request().expect("the simulator asks only during a call"))
     }
 
     fn receive(&mut self, packet: Packet) -> Reaction {
         let Packet::Response(response) = packet else { return Reaction::Ignore };
-        Reaction::Finish(match self.0.receive(response) {
+        Reaction::Finish(match self.inner.receive(response) {
             Step::Done(Output::Value(value)) => Outcome::Read(value.map_or(Value::Null, Value::Text)),
             Step::Done(Output::Changed) => Outcome::Done,
             Step::Done(Output::Swapped(swapped)) => Outcome::Swapped(swapped),

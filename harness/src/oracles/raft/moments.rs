@@ -4,7 +4,7 @@ use super::shadow::{Change, Shadow};
 use crate::{Moment, Stake, Witness};
 
 pub(super) const CANDIDACY: Moment = Moment::new("raft.candidacies", "asks for votes");
-pub(super) const VOTE: Moment = Moment::new("raft.votes", "grants a vote").times(4).risks(Stake::Data);
+pub(super) const VOTE: Moment = Moment::new("raft.votes", "grants a vote").times(2).risks(Stake::Vote);
 const ELECTION: Moment = Moment::new("elections", "is elected").times(10).risks(Stake::Leadership);
 const FIRST_COMMIT: Moment =
     Moment::new("raft.first-commits", "makes its first commit as leader").risks(Stake::Leadership);
