@@ -113,7 +113,6 @@ fn write_reduction(out: &mut impl Write, original: &Settings, before: Size, shru
             ("very late", rate(network.lateness)),
             ("clock drift", rate((hosts.max_drift_ppm / 1000) as u16)),
             ("work lag", Millis(hosts.work_lag).to_string()),
-            ("timer grid", Millis(hosts.timer_grid).to_string()),
         ]
     };
     writeln!(out, "A minimal failing run, found in {} runs. It may not be the identical bug.", shrunk.runs)?;

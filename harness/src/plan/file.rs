@@ -66,7 +66,7 @@ fn parse(simulator: &Simulator, text: &str) -> Result<Plan, String> {
 fn check_settings(simulator: &Simulator, settings: &Settings) -> Result<(), &'static str> {
     let Settings { nodes, spares, duration, aftermath, network, hosts, workload, .. } = *settings;
     let (latency, fsync) = (network.latency, hosts.fsync);
-    let waits = [latency.max, fsync.max, hosts.work_lag, hosts.timer_grid, workload.think, workload.patience];
+    let waits = [latency.max, fsync.max, hosts.work_lag, workload.think, workload.patience];
     let rules = [
         (simulator.sizes.contains(&nodes), "`nodes` is a size that the system does not support"),
         (nodes.saturating_add(spares) <= NodeId::LIMIT, "`nodes` and `spares` add up to more than 8"),

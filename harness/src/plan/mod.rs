@@ -41,18 +41,10 @@ pub(crate) enum Technique {
     Contests,
     /// Bursts of reads or writes.
     Rushes,
-    /// A checkup straight after a fault.
-    FollowUps,
-    /// Faults that wait for the one before them.
-    Chains,
     /// Restarts within a message's flight.
     FastRestarts,
-    /// Timers that fire together.
-    RivalTimers,
     /// Messages held back, or very late.
     LateMessages,
-    /// Cuts and delays in one direction.
-    OneSided,
     /// Clients that go back to, or stay with, a node that may be deposed.
     Probes,
     /// Checks of progress between the faults.
@@ -88,9 +80,6 @@ impl Plan {
         };
         let system = (simulator.draw_system)(&settings, varies.then_some(&mut Random::new(seed, Concern::System)));
         settings.duration = duration.unwrap_or(settings.duration);
-        if without.contains(&Technique::RivalTimers) {
-            settings.hosts.timer_grid = 0;
-        }
         if without.contains(&Technique::LateMessages) {
             (settings.network.lateness, settings.network.stragglers) = (0, 0);
         }

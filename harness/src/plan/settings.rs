@@ -51,8 +51,6 @@ pub(crate) struct HostSettings {
     pub max_drift_ppm: u32,
     /// The longest wait of background work.
     pub work_lag: Micros,
-    /// Timers fire late, on multiples of this, so that rivals act at once. 0 is off.
-    pub timer_grid: Micros,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -72,7 +70,6 @@ pub(crate) struct WorkloadSettings {
     /// Calls that begin at a random node instead of the last one that answered.
     pub wander: PerMille,
     /// Calls before which the client restarts.
-    #[serde(default)]
     pub turnover: PerMille,
     /// Retries of a read after a silence that go to the same node again.
     pub stubbornness: PerMille,
@@ -122,7 +119,7 @@ impl Settings {
     pub(crate) fn calm(&self) -> Self {
         Self {
             network: NetworkSettings { loss: 0, duplication: 0, lateness: 0, stragglers: 0, ..self.network },
-            hosts: HostSettings { lying_fsync: 0, timer_grid: 0, ..self.hosts },
+            hosts: HostSettings { lying_fsync: 0, ..self.hosts },
             workload: WorkloadSettings { stubbornness: 0, ..self.workload },
             ..*self
         }
@@ -165,7 +162,6 @@ impl Settings {
                 lying_fsync: 0,
                 max_drift_ppm: 0,
                 work_lag: 0,
-                timer_grid: 0,
             },
             workload: WorkloadSettings {
                 clients: 3,
@@ -208,7 +204,6 @@ impl Settings {
                 lying_fsync: 0,
                 max_drift_ppm: random.pick(&[0, 1_000, 100_000, 250_000, 250_000]),
                 work_lag: random.pick(&[0, 0, latency, TIMEOUT / 4]),
-                timer_grid: random.pick(&[0, TIMEOUT / 4, TIMEOUT / 2]),
             },
             workload: WorkloadSettings {
                 clients: clients + 1,

@@ -31,7 +31,6 @@ pub(super) fn simplifications() -> Vec<fn(&mut Plan)> {
         |plan| plan.settings.network.stragglers = 0,
         |plan| plan.settings.hosts.max_drift_ppm = 0,
         |plan| plan.settings.hosts.work_lag = 0,
-        |plan| plan.settings.hosts.timer_grid = 0,
     ]
 }
 

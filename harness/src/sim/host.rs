@@ -41,8 +41,6 @@ impl Clock {
 pub(super) struct Process {
     /// When the node wants to be woken, by its own clock.
     pub alarm: Option<Micros>,
-    /// Whether that was far off when it was asked for, unlike a heartbeat.
-    pub alarm_is_timeout: bool,
     /// The earliest alarm that has an event in the queue. A later one needs none yet.
     pub queued_alarm: Option<Micros>,
     pub has_work: bool,

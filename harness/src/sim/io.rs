@@ -4,7 +4,6 @@ use super::disk::Flush;
 use super::host::Host;
 use super::world::{Local, World};
 use crate::oracles::BuiltIn;
-use crate::plan::TIMEOUT;
 use crate::{Address, Micros, Moment, NodeId, Oracle, Random, Settings, System};
 
 /// The clock, the network and the disk, as one node sees them. No call blocks.
@@ -53,11 +52,7 @@ impl<S: System> Io<'_, S> {
     /// place of any earlier request.
     #[inline]
     pub fn wake_at(&mut self, time: Micros) {
-        let now = self.now();
-        let process = &mut self.host().process;
-        if process.alarm.replace(time) != Some(time) {
-            process.alarm_is_timeout = time > now + TIMEOUT / 2;
-        }
+        self.host().process.alarm = Some(time);
     }
 
     /// Asks for one call of [`Node::work`](crate::Node::work), at once or after a while.

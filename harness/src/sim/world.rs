@@ -136,9 +136,7 @@ impl<S: System> World<S> {
         let host = &mut self.hosts[node.index()];
         host.process.queued_alarm = Some(alarm);
         let due = host.clock.reaches(alarm).max(self.now + 1);
-        let grid = self.settings.hosts.timer_grid;
-        let is_snapped = grid > 0 && host.process.alarm_is_timeout;
-        self.schedule(if is_snapped { due.next_multiple_of(grid) } else { due }, node, Local::Alarm(alarm));
+        self.schedule(due, node, Local::Alarm(alarm));
     }
 
     #[inline]

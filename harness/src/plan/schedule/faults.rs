@@ -97,23 +97,20 @@ impl Schedule<'_> {
             Family::Pause => Kind::Pause,
             Family::StallDisk => Kind::StallDisk,
             Family::Isolate => Kind::Links(Trouble::Cut, Direction::Both),
-            Family::OneWayCut => Kind::Links(Trouble::Cut, self.direction(&[Direction::Inbound, Direction::Outbound])),
+            Family::OneWayCut => {
+                Kind::Links(Trouble::Cut, self.random.pick(&[Direction::Inbound, Direction::Outbound]))
+            }
             Family::Partition => Kind::Partition(self.some_nodes(self.settings.all_nodes().len() / 2)),
-            Family::CutLink => Kind::CutLink(self.node(), self.any_direction()),
-            Family::Slow => Kind::Links(Trouble::Slow(self.random.spread(TIMEOUT / 8, TIMEOUT)), self.any_direction()),
-            Family::Hold => Kind::Links(Trouble::Hold, self.any_direction()),
+            Family::CutLink => Kind::CutLink(self.node(), self.direction()),
+            Family::Slow => Kind::Links(Trouble::Slow(self.random.spread(TIMEOUT / 8, TIMEOUT)), self.direction()),
+            Family::Hold => Kind::Links(Trouble::Hold, self.direction()),
             Family::Quiet => Kind::Quiet,
             Family::Rush => Kind::Rush(self.random.pick(&[Calls::Reads, Calls::Writes])),
         }
     }
 
-    fn any_direction(&mut self) -> Direction {
-        self.direction(&[Direction::Both, Direction::Inbound, Direction::Outbound])
-    }
-
-    fn direction(&mut self, choices: &[Direction]) -> Direction {
-        let drawn = self.random.pick(choices);
-        if self.uses(Technique::OneSided) { drawn } else { Direction::Both }
+    fn direction(&mut self) -> Direction {
+        self.random.pick(&[Direction::Both, Direction::Inbound, Direction::Outbound])
     }
 
     pub(super) fn node(&mut self) -> NodeId {

@@ -8,7 +8,6 @@ mod stories;
 use self::faults::Family;
 use super::settings::USUAL_DURATION;
 use super::{Fault, Kind, Preset, Settings, Start, Target, Technique};
-use crate::random::PerMille;
 use crate::{Moment, Random, Simulator, Stake};
 
 pub(super) fn draw(
@@ -24,7 +23,6 @@ pub(super) fn draw(
         transfers: simulator.transfers,
         moments: if preset == Preset::Aimed { &simulator.moments } else { &[] },
         families: Vec::new(),
-        follow_ups: 0,
         stories: Vec::new(),
         random,
     };
@@ -49,8 +47,6 @@ struct Schedule<'a> {
     moments: &'a [Moment],
     /// What this seed injects. Repeats make one likelier.
     families: Vec<Family>,
-    /// The stories that end in a checkup, before a later fault can repair what they left stuck.
-    follow_ups: PerMille,
     stories: Vec<Vec<Fault>>,
     random: Random,
 }
@@ -71,9 +67,6 @@ impl Schedule<'_> {
 
     fn varied(mut self) -> Vec<Fault> {
         self.choose_families();
-        if self.uses(Technique::FollowUps) {
-            self.follow_ups = self.random.pick(&[0, 100, 300]);
-        }
         let theme = self.theme();
         // A seed that keeps to one theme has room for twice as much of it.
         let share = |part| if theme == part { 2 } else { u64::from(theme == Theme::Everything) };
@@ -87,8 +80,8 @@ impl Schedule<'_> {
             self.add_blows();
         }
         let strays = self.random.pick(&[0, 0, 4, 12]);
-        self.add(strays, |schedule| schedule.blows(None));
-        let count = if self.uses(Technique::Checkups) { self.random.below(4) } else { 0 };
+        self.add(strays, |schedule| vec![schedule.fault(None)]);
+        let count = if self.uses(Technique::Checkups) { self.random.below(5) } else { 0 };
         self.add(count, Self::checkup);
         self.stories.sort_by_key(|story| story[0].start);
         self.stories.into_iter().flatten().collect()
@@ -115,13 +108,13 @@ impl Schedule<'_> {
 
     fn add_blows(&mut self) {
         let count = if self.moments.is_empty() { self.random.spread(12, 48) } else { 0 };
-        self.add(count, |schedule| schedule.blows(None));
+        self.add(count, |schedule| vec![schedule.fault(None)]);
         // Each moment is spared in some seeds and hit again and again in others. Faults that wait for a rare one pile
         // up, and then strike its next occurrences in a row.
         for &moment in self.moments {
             let eighths = self.random.pick(&[0, 0, 0, 1, 2, 5]) * u64::from(moment.weight) * 5;
             let count = (eighths + self.random.below(8)) / 8;
-            self.add(count, |schedule| schedule.blows(Some(moment)));
+            self.add(count, |schedule| schedule.blow(moment));
         }
         let count = if self.can_aim_at(Stake::Vote) && self.uses(Technique::Contests) {
             self.random.pick(&[0, 4, 12])
@@ -140,9 +133,6 @@ impl Schedule<'_> {
         for slice in 0..slices {
             let mut story = draw(self);
             story[0].start = Start::At((slice * duration + self.random.below(duration)) / slices);
-            if self.random.chance(self.follow_ups) {
-                story.push(Fault::order(Kind::Checkup(None)).after(story[story.len() - 1].lasts));
-            }
             self.stories.push(story);
         }
     }

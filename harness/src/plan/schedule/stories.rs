@@ -1,36 +1,18 @@
 //! The kinds of story. Each fault of one is chained to the fault before it.
 
-use std::iter::repeat_n;
-
 use super::{Family, Schedule};
 use crate::oracles::BuiltIn;
 use crate::plan::{Calls, Direction, Fault, Kind, TIMEOUT, Target, Technique, Trouble};
 use crate::{Breakage, Moment, Stake};
 
 impl Schedule<'_> {
-    /// A fault of one of this seed's families. If it is aimed, more may follow.
-    pub(super) fn blows(&mut self, aim: Option<Moment>) -> Vec<Fault> {
-        if let Some(moment) = aim.filter(|moment| moment.stake == Some(Stake::Data))
-            && self.uses(Technique::Stalls)
-            && self.random.one_in(3)
-        {
-            return self.stall_and_crash(moment);
+    /// A fault at this moment.
+    pub(super) fn blow(&mut self, moment: Moment) -> Vec<Fault> {
+        if moment.stake == Some(Stake::Data) && self.uses(Technique::Stalls) && self.random.one_in(3) {
+            self.stall_and_crash(moment)
+        } else {
+            vec![self.fault(Some(moment))]
         }
-        let mut story = vec![self.fault(aim)];
-        while aim.is_some() && self.uses(Technique::Chains) && self.random.one_in(2) {
-            story.push(match self.random.below(4) {
-                // The same node again, while the fault before still tells.
-                0 => Fault { target: Target::Subject, ..self.fault(None) }.after(self.random.below(TIMEOUT)),
-                1 => {
-                    let weighted = self.moments.iter().flat_map(|&moment| repeat_n(moment, moment.weight.into()));
-                    let aim = self.random.among(weighted);
-                    self.fault(aim)
-                }
-                // The same again, at the next such moment.
-                _ => story[0].clone(),
-            });
-        }
-        story
     }
 
     /// Stretches a sync from milliseconds to timeouts, in which the node acts on what it has not saved. The disk may
