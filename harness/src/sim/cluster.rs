@@ -7,12 +7,15 @@ use super::Io;
 use super::host::Process;
 use super::world::{Event, Local, World};
 use crate::counts::Counter;
-use crate::oracles::{BuiltIn, RECOVERABILITY};
+use crate::oracles::{BuiltIn, PROGRESS, RECOVERABILITY};
 use crate::trace::{DOWN, EventKind, SpanKind};
 use crate::{Address, Micros, Node, NodeId, NodeSet, Oracle, Order, System};
 
 /// The most pieces of background work in a row. The rest waits its turn in the queue.
 const WORK_AT_ONCE: usize = 64;
+
+/// A node that asks to run again at once runs a microsecond later. After this many of those it is taken to spin.
+const SPIN: Micros = 1000;
 
 pub(super) struct Cluster<'a, S: System> {
     system: &'a S,
@@ -70,7 +73,7 @@ impl<'a, S: System> Cluster<'a, S> {
             Local::Alarm(_) => {
                 host.process.queued_alarm = None;
                 if host.process.alarm.take_if(|alarm| *alarm <= host.clock.read(now)).is_some() {
-                    self.local_step(world, id, "timer", |node, io| node.wake(io));
+                    self.own_step(world, id, "timer", |node, io| node.wake(io));
                 } else {
                     world.queue_alarm(id);
                 }
@@ -93,7 +96,7 @@ impl<'a, S: System> Cluster<'a, S> {
             }
             Local::Work => {
                 host.process.has_work = false;
-                self.local_step(world, id, "works", |node, io| node.work(io));
+                self.own_step(world, id, "works", |node, io| node.work(io));
             }
         }
     }
@@ -147,6 +150,17 @@ impl<'a, S: System> Cluster<'a, S> {
             Err(cause) => world.witness.violate(RECOVERABILITY, format_args!("{id} refuses to start: {cause}")),
         }
         self.step(world, id, |_, io| io.world.witness.announce_built_in(BuiltIn::Start));
+    }
+
+    /// A step that the node asked for. One that always asks for the next at once would use up the run's events.
+    fn own_step(&mut self, world: &mut World<S>, id: NodeId, text: &str, act: impl FnOnce(&mut S::Node, &mut Io<S>)) {
+        self.local_step(world, id, text, act);
+        if world.hosts[id.index()].process.runs_at(world.now) >= SPIN {
+            world
+                .witness
+                .violate(PROGRESS, format_args!("{id} spins: {SPIN} times in a row, it asks to run again at once"));
+            world.is_stuck = true;
+        }
     }
 
     #[inline]

@@ -46,9 +46,21 @@ pub(super) struct Process {
     pub has_work: bool,
     pub syncs: u32,
     pub paused_until: Micros,
+    /// When it last ran of its own accord, and since when it has done so without a break.
+    ran_at: Micros,
+    running_since: Micros,
 }
 
 impl Process {
+    /// Notes a timer or a round of background work. Returns for how long those have followed each other at once.
+    pub fn runs_at(&mut self, now: Micros) -> Micros {
+        if now > self.ran_at + 1 {
+            self.running_since = now;
+        }
+        self.ran_at = now;
+        now - self.running_since
+    }
+
     pub fn is_idle(&self) -> bool {
         !self.has_work && self.syncs == 0
     }

@@ -111,11 +111,14 @@ impl<S: System> Simulation<'_, S> {
             if let Some(rivalry) = self.world.witness.rivalry.take() {
                 self.clients.probe(&mut self.world, rivalry);
             }
-            if let Some(first) = self.world.witness.violations.first()
-                && stop_at.is_none()
-            {
-                alert(first);
-                stop_at = Some(at + settings.aftermath);
+            if let Some(first) = self.world.witness.violations.first() {
+                stop_at.get_or_insert_with(|| {
+                    alert(first);
+                    at + settings.aftermath
+                });
+                if self.world.is_stuck {
+                    break;
+                }
             }
         }
         Stop::Finished

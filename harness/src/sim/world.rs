@@ -63,6 +63,8 @@ pub(super) struct World<S: System> {
     pub counters: Counters,
     pub digest: Digest,
     pub trace: Option<Box<Trace>>,
+    /// Time no longer moves, so the run must end.
+    pub is_stuck: bool,
 }
 
 impl<S: System> World<S> {
@@ -82,6 +84,7 @@ impl<S: System> World<S> {
             witness: Witness::new(moments),
             counters,
             digest: Digest::default(),
+            is_stuck: false,
         }
     }
 

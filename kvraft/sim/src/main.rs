@@ -1,6 +1,7 @@
 //! kvraft wired into the simulator. This crate only translates between the two, and draws kvraft's settings.
 
 mod client;
+mod inspect;
 mod node;
 mod observe;
 
@@ -33,11 +34,6 @@ pub enum Packet {
     Response(Response),
 }
 
-const BOUNDED_STORAGE: Property = Property {
-    name: "bounded-storage",
-    claim: "A node at rest keeps no more entries, in memory or on disk, and no more snapshots than its settings ask for.",
-};
-
 /// kvraft, with its settings for one run.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct KvRaft(Settings);
@@ -59,7 +55,7 @@ impl System for KvRaft {
     type Client = client::Client;
     type Oracle = RaftOracle;
 
-    const PROPERTIES: &[Property] = &[BOUNDED_STORAGE];
+    const PROPERTIES: &[Property] = &[inspect::BOUNDED_STORAGE, inspect::SESSION_EXPIRY];
     const MOMENTS: &[Moment] = node::MOMENTS;
     const RECONFIGURES: bool = true;
     const TRANSFERS: bool = true;
@@ -100,14 +96,11 @@ impl System for KvRaft {
     }
 
     fn inspect(&self, node: &node::Node, files: &[File], witness: &mut Witness) {
-        let Some(Snapshots { every, trailing_entries, backups }) = self.0.snapshots else { return };
-        let entries = node.server.applied().saturating_sub(node.server.raft().log().base().index.min(node.file_base));
-        let snapshots = files.iter().filter(|file| matches!(file, File::Snapshot(_))).count();
-        if entries >= every + trailing_entries || snapshots > backups + 1 {
-            witness.violate(
-                BOUNDED_STORAGE,
-                format_args!("a node keeps {entries} applied entries and {snapshots} snapshots"),
-            );
+        if let Some(snapshots) = self.0.snapshots {
+            inspect::check_storage(node, files, snapshots, witness);
+        }
+        if let Some(timeout) = self.0.session_timeout {
+            inspect::check_sessions(&node.server, timeout, witness);
         }
     }
 

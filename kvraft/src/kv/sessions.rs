@@ -32,6 +32,14 @@ impl Session {
 }
 
 impl Sessions {
+    pub fn len(&self) -> usize {
+        self.open.len()
+    }
+
+    pub fn age(&self, id: SessionId) -> Option<Micros> {
+        self.open.get(&id).map(|session| self.clock - session.last_active)
+    }
+
     pub fn advance(&mut self, elapsed: Micros) {
         self.clock = self.clock.saturating_add(elapsed);
     }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::sessions::Sessions;
 use super::{Action, Change, Command, Key, Output, SessionId, Value};
 use crate::storage::Corruption;
-use crate::{Answer, Index};
+use crate::{Answer, Index, Micros};
 
 /// Everything that applying the log builds. It depends on the commands alone, so all replicas hold the same.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -20,6 +20,16 @@ impl Store {
     /// The value of `key` on this replica, which may be behind.
     pub fn get(&self, key: &str) -> Option<Value> {
         self.values.get(key).cloned()
+    }
+
+    /// How many sessions are stored. Expired ones go when that has doubled.
+    pub fn session_count(&self) -> usize {
+        self.sessions.len()
+    }
+
+    /// For how long, in logged time, a stored session has been idle.
+    pub fn session_age(&self, id: SessionId) -> Option<Micros> {
+        self.sessions.age(id)
     }
 
     /// Applies the command at `index`. There is no answer to a change that its client has moved on from.

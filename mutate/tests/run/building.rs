@@ -38,6 +38,22 @@ fn a_workspace_inside_a_repository_builds_with_all_that_it_reaches_for() {
     project.mutate(&run).exits(3);
 }
 
+#[test]
+fn a_build_script_that_calls_git_sees_the_history_and_cannot_change_it() {
+    let script = r#"fn main() {
+        let git = |args: &[&str]| std::process::Command::new("git").args(args).output().unwrap().stdout;
+        git(&["tag", "stray"]);
+        println!("cargo::rustc-env=SUBJECT={}", String::from_utf8(git(&["log", "--format=%s"])).unwrap());
+    }"#;
+    let code =
+        "pub fn skip() -> usize { 1 }\n#[test] fn knows() { assert_eq!(&env!(\"SUBJECT\")[skip()..], \"tart\"); }";
+    let project = Project::package(&[("build.rs", script), ("src/lib.rs", code)], &[mutant("more", "skip", "1", "2")]);
+    let project = project.in_git();
+    project.mutate(&["run"]).exits(0);
+    project.has_outcomes(&[("more", "killed knows")]);
+    assert_eq!(project.git(&["tag"]), "");
+}
+
 const STRICT: &str = r#"
 #![deny(warnings)]
 #![forbid(unused_variables, unsafe_code)]

@@ -73,12 +73,17 @@ fn repositories_in_newer_formats_work() {
         let project = requiring("", "test -f tracked.log; git log | grep Start");
         project.write("tracked.log", "");
         // An older git knows neither format.
-        if Ran::from(project.program("git").args(["init", format])).code != 0 {
+        let is_known = Ran::from(project.program("git").args(["init", format])).code == 0;
+        if !is_known {
             project.git(&["init"]);
         }
         project.commit("Start");
         project.write(".gitignore", "*.log\n");
         project.mutate(&["run"]).exits(0);
+        if is_known {
+            project.mutate(&["gate", "--base", "HEAD"]).exits(2).says("from a git repository").says("--base-results");
+            project.mutate(&["add", "old", "--why", "Again.", "--revert", "HEAD"]).exits(2).says("git history");
+        }
     }
 }
 

@@ -1,31 +1,18 @@
 //! Closed-loop clients. All retries of a call are one operation in the history.
 
+mod duties;
+
 use std::hash::Hash;
 
-use smol_str::SmolStr;
-
+use self::duties::Duty;
 use super::workload::Workload;
 use super::world::{Event, World};
 use crate::counts::Counter;
 use crate::history::{Call, History, OpId, Outcome};
-use crate::oracles::Rivalry;
 use crate::plan::Calls;
 use crate::random::Concern;
 use crate::trace::EventKind;
-use crate::{Address, Client, ClientId, Micros, NodeId, NodeSet, Oracle, Plan, Random, Reaction, System};
-
-/// A call that a client does not choose for itself.
-#[derive(Clone, Debug)]
-enum Duty {
-    /// These four are for checkups, and are repeated until they succeed.
-    Write,
-    Read,
-    /// A read that stays with this node until it is answered or turned away.
-    Visit(NodeId),
-    Audit(SmolStr),
-    ProbeWrite(Rivalry),
-    ProbeRead(SmolStr, NodeId),
-}
+use crate::{Address, Client, ClientId, Micros, NodeId, Oracle, Plan, Random, Reaction, System};
 
 struct Attempt {
     operation: OpId,
@@ -111,40 +98,11 @@ impl<S: System> Clients<S> {
         }
     }
 
-    /// Has up to two clients write and then read.
-    pub fn require_service(&mut self, world: &mut World<S>) {
-        for id in (0..self.callers.len().min(2) as u8).map(ClientId) {
-            self.assign(world, id, Duty::Read);
-            self.assign(world, id, Duty::Write);
-        }
-    }
-
-    pub fn require_responses(&mut self, world: &mut World<S>, nodes: NodeSet) {
-        for (id, node) in (0..self.callers.len() as u8).cycle().zip(nodes.iter()) {
-            self.assign(world, ClientId(id), Duty::Visit(node));
-        }
-    }
-
+    /// Has every client make only such calls, from now on and with no pause.
     pub fn rush(&mut self, world: &mut World<S>, calls: Calls, until: Micros) {
         (self.rush, self.rush_until, self.quiet_until) = (calls, until, 0);
         for (id, caller) in (0..).map(ClientId).zip(&mut self.callers).filter(|(_, caller)| caller.attempt.is_none()) {
             caller.wake_at(world, id, world.now + 1);
-        }
-    }
-
-    /// Has every ledger read.
-    pub fn require_audit(&mut self, world: &mut World<S>) {
-        for (id, ledger) in (0..self.callers.len() as u8).cycle().zip(self.workload.ledgers.clone()) {
-            self.assign(world, ClientId(id), Duty::Audit(ledger));
-        }
-    }
-
-    /// Has the prober drop what it is doing, and look for a stale read.
-    pub fn probe(&mut self, world: &mut World<S>, rivalry: Rivalry) {
-        if let Some(id) = self.prober.filter(|_| !self.in_checkup) {
-            self.finish(world, id, Outcome::Unknown);
-            self.callers[id.index()].duties.clear();
-            self.assign(world, id, Duty::ProbeWrite(rivalry));
         }
     }
 
@@ -199,14 +157,6 @@ impl<S: System> Clients<S> {
         }
     }
 
-    fn assign(&mut self, world: &mut World<S>, id: ClientId, duty: Duty) {
-        let caller = &mut self.callers[id.index()];
-        caller.duties.push(duty);
-        if caller.attempt.is_none() {
-            caller.wake_at(world, id, world.now + 1);
-        }
-    }
-
     fn begin(&mut self, world: &mut World<S>, id: ClientId) {
         let settings = world.settings.workload;
         let caller = &mut self.callers[id.index()];
@@ -225,12 +175,10 @@ impl<S: System> Clients<S> {
                 self.workload.call(index, reads, &mut caller.random)
             }
         };
-        match duty {
-            Some(Duty::ProbeWrite(Rivalry { current: node, .. }) | Duty::ProbeRead(_, node) | Duty::Visit(node)) => {
-                caller.node = node
-            }
-            _ if caller.random.chance(settings.wander) => caller.wander(world),
-            _ => {}
+        match duty.as_ref().and_then(Duty::node) {
+            Some(node) => caller.node = node,
+            None if caller.random.chance(settings.wander) => caller.wander(world),
+            None => {}
         }
         world.record(Some(id.into()), EventKind::Call, format_args!("calls {key} {call}"));
         if duty.is_none() && settings.turnover > 0 && caller.random.chance(settings.turnover) {
@@ -252,18 +200,10 @@ impl<S: System> Clients<S> {
         world.counters.add_if(took_effect, Counter::Ops);
         world.counters.add_if(outcome == Outcome::Unknown, Counter::UnknownOps);
         let begun = &self.history.operations()[operation.index()];
-        match duty {
-            Some(Duty::ProbeWrite(Rivalry { deposed, .. })) if took_effect => {
-                caller.duties.push(Duty::ProbeRead(begun.key.clone(), deposed));
-            }
-            Some(Duty::Audit(_)) if took_effect => self.audits.push(operation.index()),
-            Some(duty @ (Duty::Write | Duty::Read | Duty::Visit(_) | Duty::Audit(_) | Duty::ProbeWrite(_)))
-                if !took_effect =>
-            {
-                caller.duties.push(duty);
-            }
-            _ => {}
+        if took_effect && matches!(duty, Some(Duty::Audit(_))) {
+            self.audits.push(operation.index());
         }
+        caller.duties.extend(duty.and_then(|duty| duty.sequel(&begun.key, took_effect)));
         self.workload.learn(&begun.key, &begun.call, &outcome);
         self.history.complete(operation, outcome, world.now);
         let think =
