@@ -66,7 +66,7 @@ impl BuiltIn {
     pub const ALL: &[Moment] = &[
         Moment::new("syncs", "begins a sync").times(4).risks(Stake::Data),
         Moment::new("replies", "answers a client"),
-        Moment::new("starts", "starts"),
+        Moment::new("starts", "starts").risks(Stake::Data),
         Moment::new("late-deliveries", "gets a late message"),
         Moment::new("late-writes", "begins a sync for a late message").times(3).risks(Stake::Data),
         Moment::new("unnoticed-takeovers", "is deposed unawares"),

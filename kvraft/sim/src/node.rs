@@ -34,7 +34,6 @@ impl Node {
     }
 
     fn carry_out(&mut self, io: &mut Io<KvRaft>) {
-        let base = self.server.raft().log().base().index;
         let outbox = self.server.outbox();
         for (to, message) in drain(outbox.messages) {
             announce(io, &message);
@@ -43,11 +42,13 @@ impl Node {
         for response in drain(outbox.responses) {
             io.send(ClientId(response.caller.client.0 as u8), Packet::Response(response));
         }
+        let mut replaces_log = false;
         for request in drain(outbox.disk) {
-            if matches!(request, DiskRequest::Rename(_, File::Log)) {
-                self.file_base = base;
-            }
+            replaces_log |= matches!(request, DiskRequest::Rename(_, File::Log));
             issue(io, request);
+        }
+        if replaces_log {
+            self.file_base = self.server.raft().log().base().index;
         }
         io.wake_at(self.server.deadline());
         if self.server.has_backlog() {

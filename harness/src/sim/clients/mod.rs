@@ -34,8 +34,8 @@ struct Caller<C> {
     duties: Vec<Duty>,
     /// When to retry, or to begin the next call.
     due: Option<Micros>,
-    /// The earliest time that has an event in the queue.
-    queued: Option<Micros>,
+    /// The times that have an event in the queue, the earliest last. An old one may serve for a later retry.
+    queued: Vec<Micros>,
 }
 
 pub(super) struct Clients<S: System> {
@@ -65,7 +65,7 @@ impl<S: System> Clients<S> {
                 attempt: None,
                 duties: Vec::new(),
                 due: None,
-                queued: None,
+                queued: Vec::new(),
             }
         };
         let mut clients = Self {
@@ -108,9 +108,7 @@ impl<S: System> Clients<S> {
 
     pub fn wake(&mut self, world: &mut World<S>, id: ClientId) {
         let (now, caller) = (world.now, &mut self.callers[id.index()]);
-        if caller.queued.take_if(|queued| *queued == now).is_none() {
-            return;
-        }
+        caller.queued.pop();
         match (caller.due.take(), &mut caller.attempt) {
             (None, _) => {}
             (Some(due), _) if now < due => caller.wake_at(world, id, due),
@@ -236,8 +234,8 @@ impl<C> Caller<C> {
 
     fn wake_at<S: System>(&mut self, world: &mut World<S>, id: ClientId, at: Micros) {
         self.due = Some(at);
-        if self.queued.is_none_or(|queued| at < queued) {
-            self.queued = Some(at);
+        if self.queued.last().is_none_or(|&queued| at < queued) {
+            self.queued.push(at);
             world.queue.push(at, Event::Client(id));
         }
     }
