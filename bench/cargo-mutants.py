@@ -78,7 +78,9 @@ def compare(scratch):
     theirs = {each["scenario"]["Mutant"]["name"]: each["summary"] for each in outcomes if each["scenario"] != "Baseline"}
 
     declare(project, mutants)
-    our_time = timed(["mutate", "run", "--jobs", JOBS], project, {0, 1}, MUTATE_CACHE_DIR=str(scratch / "cache"))
+    # A short run feels every hiccup of the machine, so this is the median of three, each with an empty cache.
+    caches = [str(scratch / f"cache{number}") for number in range(3)]
+    our_time = sorted(timed(["mutate", "run", "--jobs", JOBS], project, {0, 1}, MUTATE_CACHE_DIR=cache) for cache in caches)[1]
     rows = json.loads((project / "reports/matrix.json").read_text())["mutants"]
 
     pairs = [(theirs[row["why"]], row["verdict"], row["why"]) for row in rows]

@@ -29,6 +29,7 @@ pub(super) fn check_rivals(nodes: &[Shadow], committed: &Committed, witness: &mu
         let would_grant = nodes.iter().filter(|voter| voter.status.last <= rival.status.last);
         let voters: NodeSet = would_grant.map(|voter| voter.id).collect();
         if rival.membership.is_quorum(voters) {
+            let voters = voters.within(rival.membership.voters.union(rival.membership.outgoing));
             let (id, lacking) = (rival.id, committed.first_missing_from(rival));
             witness
                 .violate(PROPERTY, format_args!("{id} lacks committed entry {lacking}, yet {voters} could elect it"));
