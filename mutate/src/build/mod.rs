@@ -121,7 +121,7 @@ impl<'a> Builder<'a> {
         if self.can_weave() && probed != weave::plain(plan) {
             let limit = self.limit()?;
             match self.build(&probed, Some(limit))? {
-                Err(failure) if failure.ending != Ending::TimedOut => {}
+                Err(failure) if failure.ending != Ending::TimedOut && weave::may_blame_probes(&failure.errors) => {}
                 attempt => return Ok((attempt, true)),
             }
         }

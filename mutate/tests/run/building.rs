@@ -54,6 +54,12 @@ fn a_build_script_that_calls_git_sees_the_history_and_cannot_change_it() {
     assert_eq!(project.git(&["tag"]), "");
 }
 
+/// Writes `wrap` beside the project: a rustc wrapper that notes each call in `wrapped`.
+fn write_wrapper(project: &Project) {
+    project.write("../wrap", format!("#!/bin/sh\necho \"$@\" >> {:?}\nexec \"$@\"\n", project.outside("wrapped")));
+    fs::set_permissions(project.outside("wrap"), PermissionsExt::from_mode(0o755)).unwrap();
+}
+
 const STRICT: &str = r#"
 #![deny(warnings)]
 #![forbid(unused_variables, unsafe_code)]
@@ -67,8 +73,7 @@ pub fn least(a: u32, b: u32) -> u32 { a.min(b) }
 fn lints_stop_no_mutant_and_the_users_flags_and_wrapper_are_kept() {
     let project = Project::package(&[("src/lib.rs", STRICT)], &[mutant("left", "least", "$a.min($b)", "$a")]);
     project.append("Cargo.toml", "[lints.rust]\nunused = 'forbid'\n");
-    project.write("../wrap", format!("#!/bin/sh\necho \"$@\" >> {:?}\nexec \"$@\"\n", project.outside("wrapped")));
-    fs::set_permissions(project.outside("wrap"), PermissionsExt::from_mode(0o755)).unwrap();
+    write_wrapper(&project);
     // It lies above the project, and also above the copy: read twice, it would give the flag twice.
     let config =
         format!("[build]\nrustflags = ['--cfg', 'simulated']\nrustc-wrapper = {:?}\n", project.outside("wrap"));
@@ -115,8 +120,7 @@ fn no_build_runs_the_code_of_another() {
 #[test]
 fn a_build_stays_warm() {
     let project = Project::quorum(&mutant("half", "has_quorum", "$a > $b", "$a >= $b"));
-    project.write("../wrap", format!("#!/bin/sh\necho \"$@\" >> {:?}\nexec \"$@\"\n", project.outside("wrapped")));
-    fs::set_permissions(project.outside("wrap"), PermissionsExt::from_mode(0o755)).unwrap();
+    write_wrapper(&project);
     let compiles = || {
         Ran::from(project.command().args(["run", "--fresh"]).env("RUSTC_WRAPPER", project.outside("wrap"))).exits(0);
         project.noted("wrapped").iter().filter(|line| line.contains("--crate-name quorum")).count()
@@ -124,6 +128,16 @@ fn a_build_stays_warm() {
     assert_eq!([compiles(), compiles()], [2, 2]);
     project.append("src/main.rs", "// An edit.\n");
     assert_eq!(compiles(), 3);
+}
+
+#[test]
+fn a_mutant_with_an_unknown_name_is_compiled_once() {
+    let project = Project::quorum(&mutant("typo", "transfer", "1", "one"));
+    write_wrapper(&project);
+    Ran::from(project.command().args(["run", "--isolated"]).env("RUSTC_WRAPPER", project.outside("wrap"))).exits(1);
+    project.has_outcomes(&[("typo", "invalid unbuildable")]);
+    // Once for the baseline, and once for the mutant.
+    assert_eq!(project.noted("wrapped").iter().filter(|line| line.contains("src/lib.rs")).count(), 2);
 }
 
 #[test]

@@ -101,6 +101,20 @@ pub(crate) fn probed(plan: &Plan, home: &Home) -> Overlay {
     plan.files.iter().map(render).collect()
 }
 
+/// Whether the errors of a probed build might go away without the probes. A probe is a call that returns nothing, so
+/// it cannot make a type lack a trait or a method, nor hide any name but those of its own path.
+pub(crate) fn may_blame_probes(errors: &[CompileError]) -> bool {
+    const LACKS: [&str; 5] = ["error[E0277]", "error[E0369]", "error[E0425]", "error[E0433]", "error[E0599]"];
+    let is_mutants_own = |error: &CompileError| {
+        let headline = error.text.lines().next().unwrap_or_default();
+        LACKS.iter().any(|code| headline.starts_with(code))
+            && !headline.contains("__mutate_")
+            && !headline.contains("`super`")
+    };
+    let mut located = errors.iter().filter(|error| !error.labelled.is_empty()).peekable();
+    located.peek().is_none() || !located.all(is_mutants_own)
+}
+
 /// The files of one mutant, exactly as declared.
 pub(crate) fn plain(plan: &Plan) -> Overlay {
     plan.files.iter().map(|file| (file.path.clone(), file.change.mutated())).collect()
