@@ -95,6 +95,10 @@ pub(crate) struct Executable {
 /// An error of the compiler's.
 #[derive(Debug)]
 pub(crate) struct CompileError {
+    /// Such as `E0308`, or empty.
+    pub(crate) code: String,
+    pub(crate) message: String,
+    /// As the compiler prints it.
     pub(crate) text: String,
     /// Where it is, and the macro calls that led there.
     pub(crate) primary: Vec<Span>,
@@ -158,6 +162,8 @@ impl Messages {
         // A library and its tests are compiled apart, and give the same errors.
         if !self.errors.iter().any(|known| known.text == text) {
             self.errors.push(CompileError {
+                code: error.code.map(|code| code.code).unwrap_or_default(),
+                message: error.message,
                 text,
                 primary: Span::all(error.spans.iter().filter(|span| span.is_primary)),
                 labelled: Span::all(error.spans.iter()),

@@ -11,7 +11,7 @@ use syn::{Attribute, Signature};
 use super::flatten::one_line;
 
 /// The error for a call that is not `const`, where one has to be.
-pub(super) const NOT_CONST: &str = "error[E0015]";
+pub(super) const NOT_CONST: &str = "E0015";
 
 /// Attributes that an unused function can do without. Others may remove or rewrite the function.
 const INERT: [&str; 10] =

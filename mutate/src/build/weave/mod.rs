@@ -104,12 +104,9 @@ pub(crate) fn probed(plan: &Plan, home: &Home) -> Overlay {
 /// Whether the errors of a probed build might go away without the probes. A probe is a call that returns nothing, so
 /// it cannot make a type lack a trait or a method, nor hide any name but those of its own path.
 pub(crate) fn may_blame_probes(errors: &[CompileError]) -> bool {
-    const LACKS: [&str; 5] = ["error[E0277]", "error[E0369]", "error[E0425]", "error[E0433]", "error[E0599]"];
-    let is_mutants_own = |error: &CompileError| {
-        let headline = error.text.lines().next().unwrap_or_default();
-        LACKS.iter().any(|code| headline.starts_with(code))
-            && !headline.contains("__mutate_")
-            && !headline.contains("`super`")
+    const LACKS: [&str; 5] = ["E0277", "E0369", "E0425", "E0433", "E0599"];
+    let is_mutants_own = |CompileError { code, message, .. }: &CompileError| {
+        LACKS.contains(&code.as_str()) && !message.contains("__mutate_") && !message.contains("`super`")
     };
     let mut located = errors.iter().filter(|error| !error.labelled.is_empty()).peekable();
     located.peek().is_none() || !located.all(is_mutants_own)
@@ -203,7 +200,7 @@ impl Weave {
         let owners = |spans: &[Span]| spans.iter().filter_map(|span| self.owner_at(span)).collect::<BTreeSet<_>>();
         let (primary, labelled, noted) = (owners(&error.primary), owners(&error.labelled), owners(&error.noted));
         // Inside a macro's closure, one copy may fix the type that another must return. A note then points to it.
-        let clashes = error.text.starts_with("error[E0308]") && !noted.is_subset(&primary);
+        let clashes = error.code == "E0308" && !noted.is_subset(&primary);
         match primary.first() {
             Some(Owner::Copy(id)) if labelled.len() == 1 && !clashes => Blame::Certain(*id),
             _ => Blame::Suspected(
@@ -214,8 +211,9 @@ impl Weave {
 
     /// The mutants of the functions that lost their `const`, if the error is that one of them needs it.
     fn needed_as_const(&self, error: &CompileError) -> Vec<Id> {
-        let headline = error.text.lines().next().filter(|line| line.starts_with(constness::NOT_CONST));
-        let is_named = |name: &str| headline.is_some_and(|line| line.split(['`', ':', '#']).any(|word| word == name));
+        let is_named = |name: &str| {
+            error.code == constness::NOT_CONST && error.message.split(['`', ':', '#']).any(|word| word == name)
+        };
         self.no_longer_const.iter().filter(|(name, _)| is_named(name)).map(|&(_, id)| id).collect()
     }
 

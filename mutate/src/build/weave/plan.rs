@@ -48,7 +48,7 @@ impl<'a> Plan<'a> {
 
     /// Whether it can share a build with other mutants.
     pub(crate) fn can_be_woven(&self) -> bool {
-        self.files.iter().all(|file| file.is_all_grafts) && self.grafts().all(|(_, graft)| graft.can_be_copied)
+        self.is_only_grafts(|graft| graft.can_be_copied)
     }
 
     /// Whether weaving it takes the `const` off a function.
@@ -58,7 +58,11 @@ impl<'a> Plan<'a> {
 
     /// Whether silent probes prove that none of the mutated code ran.
     pub(crate) fn is_fully_probed(&self) -> bool {
-        self.files.iter().all(|file| file.is_all_grafts) && self.grafts().all(|(_, graft)| graft.probe.is_some())
+        self.is_only_grafts(|graft| graft.probe.is_some())
+    }
+
+    fn is_only_grafts(&self, suits: impl Fn(&Graft) -> bool) -> bool {
+        self.files.iter().all(|file| file.is_all_grafts && file.grafts.iter().all(&suits))
     }
 
     /// The line of the unmutated file at `path` from which `line` of the mutated one came.
