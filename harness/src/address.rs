@@ -61,7 +61,7 @@ pub struct NodeSet(pub(crate) u8);
 
 impl NodeSet {
     pub(crate) fn first(count: u8) -> Self {
-        (0..count).map(NodeId).collect()
+        Self(((1u16 << count) - 1) as u8)
     }
 
     #[inline]

@@ -67,12 +67,14 @@ impl Default for Counters {
 impl Counters {
     #[inline]
     pub fn add(&mut self, counter: Counter) {
-        self.0[counter as usize] += 1;
+        self.add_if(true, counter);
     }
 
     #[inline]
     pub fn add_if(&mut self, happened: bool, counter: Counter) {
-        self.0[counter as usize] += u64::from(happened);
+        // No count comes near the limit, and this is one instruction.
+        let count = &mut self.0[counter as usize];
+        *count = count.wrapping_add(happened.into());
     }
 
     #[inline]

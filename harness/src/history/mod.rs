@@ -72,10 +72,15 @@ impl fmt::Display for Verdict {
 }
 
 impl History {
+    pub(crate) fn with_capacity(calls: usize) -> Self {
+        Self { operations: Vec::with_capacity(calls), key_of: Vec::with_capacity(calls), ..Self::default() }
+    }
+
     /// Records that `process` made a call. `at` is a label for display, and has no part in the verdict.
     pub fn invoke(&mut self, process: u64, key: SmolStr, call: Call, at: u64) -> OpId {
         let id = OpId::new(self.operations.len());
-        let number = *self.key_numbers.entry(key.clone()).or_insert_with(|| {
+        let number = self.key_numbers.get(&key).copied().unwrap_or_else(|| {
+            self.key_numbers.insert(key.clone(), self.keys.len());
             self.keys.push(Vec::new());
             self.keys.len() - 1
         });
@@ -97,6 +102,7 @@ impl History {
     }
 
     /// Every operation, in the order of the calls.
+    #[inline]
     pub fn operations(&self) -> &[Operation] {
         &self.operations
     }

@@ -1,7 +1,7 @@
 //! Lost and repeated writes. A ledger is a key that is only ever appended to, each time with a token that names the
 //! call, so its final value lists every append that took effect.
 
-use smol_str::{SmolStr, format_smolstr};
+use smol_str::{SmolStr, SmolStrBuilder};
 
 use super::{Property, Witness};
 use crate::history::{Call, History, Operation, Outcome, Value};
@@ -18,7 +18,10 @@ pub(crate) const EXACTLY_ONCE: Property = Property {
 
 /// The token of the call at `index` in the history.
 pub(crate) fn token(index: usize) -> SmolStr {
-    format_smolstr!("{index};")
+    let mut token = SmolStrBuilder::new();
+    token.push_str(itoa::Buffer::new().format(index));
+    token.push(';');
+    token.finish()
 }
 
 /// Checks the `audits`: reads of each ledger, by their index in the history, made after every other call had ended.

@@ -118,18 +118,29 @@ pub struct Witness {
     pub(crate) violations: Vec<Violation>,
     pub(crate) triggers: Vec<Trigger>,
     pub(crate) rivalry: Option<Rivalry>,
+    /// Whether any of those three has been reported to since the simulator last looked.
+    pub(crate) has_news: bool,
     watches: Vec<Watch>,
 }
 
 impl Witness {
     pub(crate) fn new(moments: &[Moment]) -> Self {
         let watches = moments.iter().map(|&moment| Watch { moment, count: 0, waiting: VecDeque::new() }).collect();
-        Self { now: 0, node: None, violations: Vec::new(), triggers: Vec::new(), rivalry: None, watches }
+        Self {
+            now: 0,
+            node: None,
+            violations: Vec::new(),
+            triggers: Vec::new(),
+            rivalry: None,
+            has_news: false,
+            watches,
+        }
     }
 
     /// Reports that `property` is broken. Only the first report of each is kept.
     #[cold]
     pub fn violate(&mut self, property: Property, detail: impl Display) {
+        self.has_news = true;
         if self.violations.iter().all(|violation| violation.property != property.name) {
             let detail = detail.to_string();
             self.violations.push(Violation { property: property.name, detail, at: self.now, node: self.node });
@@ -139,6 +150,7 @@ impl Witness {
     /// Reports that this node has taken over from `deposed`, which does not know it. A client may then write here and
     /// read there.
     pub fn supersedes(&mut self, deposed: NodeId) {
+        self.has_news = true;
         self.rivalry = self.node.map(|current| Rivalry { current, deposed });
         self.announce_at(BuiltIn::Superseded as usize, Some(deposed));
     }
@@ -147,8 +159,14 @@ impl Witness {
     ///
     /// # Panics
     /// If neither the system nor its oracle lists the moment.
+    #[inline]
     pub fn announce(&mut self, moment: Moment) {
-        self.announce_at(self.place(moment.name), self.node);
+        self.announce_named(moment.name);
+    }
+
+    #[cold]
+    fn announce_named(&mut self, name: &str) {
+        self.announce_at(self.place(name), self.node);
     }
 
     /// Spares the simulator's own, frequent moments the search by name.
@@ -164,6 +182,7 @@ impl Witness {
         if let Some(subject) = subject
             && let Some(fault) = watch.waiting.pop_front()
         {
+            self.has_news = true;
             self.triggers.push(Trigger { fault, subject });
         }
     }

@@ -1,10 +1,11 @@
 //! The nodes: starting them, feeding them, and stopping them.
 
 use std::fmt::Display;
-use std::hash::Hash;
 
 use super::Io;
-use super::host::Process;
+use super::host::{Process, UNSET};
+use super::mail::Envelope;
+use super::rarely;
 use super::world::{Event, Local, World};
 use crate::counts::Counter;
 use crate::oracles::{BuiltIn, PROGRESS, RECOVERABILITY};
@@ -32,24 +33,27 @@ impl<'a, S: System> Cluster<'a, S> {
         Self { system, nodes: all.iter().map(|_| None).collect(), described: vec![String::new(); all.len()] }
     }
 
+    #[inline]
     pub fn is_up(&self, id: NodeId) -> bool {
         self.nodes[id.index()].is_some()
     }
 
     #[inline]
-    pub fn deliver(&mut self, world: &mut World<S>, from: Address, id: NodeId, sent_at: Micros, message: S::Message) {
-        let to = id.into();
+    pub fn deliver(&mut self, world: &mut World<S>, id: NodeId, envelope: Envelope) {
+        let Envelope { from, sent_at, parcel, .. } = envelope;
         if !self.is_up(id) {
-            world.record(Some(to), EventKind::Lost { from, sent_at }, &message);
+            world.lose(envelope);
         } else if let Some(at) = resumption(world, id) {
-            world.queue.push(at, Event::Message { from, to, sent_at, message });
+            world.queue.push(at, Event::Message(envelope));
         } else {
-            world.counters.add(Counter::Messages);
-            (world.now, id, &message).hash(&mut world.digest);
-            world.record(Some(to), EventKind::Delivered { from, sent_at }, &message);
+            world.deliver(envelope);
             let syncs = world.hosts[id.index()].process.syncs;
-            self.step(world, id, |node, io| node.receive(io, from, message));
-            if world.now - sent_at > world.settings.network.latency.max && matches!(from, Address::Node(_)) {
+            self.step(world, id, |node, io| {
+                let message = io.world.mail.take(parcel);
+                node.receive(io, from, message);
+            });
+            if matches!(from, Address::Node(_)) & (world.now - sent_at > world.settings.network.latency.max) {
+                rarely();
                 world.witness.announce_built_in(BuiltIn::Late);
                 if world.hosts[id.index()].process.syncs > syncs {
                     world.witness.announce_built_in(BuiltIn::LateSync);
@@ -69,10 +73,11 @@ impl<'a, S: System> Cluster<'a, S> {
         let (now, host) = (world.now, &mut world.hosts[id.index()]);
         match input {
             Local::Boot => self.boot(world, id),
-            Local::Alarm(queued) if host.process.queued_alarm != Some(queued) => {}
+            Local::Alarm(queued) if host.process.queued_alarm != queued => {}
             Local::Alarm(_) => {
-                host.process.queued_alarm = None;
-                if host.process.alarm.take_if(|alarm| *alarm <= host.clock.read(now)).is_some() {
+                host.process.queued_alarm = UNSET;
+                if host.process.alarm <= host.clock.read(now) {
+                    host.process.alarm = UNSET;
                     self.own_step(world, id, "timer", |node, io| node.wake(io));
                 } else {
                     world.queue_alarm(id);
@@ -139,6 +144,7 @@ impl<'a, S: System> Cluster<'a, S> {
         world.witness.node = None;
     }
 
+    #[cold]
     fn boot(&mut self, world: &mut World<S>, id: NodeId) {
         let files = world.hosts[id.index()].disk.files();
         let files: Vec<_> = files.iter().map(|(file, bytes)| (*file, &bytes[..])).collect();
@@ -191,7 +197,11 @@ impl<'a, S: System> Cluster<'a, S> {
         for done in 0.. {
             world.oracle.observe(id, node, &mut world.witness);
             let process = &mut world.hosts[id.index()].process;
-            if !process.has_work || world.settings.hosts.work_lag > 0 {
+            if !process.has_work {
+                break;
+            }
+            rarely();
+            if world.settings.hosts.work_lag > 0 {
                 break;
             }
             if done == WORK_AT_ONCE {
@@ -225,5 +235,9 @@ impl<'a, S: System> Cluster<'a, S> {
 #[inline]
 fn resumption<S: System>(world: &mut World<S>, id: NodeId) -> Option<Micros> {
     let host = &mut world.hosts[id.index()];
-    (world.now < host.process.paused_until).then(|| host.process.paused_until + host.random.below(100))
+    if world.now >= host.process.paused_until {
+        return None;
+    }
+    rarely();
+    Some(host.process.paused_until + host.random.below(100))
 }

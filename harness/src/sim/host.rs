@@ -36,19 +36,36 @@ impl Clock {
     }
 }
 
+/// Stands for no alarm.
+pub(super) const UNSET: Micros = Micros::MAX;
+
 /// What dies with the process.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Process {
     /// When the node wants to be woken, by its own clock.
-    pub alarm: Option<Micros>,
+    pub alarm: Micros,
     /// The earliest alarm that has an event in the queue. A later one needs none yet.
-    pub queued_alarm: Option<Micros>,
+    pub queued_alarm: Micros,
     pub has_work: bool,
     pub syncs: u32,
     pub paused_until: Micros,
     /// When it last ran of its own accord, and since when it has done so without a break.
     ran_at: Micros,
     running_since: Micros,
+}
+
+impl Default for Process {
+    fn default() -> Self {
+        Self {
+            alarm: UNSET,
+            queued_alarm: UNSET,
+            has_work: false,
+            syncs: 0,
+            paused_until: 0,
+            ran_at: 0,
+            running_since: 0,
+        }
+    }
 }
 
 impl Process {

@@ -2,6 +2,7 @@
 
 use super::disk::Flush;
 use super::host::Host;
+use super::mail::Parcel;
 use super::world::{Local, World};
 use crate::oracles::BuiltIn;
 use crate::{Address, Micros, Moment, NodeId, Oracle, Random, Settings, System};
@@ -37,22 +38,26 @@ impl<S: System> Io<'_, S> {
     /// Sends a message, which may be lost, repeated, delayed or overtaken. One to an unknown address is lost.
     #[inline(always)]
     pub fn send(&mut self, to: impl Into<Address>, message: S::Message) {
-        let to = to.into();
+        let parcel = self.world.mail.put(message);
+        self.post(to.into(), parcel);
+    }
+
+    fn post(&mut self, to: Address, parcel: Parcel) {
         if !self.world.has(to) {
-            return;
+            return drop(self.world.mail.take(parcel));
         }
         if let Address::Client(_) = to {
             self.world.witness.announce_built_in(BuiltIn::Reply);
         }
-        self.world.oracle.sent(self.id, to, &message);
-        self.world.send(self.id.into(), to, message);
+        self.world.oracle.sent(self.id, to, self.world.mail.read(parcel));
+        self.world.send(self.id.into(), to, parcel);
     }
 
     /// Asks for one call of [`Node::wake`](crate::Node::wake), at `time` by this node's clock or later. It takes the
     /// place of any earlier request.
     #[inline]
     pub fn wake_at(&mut self, time: Micros) {
-        self.host().process.alarm = Some(time);
+        self.host().process.alarm = time;
     }
 
     /// Asks for one call of [`Node::work`](crate::Node::work), at once or after a while.

@@ -6,6 +6,7 @@ mod cluster;
 mod disk;
 mod host;
 mod io;
+mod mail;
 mod nemesis;
 mod network;
 mod panics;
@@ -18,6 +19,7 @@ use self::checkup::{Checkup, Standing};
 use self::clients::Clients;
 use self::cluster::Cluster;
 pub use self::io::Io;
+use self::mail::Envelope;
 use self::network::Arrival;
 pub use self::run::{Outcome, Run};
 use self::run::{Remains, Stop, Strike};
@@ -25,7 +27,6 @@ use self::world::{Event, World};
 use crate::counts::Counter;
 use crate::plan::TIMEOUT;
 use crate::simulator::Alert;
-use crate::trace::EventKind;
 use crate::{Address, Micros, Moment, NodeSet, Plan, System};
 
 pub(crate) fn play<S: System>(system: &S, moments: &[Moment], plan: &Plan, traced: bool, alert: Alert) -> Run {
@@ -69,20 +70,15 @@ impl<S: System> Simulation<'_, S> {
         let settings = &self.plan.settings;
         // About fifty times what a healthy system needs: only a storm of messages gets here.
         let budget = 100_000 + settings.duration / 50;
-        let mut stop_at = None;
+        let mut stop_at = Micros::MAX;
         self.queue_fault(0);
         self.world.queue.push(settings.duration, Event::End);
-        while let Some((at, event)) = self.world.queue.pop() {
-            if stop_at.is_some_and(|stop_at| at > stop_at) {
-                break;
-            }
+        while self.world.counters.get(Counter::Events) < budget && self.world.queue.len() <= MOST_WAITING {
+            let Some((at, event)) = self.world.queue.pop(stop_at) else { return Stop::Finished };
             self.world.now = at;
             self.world.counters.add(Counter::Events);
-            if self.world.counters.get(Counter::Events) > budget || self.world.queue.len() > MOST_WAITING {
-                return Stop::Storm;
-            }
-            match event {
-                Event::Message { from, to, sent_at, message } => self.arrive(from, to, sent_at, message),
+            match *event {
+                Event::Message(envelope) => self.arrive(envelope),
                 Event::Local { node, life, input } => self.cluster.handle(&mut self.world, node, life, input),
                 Event::Client(id) => self.clients.wake(&mut self.world, id),
                 Event::Arm(fault) => {
@@ -93,18 +89,22 @@ impl<S: System> Simulation<'_, S> {
                 Event::Strike { fault, subject } => self.strike(fault, subject),
                 Event::End if self.checkup.is_some() => self.world.queue.push(at + TIMEOUT, Event::End),
                 Event::End => {
-                    let Some(ending) = settings.ending else { break };
+                    let Some(ending) = settings.ending else { return Stop::Finished };
                     self.begin(Checkup::last(self, ending));
                 }
                 Event::Poll => {
                     let Some(mut checkup) = self.checkup.take() else { continue };
                     match checkup.poll(self) {
-                        Standing::Over => break,
+                        Standing::Over => return Stop::Finished,
                         Standing::Passed => self.resume(),
                         Standing::Waiting => self.checkup = Some(checkup),
                     }
                 }
             }
+            if !std::mem::take(&mut self.world.witness.has_news) {
+                continue;
+            }
+            rarely();
             while let Some(trigger) = self.world.witness.triggers.pop() {
                 self.queue_strike(trigger.fault, Some(trigger.subject));
             }
@@ -112,16 +112,16 @@ impl<S: System> Simulation<'_, S> {
                 self.clients.probe(&mut self.world, rivalry);
             }
             if let Some(first) = self.world.witness.violations.first() {
-                stop_at.get_or_insert_with(|| {
+                if stop_at == Micros::MAX {
                     alert(first);
-                    at + settings.aftermath
-                });
+                    stop_at = at + settings.aftermath;
+                }
                 if self.world.is_stuck {
-                    break;
+                    return Stop::Finished;
                 }
             }
         }
-        Stop::Finished
+        Stop::Storm
     }
 
     fn begin(&mut self, checkup: Checkup) {
@@ -130,13 +130,19 @@ impl<S: System> Simulation<'_, S> {
     }
 
     #[inline]
-    fn arrive(&mut self, from: Address, to: Address, sent_at: Micros, message: S::Message) {
-        let world = &mut self.world;
-        match (world.network.arrive(world.now, sent_at, from, to), to) {
-            (Arrival::Now, Address::Node(id)) => self.cluster.deliver(world, from, id, sent_at, message),
-            (Arrival::Now, Address::Client(id)) => self.clients.deliver(world, from, id, sent_at, message),
-            (Arrival::HeldUntil(at), _) => world.queue.push(at, Event::Message { from, to, sent_at, message }),
-            (Arrival::Lost, _) => world.record(Some(to), EventKind::Lost { from, sent_at }, &message),
+    fn arrive(&mut self, envelope: Envelope) {
+        let (world, Envelope { to, link, sent_at, .. }) = (&mut self.world, envelope);
+        match (world.network.arrive(world.now, sent_at, link), to) {
+            (Arrival::Now, Address::Node(id)) => self.cluster.deliver(world, id, envelope),
+            (Arrival::Now, Address::Client(id)) => self.clients.deliver(world, id, envelope),
+            (Arrival::HeldUntil(at), _) => world.queue.push(at, Event::Message(envelope)),
+            (Arrival::Lost, _) => world.lose(envelope),
         }
     }
 }
+
+/// Marks a path as rare, so that the compiler lays it out of the way. `std::hint::cold_path` does nothing in an
+/// incremental build.
+#[cold]
+#[inline]
+fn rarely() {}

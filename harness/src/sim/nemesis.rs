@@ -168,7 +168,8 @@ impl<S: System> Simulation<'_, S> {
         }
     }
 
-    /// Fits a fault to this cluster, which shrinking may have made smaller than the one it was drawn for.
+    /// Fits a fault to this cluster, which shrinking may have made smaller than the one it was drawn for. A peer
+    /// or successor that would be the `focus` itself gives way to the next node.
     fn resolve(&self, kind: Kind, focus: NodeId) -> Kind {
         let fit = |nodes: NodeSet| nodes.iter().map(|node| self.existing(node)).collect::<NodeSet>();
         let other = |node: NodeId| self.existing(NodeId(node.0 + u8::from(self.existing(node) == focus)));
@@ -185,7 +186,7 @@ impl<S: System> Simulation<'_, S> {
     }
 
     fn existing(&self, node: NodeId) -> NodeId {
-        NodeId(node.0 % self.world.hosts.len() as u8)
+        NodeId(node.0 % self.world.settings.all_nodes().len() as u8)
     }
 }
 

@@ -1,5 +1,6 @@
 //! The fate of each message.
 
+use super::rarely;
 use crate::counts::{Counter, Counters};
 use crate::plan::{NetworkSettings, TIMEOUT, Trouble};
 use crate::random::{Concern, PerMille};
@@ -14,6 +15,9 @@ struct Link {
     slowness: Micros,
     last_arrival: Micros,
 }
+
+#[derive(Clone, Copy)]
+pub(super) struct LinkId(u16);
 
 /// A message on its way.
 pub(super) struct Transit {
@@ -30,9 +34,9 @@ pub(super) enum Arrival {
 
 pub(super) struct Network {
     settings: NetworkSettings,
-    nodes: usize,
+    nodes: u8,
     /// Nodes, then clients.
-    ends: usize,
+    ends: u8,
     links: Vec<Link>,
 }
 
@@ -48,15 +52,15 @@ impl Network {
             slowness: 0,
             last_arrival: 0,
         };
-        Self { settings: settings.network, nodes, ends, links: (0..ends * ends).map(link).collect() }
+        let links = (0..ends * ends).map(link).collect();
+        Self { settings: settings.network, nodes: nodes as u8, ends: ends as u8, links }
     }
 
     /// When a message sent `now` arrives, if it does, and whether a duplicate follows.
     #[inline]
-    pub fn send(&mut self, now: Micros, from: Address, to: Address, counters: &mut Counters) -> Option<Transit> {
+    pub fn send(&mut self, now: Micros, id: LinkId, counters: &mut Counters) -> Option<Transit> {
         let NetworkSettings { latency, loss, duplication, lateness, .. } = self.settings;
-        let index = self.index(from, to);
-        let link = &mut self.links[index];
+        let link = &mut self.links[id.index()];
         if now < link.cut_until {
             return None;
         }
@@ -64,15 +68,17 @@ impl Network {
         let bits = link.random.bits();
         let (fate, punctuality) = (roll(bits as u16), roll((bits >> 16) as u16));
         if fate < loss {
+            rarely();
             counters.add(Counter::Dropped);
             return None;
         }
         let duplicated = fate - loss < duplication;
         if punctuality < lateness {
+            rarely();
             counters.add(Counter::Late);
             return Some(Transit { arrival: now + link.random.spread(TIMEOUT / 8, 16 * TIMEOUT), duplicated });
         }
-        let slowness = if now < link.slow_until { link.slowness } else { 0 };
+        let slowness = link.slowness * u64::from(now < link.slow_until);
         let arrival = now + slowness + latency.min + (((bits >> 32) * (latency.max - latency.min + 1)) >> 32);
         counters.add_if(arrival < link.last_arrival, Counter::Reordered);
         link.last_arrival = arrival;
@@ -80,19 +86,21 @@ impl Network {
     }
 
     /// How much later than a message of its own a duplicate is: some come only when the answer is on its way.
-    pub fn echo_delay(&mut self, from: Address, to: Address) -> Micros {
+    pub fn echo_delay(&mut self, id: LinkId) -> Micros {
         let NetworkSettings { latency, stragglers, .. } = self.settings;
-        let index = self.index(from, to);
-        let random = &mut self.links[index].random;
+        let random = &mut self.links[id.index()].random;
         if stragglers > 0 && random.chance(stragglers / 2) { random.spread(latency.max, 8 * latency.max) } else { 0 }
     }
 
     /// A trouble also strikes the messages that were on their way. One that is late already is past any cut.
     #[inline]
-    pub fn arrive(&mut self, now: Micros, sent_at: Micros, from: Address, to: Address) -> Arrival {
+    pub fn arrive(&mut self, now: Micros, sent_at: Micros, id: LinkId) -> Arrival {
         let NetworkSettings { latency, stragglers, .. } = self.settings;
-        let index = self.index(from, to);
-        let link = &mut self.links[index];
+        let link = &mut self.links[id.index()];
+        if now >= link.cut_until && now > link.held_until {
+            return Arrival::Now;
+        }
+        rarely();
         if now < link.cut_until && now - sent_at <= latency.max {
             if link.random.chance(stragglers) {
                 Arrival::HeldUntil(now + latency.max + link.random.between(TIMEOUT, 5 * TIMEOUT))
@@ -107,7 +115,7 @@ impl Network {
     }
 
     pub fn disturb(&mut self, from: NodeId, to: NodeId, trouble: Trouble, until: Micros) {
-        let index = self.index(from.into(), to.into());
+        let index = self.index(from, to);
         let link = &mut self.links[index];
         match trouble {
             Trouble::Cut => link.cut_until = link.cut_until.max(until),
@@ -117,13 +125,13 @@ impl Network {
     }
 
     pub fn reconnect(&mut self, one: NodeId, other: NodeId) {
-        for index in [self.index(one.into(), other.into()), self.index(other.into(), one.into())] {
+        for index in [self.index(one, other), self.index(other, one)] {
             self.links[index].cut_until = 0;
         }
     }
 
     pub fn connects(&self, now: Micros, one: NodeId, other: NodeId) -> bool {
-        let is_open = |from: NodeId, to: NodeId| now >= self.links[self.index(from.into(), to.into())].cut_until;
+        let is_open = |from: NodeId, to: NodeId| now >= self.links[self.index(from, to)].cut_until;
         is_open(one, other) && is_open(other, one)
     }
 
@@ -136,12 +144,23 @@ impl Network {
     }
 
     #[inline]
-    fn index(&self, from: Address, to: Address) -> usize {
+    pub fn link(&self, from: Address, to: Address) -> LinkId {
         let end = |address| match address {
             Address::Node(node) => node.index(),
-            Address::Client(client) => self.nodes + client.index(),
+            Address::Client(client) => usize::from(self.nodes) + client.index(),
         };
-        end(from) * self.ends + end(to)
+        LinkId((end(from) * usize::from(self.ends) + end(to)) as u16)
+    }
+
+    fn index(&self, from: NodeId, to: NodeId) -> usize {
+        self.link(from.into(), to.into()).index()
+    }
+}
+
+impl LinkId {
+    #[inline]
+    fn index(self) -> usize {
+        self.0.into()
     }
 }
 

@@ -3,68 +3,102 @@
 use crate::Micros;
 
 const SLOT_BITS: u32 = 24;
+const SLOT_MASK: u64 = (1 << SLOT_BITS) - 1;
 
 /// The end of virtual time, about twelve days. Later events are due then.
 pub(super) const NEVER: Micros = u64::MAX >> SLOT_BITS;
 
-/// A few dozen events wait at a time, and most new ones are due soon, so a sorted list beats a heap. It holds one
-/// word an event, time above slot, latest first; the events stay where they were put.
+/// A few dozen events wait at a time, and most new ones are due soon, so a sorted list beats a heap.
 pub(super) struct Queue<E> {
-    due: Vec<u64>,
-    slots: Vec<Option<E>>,
-    free: Vec<u32>,
+    /// One word a slot, time above slot. The first `len` wait, latest first, and the rest name the free slots.
+    keys: Vec<u64>,
+    len: usize,
+    /// Events stay where they were put.
+    slots: Vec<E>,
 }
 
-impl<E> Queue<E> {
+impl<E: Default> Queue<E> {
     pub fn new() -> Self {
-        Self { due: Vec::with_capacity(128), slots: Vec::with_capacity(128), free: Vec::with_capacity(128) }
+        Self { keys: Vec::with_capacity(128), len: 0, slots: Vec::with_capacity(128) }
     }
 
+    #[inline]
     pub fn len(&self) -> usize {
-        self.due.len()
+        self.len
     }
 
     #[inline(always)]
     pub fn push(&mut self, at: Micros, event: E) {
-        let slot = self.reserve(at);
-        // The slot is empty, and saying so saves a call to drop it.
-        std::mem::forget(slot.replace(event));
-    }
-
-    fn reserve(&mut self, at: Micros) -> &mut Option<E> {
-        let slot = self.free.pop().unwrap_or_else(|| self.grow());
-        let key = at.min(NEVER) << SLOT_BITS | u64::from(slot);
-        let mut place = self.due.len();
-        self.due.push(key);
-        let due = &mut self.due[..=place];
-        while place > 0 && due[place - 1] < key {
-            due[place] = due[place - 1];
-            place -= 1;
+        if self.len == self.keys.len() {
+            self.grow();
         }
-        due[place] = key;
-        &mut self.slots[slot as usize]
+        let (mut waiting, free) = self.keys.split_at_mut(self.len);
+        let mut gap = &mut free[0];
+        let slot = *gap & SLOT_MASK;
+        self.slots[slot as usize] = event;
+        self.len = waiting.len() + 1;
+        let key = at.min(NEVER) << SLOT_BITS | slot;
+        while let [later @ .., earliest] = waiting
+            && *earliest < key
+        {
+            *gap = *earliest;
+            (waiting, gap) = (later, earliest);
+        }
+        *gap = key;
     }
 
     #[cold]
-    fn grow(&mut self) -> u32 {
-        assert!(self.slots.len() < 1 << SLOT_BITS, "too many events are waiting");
-        self.slots.push(None);
-        self.slots.len() as u32 - 1
+    fn grow(&mut self) {
+        let slot = self.slots.len() as u64;
+        assert!(slot <= SLOT_MASK, "too many events are waiting");
+        self.keys.push(slot);
+        self.slots.push(E::default());
     }
 
+    /// Takes the earliest event, if it is due by `limit`.
     #[inline(always)]
-    pub fn pop(&mut self) -> Option<(Micros, E)> {
-        let key = self.due.pop()?;
-        let slot = key as u32 & ((1 << SLOT_BITS) - 1);
-        self.free.push(slot);
-        Some((key >> SLOT_BITS, self.slots[slot as usize].take()?))
+    pub fn pop(&mut self, limit: Micros) -> Option<(Micros, &E)> {
+        let key = *self.keys.get(self.len.wrapping_sub(1)).filter(|&key| key >> SLOT_BITS <= limit)?;
+        self.len -= 1;
+        Some((key >> SLOT_BITS, &self.slots[(key & SLOT_MASK) as usize]))
     }
 
     /// Brings the events that were put off for ever forward to `at`.
     pub fn recall(&mut self, at: Micros) {
-        for key in self.due.iter_mut().take_while(|key| **key >> SLOT_BITS == NEVER) {
-            *key = at << SLOT_BITS | *key & ((1 << SLOT_BITS) - 1);
+        let waiting = &mut self.keys[..self.len];
+        for key in waiting.iter_mut().take_while(|key| **key >> SLOT_BITS == NEVER) {
+            *key = at << SLOT_BITS | *key & SLOT_MASK;
         }
-        self.due.sort_unstable_by(|a, b| b.cmp(a));
+        waiting.sort_unstable_by(|a, b| b.cmp(a));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn each_event_leaves_once_and_none_before_an_earlier_one(steps: Vec<(bool, u8)>) {
+            let (mut queue, mut waiting) = (Queue::new(), Vec::new());
+            for (event, (pushes, time)) in steps.into_iter().enumerate() {
+                let time = Micros::from(time);
+                if pushes {
+                    queue.push(time, event);
+                    waiting.push((time, event));
+                    continue;
+                }
+                let due = waiting.iter().map(|&(at, _)| at).min().filter(|&at| at <= time);
+                let popped = queue.pop(time).map(|(at, &event)| (at, event));
+                prop_assert_eq!(popped.map(|(at, _)| at), due);
+                waiting.retain(|&waiter| Some(waiter) != popped);
+                prop_assert_eq!(queue.len(), waiting.len());
+            }
+        }
     }
 }

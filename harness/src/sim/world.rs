@@ -1,9 +1,11 @@
 //! Everything in a run but the nodes and the clients.
 
 use std::fmt::Display;
+use std::hash::Hash;
 
 use super::disk::Flush;
 use super::host::Host;
+use super::mail::{Envelope, Mail, Parcel};
 use super::network::Network;
 use super::queue::Queue;
 use crate::counts::{Counter, Counters};
@@ -11,13 +13,9 @@ use crate::fingerprint::Digest;
 use crate::trace::{self, EventKind, Span, SpanKind, Trace};
 use crate::{Address, ClientId, Micros, Moment, NodeId, Oracle, Plan, Settings, System, Witness};
 
-pub(super) enum Event<M> {
-    Message {
-        from: Address,
-        to: Address,
-        sent_at: Micros,
-        message: M,
-    },
+#[derive(Clone, Copy, Default)]
+pub(super) enum Event {
+    Message(Envelope),
     /// For one life of one node.
     Local {
         node: NodeId,
@@ -33,6 +31,7 @@ pub(super) enum Event<M> {
         subject: Option<NodeId>,
     },
     /// The time for faults is over.
+    #[default]
     End,
     /// A checkup takes a look.
     Poll,
@@ -55,9 +54,11 @@ pub(super) struct World<S: System> {
     pub now: Micros,
     /// Checkups change these for a while.
     pub settings: Settings,
-    pub queue: Queue<Event<S::Message>>,
+    pub queue: Queue<Event>,
+    pub mail: Mail<S::Message>,
     pub network: Network,
-    pub hosts: Vec<Host<S::File>>,
+    /// Only those of [`Settings::all_nodes`] are in use.
+    pub hosts: [Host<S::File>; NodeId::LIMIT as usize],
     pub oracle: S::Oracle,
     pub witness: Witness,
     pub counters: Counters,
@@ -69,14 +70,16 @@ pub(super) struct World<S: System> {
 
 impl<S: System> World<S> {
     pub fn new(Plan { seed, settings, .. }: &Plan, moments: &[Moment], traced: bool) -> Self {
-        let hosts: Vec<_> = settings.all_nodes().iter().map(|id| Host::new(*seed, id, &settings.hosts)).collect();
+        let hosts = std::array::from_fn(|id| Host::new(*seed, NodeId(id as u8), &settings.hosts));
+        let nodes = settings.all_nodes().len();
         let mut counters = Counters::default();
-        hosts.iter().for_each(|host| counters.add_if(host.clock.drifts(), Counter::Drift));
-        let trace = || Trace { nodes: hosts.len() as u8, clients: settings.workload.clients, ..Trace::default() };
+        hosts[..nodes].iter().for_each(|host| counters.add_if(host.clock.drifts(), Counter::Drift));
+        let trace = || Trace { nodes: nodes as u8, clients: settings.workload.clients, ..Trace::default() };
         Self {
             now: 0,
             settings: settings.clone(),
             queue: Queue::new(),
+            mail: Mail::new(),
             network: Network::new(*seed, settings),
             trace: traced.then(|| Box::new(trace())),
             hosts,
@@ -91,34 +94,55 @@ impl<S: System> World<S> {
     #[inline]
     pub fn has(&self, address: Address) -> bool {
         match address {
-            Address::Node(node) => node.index() < self.hosts.len(),
+            Address::Node(node) => node.0 < self.settings.nodes + self.settings.spares,
             Address::Client(client) => client.0 < self.settings.workload.clients,
         }
     }
 
-    #[inline(always)]
-    pub fn send(&mut self, from: Address, to: Address, message: S::Message) {
-        let sent_at = self.now;
-        let Some(transit) = self.network.send(sent_at, from, to, &mut self.counters) else {
-            return self.record(Some(to), EventKind::Lost { from, sent_at }, &message);
+    #[inline]
+    pub fn send(&mut self, from: Address, to: Address, parcel: Parcel) {
+        let (link, sent_at) = (self.network.link(from, to), self.now);
+        // One value for all three uses would take a detour over the stack.
+        let envelope = || Envelope { from, to, link, sent_at, parcel };
+        let Some(transit) = self.network.send(sent_at, link, &mut self.counters) else {
+            return self.lose(envelope());
         };
         if transit.duplicated {
-            self.duplicate(from, to, &message);
+            self.duplicate(envelope());
         }
-        self.queue.push(transit.arrival, Event::Message { from, to, sent_at, message });
+        self.queue.push(transit.arrival, Event::Message(envelope()));
+    }
+
+    /// Notes that a message has reached its recipient.
+    #[inline(always)]
+    pub fn deliver(&mut self, Envelope { from, to, sent_at, parcel, .. }: Envelope) {
+        let message = self.mail.read(parcel);
+        self.counters.add(Counter::Messages);
+        let (Address::Node(NodeId(recipient)) | Address::Client(ClientId(recipient))) = to;
+        (self.now << u8::BITS | u64::from(recipient), message).hash(&mut self.digest);
+        if let Some(trace) = &mut self.trace {
+            record(trace, self.now, Some(to), EventKind::Delivered { from, sent_at }, message);
+        }
+    }
+
+    #[cold]
+    pub fn lose(&mut self, Envelope { from, to, sent_at, parcel, .. }: Envelope) {
+        let message = self.mail.take(parcel);
+        self.record(Some(to), EventKind::Lost { from, sent_at }, message);
     }
 
     /// The copy has a fate of its own.
     #[cold]
-    fn duplicate(&mut self, from: Address, to: Address, message: &S::Message) {
-        if let Some(transit) = self.network.send(self.now, from, to, &mut self.counters) {
+    fn duplicate(&mut self, original: Envelope) {
+        if let Some(transit) = self.network.send(self.now, original.link, &mut self.counters) {
             self.counters.add(Counter::Duplicated);
-            let arrival = transit.arrival + self.network.echo_delay(from, to);
-            self.queue.push(arrival, Event::Message { from, to, sent_at: self.now, message: message.clone() });
+            let arrival = transit.arrival + self.network.echo_delay(original.link);
+            let parcel = self.mail.put(self.mail.read(original.parcel).clone());
+            self.queue.push(arrival, Event::Message(Envelope { parcel, ..original }));
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn schedule(&mut self, at: Micros, node: NodeId, input: Local) {
         self.queue.push(at, Event::Local { node, life: self.hosts[node.index()].life, input });
     }
@@ -126,18 +150,16 @@ impl<S: System> World<S> {
     /// Makes sure that an event is queued for the node's alarm, or for an earlier time.
     #[inline]
     pub fn queue_alarm(&mut self, node: NodeId) {
-        let host = &self.hosts[node.index()];
-        if let Some(alarm) = host.process.alarm
-            && host.process.queued_alarm.is_none_or(|queued| alarm < queued)
-        {
-            self.queue_alarm_for(node, alarm);
+        let process = &self.hosts[node.index()].process;
+        if process.alarm < process.queued_alarm {
+            self.queue_alarm_for(node, process.alarm);
         }
     }
 
-    #[inline(never)]
+    #[cold]
     fn queue_alarm_for(&mut self, node: NodeId, alarm: Micros) {
         let host = &mut self.hosts[node.index()];
-        host.process.queued_alarm = Some(alarm);
+        host.process.queued_alarm = alarm;
         let due = host.clock.reaches(alarm).max(self.now + 1);
         self.schedule(due, node, Local::Alarm(alarm));
     }
@@ -149,6 +171,7 @@ impl<S: System> World<S> {
         }
     }
 
+    #[inline]
     pub fn record_span(&mut self, node: NodeId, kind: SpanKind, from: Micros, to: Micros) {
         if let Some(trace) = &mut self.trace {
             trace.spans.push(Span { node, kind, from, to });

@@ -1,24 +1,24 @@
-use super::shadow::{Change, Shadow};
+use super::shadow::Shadow;
 use super::state_machine_safety::Committed;
-use crate::{NodeSet, Property, Witness};
+use crate::{Membership, NodeId, NodeSet, Property, Witness};
 
 pub(super) const PROPERTY: Property = Property {
     name: "commit-durability",
     claim: "A committed entry is on the disks of a quorum, and no node that could win an election lacks it.",
 };
 
-/// Checks the entry that `leader` has just committed. The same step may have brought in another configuration.
+/// Checks the entry that the leader `id` has just committed. In the same step it may have `left` a configuration.
 pub(super) fn check_copies(
     nodes: &[Shadow],
-    leader: &Shadow,
-    change: &Change,
+    id: NodeId,
+    left: Option<Membership>,
     committed: &Committed,
     witness: &mut Witness,
 ) {
-    let (id, index) = (leader.id, committed.len());
+    let (leader, index) = (&nodes[id.index()], committed.len());
     let holders = nodes.iter().filter(|node| node.synced >= index && node.holds(committed, index));
     let holders: NodeSet = holders.map(|node| node.id).collect();
-    if !leader.membership.is_quorum(holders) && !change.left.is_some_and(|left| left.is_quorum(holders)) {
+    if !leader.membership.is_quorum(holders) && !left.is_some_and(|left| left.is_quorum(holders)) {
         witness.violate(PROPERTY, format_args!("{id} committed entry {index}, which only {holders} can have on disk"));
     }
 }

@@ -21,8 +21,6 @@ mod state_machine_safety;
 mod tests;
 mod vote_durability;
 
-use std::collections::VecDeque;
-
 use self::ack_durability::Acks;
 use self::election_quorum::Tallies;
 use self::election_safety::Leaders;
@@ -32,6 +30,9 @@ use self::shadow::Shadow;
 use self::state_machine_safety::Committed;
 use self::vote_durability::Votes;
 use crate::{Address, Membership, Moment, NodeId, NodeSet, Oracle, Property, Settings, System, Witness};
+
+/// Room for a run of the usual length, so that logs are seldom moved.
+const USUAL_ENTRIES: usize = 320;
 
 /// A Raft term.
 pub type Term = u64;
@@ -122,7 +123,7 @@ pub struct RaftOracle {
     acks: Acks,
     states: States,
     /// Those of the step in hand, with their recipients.
-    promises: VecDeque<(NodeId, Promise)>,
+    promises: Vec<(NodeId, Promise)>,
 }
 
 impl<S: System> Oracle<S> for RaftOracle
@@ -176,7 +177,7 @@ where
         if let Address::Node(to) = to
             && let Some(promise) = S::Node::promise(message)
         {
-            self.promises.push_back((to, promise));
+            self.promises.push((to, promise));
         }
     }
 
@@ -208,24 +209,57 @@ impl RaftOracle {
             shadows: nodes.iter().map(Shadow::new).collect(),
             leaders: Leaders::default(),
             tallies: Tallies::default(),
-            prefixes: Prefixes::default(),
-            committed: Committed::default(),
+            prefixes: Prefixes::new(),
+            committed: Committed::new(),
             votes: Votes::default(),
             acks: Acks::default(),
             states: States::default(),
-            promises: VecDeque::new(),
+            promises: Vec::new(),
         }
     }
 
     #[inline]
     fn step<M>(&mut self, id: NodeId, node: &impl RaftNode<M>, witness: &mut Witness) {
-        let status = node.status();
-        let shadow = &self.shadows[id.index()];
-        if status != shadow.status || shadow.booting {
-            self.check_change(id, status, node, witness);
+        let (shadow, status) = (&self.shadows[id.index()], node.status());
+        if !shadow.is_steady(&status) {
+            self.check_change(id, node, witness);
+        } else if status != shadow.status {
+            self.check_advance(id, node, witness);
         }
         self.shadows[id.index()].end_step();
-        while let Some((to, promise)) = self.promises.pop_front() {
+        if !self.promises.is_empty() {
+            self.check_promises(id, witness);
+        }
+    }
+
+    /// Most changes only add entries, commit or apply. This runs the checks of [`Self::check_change`] that can then fail.
+    #[inline(never)]
+    fn check_advance<M>(&mut self, id: NodeId, node: &impl RaftNode<M>, witness: &mut Witness) {
+        let (shadow, Status { last, commit, applied, .. }) = (&mut self.shadows[id.index()], node.status());
+        let (kept, applies) = (shadow.len(), applied > shadow.status.applied);
+        let goes_back = last.index < kept || commit < shadow.status.commit || applied < shadow.status.applied;
+        if goes_back || moments::awaits_commit(shadow) || (last.index > kept && !shadow.is_continued_by(node)) {
+            return self.check_change(id, node, witness);
+        }
+        (shadow.status.last.index, shadow.status.commit, shadow.status.applied) = (last.index, commit, applied);
+        if last.index > kept {
+            shadow.extend(node);
+            self.prefixes.check(shadow, kept, witness);
+        }
+        let advanced = self.committed.check(shadow, node, witness);
+        self.votes.check(id, &shadow.status, witness);
+        if applies {
+            self.states.sample(shadow, node, witness);
+        }
+        if advanced {
+            commit_durability::check_copies(&self.shadows, id, None, &self.committed, witness);
+            commit_durability::check_rivals(&self.shadows, &self.committed, witness);
+        }
+    }
+
+    #[inline(never)]
+    fn check_promises(&mut self, id: NodeId, witness: &mut Witness) {
+        for &(to, promise) in &self.promises {
             match promise {
                 Promise::Candidacy(term) => self.votes.promise(id, term, id, witness),
                 // A vote for the term's winner elects nobody, and some implementations give it to whomever they follow.
@@ -237,10 +271,12 @@ impl RaftOracle {
                 Promise::Entries(term, index) => self.acks.promise(&self.shadows[id.index()], term, index, witness),
             }
         }
+        self.promises.clear();
     }
 
-    fn check_change<M>(&mut self, id: NodeId, status: Status, node: &impl RaftNode<M>, witness: &mut Witness) {
-        let shadow = &mut self.shadows[id.index()];
+    #[cold]
+    fn check_change<M>(&mut self, id: NodeId, node: &impl RaftNode<M>, witness: &mut Witness) {
+        let (shadow, status) = (&mut self.shadows[id.index()], node.status());
         let change = shadow.follow(status, node, &self.committed);
         let elected = status.leads && !(change.before.leads && change.before.term == status.term);
         if elected {
@@ -249,8 +285,9 @@ impl RaftOracle {
             self.tallies.check(shadow, witness);
         }
         leader_append_only::check(shadow, &change, witness);
-        self.prefixes.check(shadow, &change, witness);
-        let advanced = self.committed.check(shadow, &change, node, witness);
+        self.prefixes.check(shadow, change.kept, witness);
+        self.committed.review(shadow, &change, witness);
+        let advanced = self.committed.check(shadow, node, witness);
         self.votes.check(id, &status, witness);
         self.acks.check(shadow, &change, witness);
         commit_index::check(shadow, &change, witness);
@@ -261,13 +298,7 @@ impl RaftOracle {
             witness.supersedes(deposed.id);
         }
         if advanced {
-            commit_durability::check_copies(
-                &self.shadows,
-                &self.shadows[id.index()],
-                &change,
-                &self.committed,
-                witness,
-            );
+            commit_durability::check_copies(&self.shadows, id, change.left, &self.committed, witness);
         }
         if advanced || change.dropped_after.is_some() || status.last.term != change.before.last.term {
             commit_durability::check_rivals(&self.shadows, &self.committed, witness);

@@ -19,7 +19,12 @@ const SETTLEMENT: Moment =
 pub(super) const ALL: &[Moment] =
     &[CANDIDACY, VOTE, ELECTION, FIRST_COMMIT, NEW_TERM, TRUNCATION, COMPACTION, INSTALL, RECONFIGURATION, SETTLEMENT];
 
+/// Whether the node's next commit may be a moment.
 #[inline]
+pub(super) fn awaits_commit(node: &Shadow) -> bool {
+    (node.awaits_first_commit && node.status.leads) || node.changed_members_at.is_some()
+}
+
 pub(super) fn announce(node: &mut Shadow, change: &Change, elected: bool, witness: &mut Witness) {
     if change.booted {
         return;

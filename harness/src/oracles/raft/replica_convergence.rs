@@ -1,7 +1,7 @@
 use rustc_hash::FxHashMap;
 
 use super::shadow::{Change, Shadow};
-use super::{Index, RaftNode};
+use super::{Index, RaftNode, Status};
 use crate::{NodeId, Property, Witness};
 
 pub(super) const PROPERTY: Property = Property {
@@ -20,15 +20,20 @@ struct Sample {
 pub(super) struct States(FxHashMap<Index, Sample>);
 
 impl States {
+    pub fn check<M>(&mut self, shadow: &Shadow, change: &Change, node: &impl RaftNode<M>, witness: &mut Witness) {
+        let Status { applied, base, .. } = shadow.status;
+        if applied != change.before.applied || change.booted || (base != change.before.base && applied == base.index) {
+            self.sample(shadow, node, witness);
+        }
+    }
+
     /// Samples a state that came from a snapshot or went into one, and every few indexes. A sample reads the whole
     /// state, which grows with the log, so the stride grows too.
     #[inline]
-    pub fn check<M>(&mut self, shadow: &Shadow, change: &Change, node: &impl RaftNode<M>, witness: &mut Witness) {
+    pub fn sample<M>(&mut self, shadow: &Shadow, node: &impl RaftNode<M>, witness: &mut Witness) {
         let applied = shadow.status.applied;
         let stride = (applied / 32).next_power_of_two().max(4);
-        let moved = applied != change.before.applied || change.booted;
-        let at_snapshot = applied == shadow.status.base.index && (moved || shadow.status.base != change.before.base);
-        if at_snapshot || (moved && applied & (stride - 1) == 0) {
+        if applied == shadow.status.base.index || applied & (stride - 1) == 0 {
             self.compare(shadow.id, applied, node.state(), witness);
         }
     }

@@ -1,7 +1,7 @@
 //! The oracle's copy of one node. It keeps the whole log, compacted or not, and stays as it was while the node is down.
 
 use super::state_machine_safety::Committed;
-use super::{Entry, Index, Position, RaftNode, Status};
+use super::{Entry, Index, Position, RaftNode, Status, USUAL_ENTRIES};
 use crate::{Membership, NodeId, fingerprint};
 
 /// An entry, with a fingerprint of the log up to it, so that whole prefixes compare in one step.
@@ -53,7 +53,7 @@ impl Shadow {
             id,
             status: Status::default(),
             membership: Membership::default(),
-            log: Vec::new(),
+            log: Vec::with_capacity(USUAL_ENTRIES),
             synced: 0,
             syncing: 0,
             begins_sync: false,
@@ -92,6 +92,31 @@ impl Shadow {
         self.link(index) == committed.link(index)
     }
 
+    /// Whether the node has changed in nothing but its last, commit and applied indexes, if at all.
+    #[inline]
+    pub fn is_steady(&self, status: &Status) -> bool {
+        let Status { last, commit, applied, .. } = self.status;
+        let last = Position { index: last.index, ..status.last };
+        !self.booting && Status { last, commit, applied, ..*status } == self.status
+    }
+
+    /// Whether the log of a steady node is this one with entries added, none of them a membership.
+    #[inline]
+    pub fn is_continued_by<M>(&self, node: &impl RaftNode<M>) -> bool {
+        let base = self.status.base;
+        (base.index == 0 || self.has(base))
+            && (self.len() == base.index || self.log.last().is_some_and(|link| link.entry == node.entry(self.len())))
+            && node.membership() == self.membership
+    }
+
+    /// Copies the node's entries after this log's.
+    #[inline]
+    pub fn extend<M>(&mut self, node: &impl RaftNode<M>) {
+        while self.len() < self.status.last.index {
+            self.push(node.entry(self.len() + 1));
+        }
+    }
+
     pub fn follow<M>(&mut self, status: Status, node: &impl RaftNode<M>, committed: &Committed) -> Change {
         let before = std::mem::replace(&mut self.status, status);
         let booted = std::mem::take(&mut self.booting);
@@ -114,9 +139,7 @@ impl Shadow {
         };
         change.dropped_after = (change.kept < self.len()).then_some(change.kept);
         self.log.truncate(change.kept as usize);
-        for index in change.kept + 1..=status.last.index {
-            self.push(node.entry(index));
-        }
+        self.extend(node);
         let membership = node.membership();
         change.left = Some(std::mem::replace(&mut self.membership, membership)).filter(|&left| left != membership);
         self.syncing = self.syncing.min(change.kept);

@@ -1,5 +1,5 @@
 use super::shadow::{Change, Link, Shadow};
-use super::{Index, Position, RaftNode, Term};
+use super::{Index, Position, RaftNode, Term, USUAL_ENTRIES};
 use crate::{NodeId, Property, Witness};
 
 pub(super) const PROPERTY: Property =
@@ -14,7 +14,7 @@ struct Commitment {
 }
 
 /// The committed log: at each index, the entry that was first committed there.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Committed {
     log: Vec<Commitment>,
     /// Up to where each node's commits have been compared since it started.
@@ -22,6 +22,10 @@ pub(super) struct Committed {
 }
 
 impl Committed {
+    pub fn new() -> Self {
+        Self { log: Vec::with_capacity(USUAL_ENTRIES), checked: Default::default() }
+    }
+
     #[inline]
     pub fn len(&self) -> Index {
         self.log.len() as Index
@@ -43,43 +47,45 @@ impl Committed {
         Position { term: self.link(index).map_or(0, |link| link.entry.term), index }
     }
 
-    /// Returns whether the committed log grew.
-    pub fn check<M>(
-        &mut self,
-        shadow: &Shadow,
-        change: &Change,
-        node: &impl RaftNode<M>,
-        witness: &mut Witness,
-    ) -> bool {
-        let (id, status, known) = (shadow.id, shadow.status, self.len());
-        let base = status.base;
+    /// Checks a new snapshot, and notes which entries must be compared again.
+    pub fn review(&mut self, shadow: &Shadow, change: &Change, witness: &mut Witness) {
+        let (id, base) = (shadow.id, shadow.status.base);
         if base != change.before.base
             && base.index > 0
             && self.link(base.index).is_none_or(|link| link.entry.term != base.term)
         {
             witness.violate(PROPERTY, format_args!("{id} has a snapshot up to {base}, which was never committed"));
         }
-        let mut checked = if change.booted { 0 } else { self.checked[id.index()] };
-        if let Some(index) = change.dropped_after {
-            checked = checked.min(index);
+        if let Some(index) = if change.booted { Some(0) } else { change.dropped_after } {
+            self.checked[id.index()] = self.checked[id.index()].min(index);
         }
+    }
+
+    /// Returns whether the committed log grew.
+    #[inline(always)]
+    pub fn check<M>(&mut self, shadow: &Shadow, node: &impl RaftNode<M>, witness: &mut Witness) -> bool {
+        let (id, status, known) = (shadow.id, &shadow.status, self.len());
+        let checked = self.checked[id.index()];
         let decided = status.commit.max(status.applied).min(shadow.len());
-        for index in checked.max(base.index).min(known) + 1..=decided {
-            let link = shadow.log[index as usize - 1];
-            let Some(first) = self.log.get(index as usize - 1) else {
-                self.log.push(Commitment { link, by: id, during: status.term });
+        for offset in checked.max(status.base.index).min(known)..decided {
+            let (index, link) = (offset + 1, &shadow.log[offset as usize]);
+            let Some(first) = self.log.get(offset as usize) else {
+                self.log.push(Commitment { link: *link, by: id, during: status.term });
                 continue;
             };
             // The node is asked again, since its shadow would miss a change in the middle of the log.
-            let entry = if index > base.index { node.entry(index) } else { link.entry };
+            let entry = if index > status.base.index { node.entry(index) } else { link.entry };
             if entry != first.link.entry {
-                let (ours, theirs, by) = (entry.term, first.link.entry.term, first.by);
-                let detail =
-                    format_args!("{id} committed {index}@{ours} where {by} had committed another, {index}@{theirs}");
-                witness.violate(PROPERTY, detail);
+                report(id, Position { term: entry.term, index }, first, witness);
             }
         }
         self.checked[id.index()] = checked.max(decided);
         self.len() > known
     }
+}
+
+#[cold]
+fn report(id: NodeId, ours: Position, first: &Commitment, witness: &mut Witness) {
+    let (by, theirs) = (first.by, Position { term: first.link.entry.term, ..ours });
+    witness.violate(PROPERTY, format_args!("{id} committed {ours} where {by} had committed another, {theirs}"));
 }

@@ -1,5 +1,8 @@
 //! Each oracle is shown a few steps of made-up nodes: some that break its claim, and some that only look as if.
 
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
 use super::*;
 
 /// A node whose entries have these terms. Its messages are the promises themselves.
@@ -14,6 +17,7 @@ struct Fake {
     applied: Index,
     payload: u64,
     state: u64,
+    learners: NodeSet,
 }
 
 impl RaftNode<Promise> for Fake {
@@ -29,7 +33,7 @@ impl RaftNode<Promise> for Fake {
     }
 
     fn membership(&self) -> Membership {
-        Membership { voters: NodeSet::first(3), ..Membership::default() }
+        Membership { voters: NodeSet::first(3), learners: self.learners, ..Membership::default() }
     }
 
     fn state(&self) -> u64 {
@@ -90,7 +94,7 @@ impl Scene {
     }
 
     fn promises(mut self, id: u8, node: Fake, to: u8, promise: Promise) -> Self {
-        self.0.promises.push_back((NodeId(to), promise));
+        self.0.promises.push((NodeId(to), promise));
         self.is(id, node)
     }
 
@@ -230,4 +234,49 @@ fn a_commit_needs_a_sync_on_a_quorum() {
     let committed = || Fake { commit: 1, ..leader(2, &[2]) };
     copied().syncs(&[0, 1]).is(0, committed()).breaks(&[]);
     copied().syncs(&[1, 2]).is(0, committed()).breaks(&["commit-durability"]);
+}
+
+/// One thing that a node may do, rightly or not. Most are the advances that have a short cut.
+fn act(node: &mut Fake, action: u8) {
+    let last = node.log.len() as Index;
+    match action {
+        0..=3 => node.log.push(node.term),
+        4..=6 => node.commit = last.min(node.commit + 2),
+        7..=9 => node.applied = node.commit.min(node.applied + 4),
+        10 => node.term += 1,
+        11 => node.leads = !node.leads,
+        12 => node.base = node.applied.clamp(node.base, last),
+        13 if last > node.base => _ = node.log.pop(),
+        14 => node.commit = node.commit.saturating_sub(1),
+        15 => node.applied = node.applied.saturating_sub(1),
+        16 => node.payload += 1,
+        17 => node.state += 1,
+        18 => node.learners = NodeSet::first(4).without(NodeSet::first(3)).without(node.learners),
+        _ => node.forgot_vote = !node.forgot_vote,
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn the_short_cut_finds_what_the_full_check_does(
+        steps in prop::collection::vec((0..3u8, prop::collection::vec(0..20u8, 1..3), any::<bool>()), 0..60),
+    ) {
+        let (mut short, mut full) = (Scene::new(&[1]), Scene::new(&[1]));
+        let mut nodes = [(); 3].map(|()| follower(1, &[1]));
+        for (id, actions, syncs) in steps {
+            let (place, node) = (usize::from(id), &mut nodes[usize::from(id)]);
+            actions.into_iter().for_each(|action| act(node, action));
+            if node.status() != full.0.shadows[place].status {
+                full.0.check_change(NodeId(id), node, &mut full.1);
+            }
+            short = short.is(id, node.clone());
+            if syncs {
+                (short, full) = (short.syncs(&[place]), full.syncs(&[place]));
+            }
+            prop_assert_eq!(&short.1.violations, &full.1.violations);
+            prop_assert!(short.1.counts().eq(full.1.counts()));
+        }
+    }
 }

@@ -36,7 +36,12 @@ impl Votes {
         if let Some(Vote { term, candidate }) = self.0[voter.index()]
             && (status.term < term || (status.term == term && !status.has_voted))
         {
-            witness.violate(PROPERTY, format_args!("{voter} forgot its vote for {candidate} in term {term}"));
+            report_forgotten(voter, Vote { term, candidate }, witness);
         }
     }
+}
+
+#[cold]
+fn report_forgotten(voter: NodeId, Vote { term, candidate }: Vote, witness: &mut Witness) {
+    witness.violate(PROPERTY, format_args!("{voter} forgot its vote for {candidate} in term {term}"));
 }

@@ -2,9 +2,8 @@
 
 mod duties;
 
-use std::hash::Hash;
-
 use self::duties::Duty;
+use super::mail::Envelope;
 use super::workload::Workload;
 use super::world::{Event, World};
 use crate::counts::Counter;
@@ -12,7 +11,10 @@ use crate::history::{Call, History, OpId, Outcome};
 use crate::plan::Calls;
 use crate::random::Concern;
 use crate::trace::EventKind;
-use crate::{Address, Client, ClientId, Micros, NodeId, Oracle, Plan, Random, Reaction, System};
+use crate::{Client, ClientId, Micros, NodeId, Oracle, Plan, Random, Reaction, System};
+
+/// Room for a run of the usual length, so that its history is seldom moved.
+const USUAL_CALLS: usize = 512;
 
 struct Attempt {
     operation: OpId,
@@ -72,7 +74,7 @@ impl<S: System> Clients<S> {
             callers: (0..settings.clients).map(ClientId).map(caller).collect(),
             prober: settings.prober.then_some(ClientId(settings.clients - 1)),
             workload: Workload::new(settings.keys),
-            history: History::default(),
+            history: History::with_capacity(USUAL_CALLS),
             audits: Vec::new(),
             quiet_until: 0,
             rush: Calls::Writes,
@@ -129,10 +131,9 @@ impl<S: System> Clients<S> {
         }
     }
 
-    pub fn deliver(&mut self, world: &mut World<S>, from: Address, id: ClientId, sent_at: Micros, message: S::Message) {
-        world.counters.add(Counter::Messages);
-        (world.now, id, &message).hash(&mut world.digest);
-        world.record(Some(id.into()), EventKind::Delivered { from, sent_at }, &message);
+    pub fn deliver(&mut self, world: &mut World<S>, id: ClientId, envelope: Envelope) {
+        world.deliver(envelope);
+        let message = world.mail.take(envelope.parcel);
         let caller = &mut self.callers[id.index()];
         let Some(attempt) = &mut caller.attempt else { return };
         match caller.driver.receive(message) {
@@ -140,7 +141,7 @@ impl<S: System> Clients<S> {
             Reaction::Finish(outcome) => self.finish(world, id, outcome),
             Reaction::Continue => caller.send(world, id),
             // A duplicate, or the answer of a node that the client has left, must not start a second chain of retries.
-            Reaction::Retry(_) if from != caller.node.into() => {}
+            Reaction::Retry(_) if envelope.from != caller.node.into() => {}
             Reaction::Retry(Some(node)) if attempt.hops < 2 && world.has(node.into()) => {
                 (attempt.hops, attempt.may_insist) = (attempt.hops + 1, attempt.may_insist && attempt.duty.is_none());
                 caller.node = node;
@@ -216,7 +217,8 @@ impl<C> Caller<C> {
     where
         C: Client<S::Message>,
     {
-        world.send(id.into(), self.node.into(), self.driver.request());
+        let parcel = world.mail.put(self.driver.request());
+        world.send(id.into(), self.node.into(), parcel);
         self.wake_at(world, id, world.now + world.settings.workload.retry_after);
     }
 
@@ -229,7 +231,7 @@ impl<C> Caller<C> {
     }
 
     fn wander<S: System>(&mut self, world: &World<S>) {
-        self.node = NodeId(self.random.below(world.hosts.len() as u64) as u8);
+        self.node = NodeId(self.random.below(world.settings.all_nodes().len() as u64) as u8);
     }
 
     fn wake_at<S: System>(&mut self, world: &mut World<S>, id: ClientId, at: Micros) {

@@ -11,7 +11,7 @@ pub(super) enum Edit {
     SetLength(usize),
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Content {
     durable: Vec<u8>,
     /// Oldest first.
@@ -23,6 +23,11 @@ pub(super) struct Content {
 }
 
 impl Content {
+    pub fn new() -> Self {
+        Self { durable: Vec::with_capacity(4096), pending: VecDeque::new(), settled: 0, in_flight: 0 }
+    }
+
+    #[inline]
     pub fn edit(&mut self, edit: Edit) {
         self.pending.push_back(edit);
     }
@@ -35,11 +40,13 @@ impl Content {
     }
 
     /// Puts all edits so far in flight, and returns their count.
+    #[inline]
     pub fn begin_sync(&mut self) -> u64 {
         self.in_flight = self.settled + self.pending.len() as u64;
         self.in_flight
     }
 
+    #[inline]
     pub fn finish_sync(&mut self, count: u64) {
         while self.settled < count
             && let Some(edit) = self.pending.pop_front()
@@ -93,6 +100,7 @@ enum Damage {
     Garbage,
 }
 
+#[inline]
 fn apply(content: &mut Vec<u8>, edit: &Edit) {
     match edit {
         Edit::Write { offset, bytes } if *offset == content.len() => content.extend_from_slice(bytes),

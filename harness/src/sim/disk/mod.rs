@@ -37,6 +37,8 @@ pub(super) struct Disk<F> {
     pending: VecDeque<Naming<F>>,
     /// How many changes have ever left `pending`.
     settled: u64,
+    /// The file that was opened last, and its place in `contents`. Most calls are for the same one.
+    recent: Option<(F, usize)>,
     pub random: Random,
 }
 
@@ -49,6 +51,7 @@ impl<F: Copy + Eq> Disk<F> {
             durable_names: Vec::new(),
             pending: VecDeque::new(),
             settled: 0,
+            recent: None,
             random,
         }
     }
@@ -62,6 +65,7 @@ impl<F: Copy + Eq> Disk<F> {
         self.names.iter().map(|&(file, inode)| (file, read(inode).unwrap_or_default())).collect()
     }
 
+    #[inline]
     pub fn write(&mut self, file: F, offset: usize, bytes: Vec<u8>) {
         self.open(file).1.edit(Edit::Write { offset, bytes });
     }
@@ -79,6 +83,7 @@ impl<F: Copy + Eq> Disk<F> {
         self.name(Naming::Remove(file));
     }
 
+    #[inline]
     pub fn begin_sync(&mut self, file: F) -> Flush {
         let (inode, content) = self.open(file);
         Flush { file: Some(*inode), count: content.begin_sync() }
@@ -121,22 +126,35 @@ impl<F: Copy + Eq> Disk<F> {
 
     #[inline]
     fn open(&mut self, file: F) -> &mut (Inode, Content) {
+        let place = match self.recent {
+            Some((recent, place)) if recent == file => place,
+            _ => self.look_up(file),
+        };
+        &mut self.contents[place]
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self, file: F) -> usize {
         let inode = self.names.iter().find(|(name, _)| *name == file).map(|&(_, inode)| inode).unwrap_or_else(|| {
             let inode = self.next_inode;
             self.next_inode += 1;
-            self.contents.push((inode, Content::default()));
+            self.contents.push((inode, Content::new()));
             self.name(Naming::Link(file, inode));
             inode
         });
-        self.contents.iter_mut().find(|(id, _)| *id == inode).expect("a file with a name has content")
+        let place = self.contents.iter().position(|(id, _)| *id == inode).expect("a file with a name has content");
+        self.recent = Some((file, place));
+        place
     }
 
     fn name(&mut self, naming: Naming<F>) {
+        self.recent = None;
         apply(&mut self.names, naming);
         self.pending.push_back(naming);
     }
 
     fn drop_nameless(&mut self) {
+        self.recent = None;
         self.contents.retain(|&(inode, _)| {
             let names_it = |naming: &_| matches!(*naming, Naming::Link(_, id) if id == inode);
             self.durable_names.iter().any(|&(_, id)| id == inode) || self.pending.iter().any(names_it)
