@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::hint::rarely;
+
 /// A period with at most one leader.
 pub type Term = u64;
 
@@ -73,6 +75,11 @@ impl NodeSet {
     /// The number of nodes.
     #[inline]
     pub fn len(self) -> usize {
+        // Baseline x86-64 has no instruction for this, and one byte is counted in a third of the steps.
+        if let Ok(byte) = u8::try_from(self.0) {
+            return byte.count_ones() as usize;
+        }
+        rarely();
         self.0.count_ones() as usize
     }
 

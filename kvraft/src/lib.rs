@@ -12,6 +12,7 @@
 //! Understandable Consensus Algorithm (Extended Version)" by Ongaro and Ousterhout; "thesis" is Ongaro's dissertation.
 
 mod client;
+mod hint;
 mod ids;
 pub mod kv;
 mod protocol;

@@ -1,5 +1,6 @@
 //! One node: Raft, the store, and the clients that wait on them.
 
+use std::borrow::Borrow;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
@@ -85,8 +86,8 @@ impl Server {
 
     /// Takes a message from another node.
     #[inline]
-    pub fn receive(&mut self, now: Micros, from: NodeId, message: Message) {
-        self.raft.receive(now, from, message);
+    pub fn receive(&mut self, now: Micros, from: NodeId, message: impl Borrow<Message>) {
+        self.raft.receive(now, from, message.borrow());
         self.settle(now);
     }
 
@@ -117,6 +118,7 @@ impl Server {
     }
 
     /// Takes the news that a sync has finished. If one fails, stop the node instead.
+    #[inline]
     pub fn synced(&mut self, now: Micros, ticket: Ticket) {
         self.raft.synced(now, ticket);
         self.settle(now);
@@ -146,8 +148,9 @@ impl Server {
             self.applied += 1;
             let waiter = self.waiters.pop_front_if(|waiter| waiter.index == self.applied);
             if let Payload::Command(command) = &entry.payload
-                && let Some(answer) = self.store.apply(self.applied, command)
+                && let answer = self.store.apply(self.applied, command)
                 && let Some(Waiter { caller, .. }) = waiter
+                && let Some(answer) = answer
             {
                 self.responses.push(Response { caller, answer });
             }
@@ -202,7 +205,7 @@ impl Server {
     }
 
     /// Follows up whatever the last input did to Raft.
-    #[inline]
+    #[inline(always)]
     fn settle(&mut self, now: Micros) {
         if self.leading != self.raft.leading() {
             self.leading = self.raft.leading();
@@ -213,19 +216,26 @@ impl Server {
     }
 
     /// Another leader may commit these commands or put others at their indexes, so only a retry can tell.
+    #[cold]
     fn dismiss_waiters(&mut self) {
         while let Some(waiter) = self.waiters.pop_front() {
             self.respond(waiter.caller, Answer::Retry(self.raft.leader()));
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn serve_reads(&mut self) {
         while let Some(read) = self.raft.next_read(self.applied) {
-            self.respond(read.caller, Answer::Done(Output::Value(self.store.get(&read.key))));
+            self.serve(read);
         }
     }
 
+    #[cold]
+    fn serve(&mut self, read: Read) {
+        self.respond(read.caller, Answer::Done(Output::Value(self.store.get(&read.key))));
+    }
+
+    #[inline]
     fn restore_snapshot(&mut self) -> Result<(), Corruption> {
         // Saving takes time, in which the log may have carried this replica further.
         if let Some(snapshot) = self.raft.take_saved_snapshot()

@@ -1,6 +1,7 @@
 //! kvraft wired into the simulator. This crate only translates between the two, and draws kvraft's settings.
 
 mod client;
+mod hashing;
 mod inspect;
 mod node;
 mod observe;
@@ -23,8 +24,9 @@ fn main() -> ExitCode {
     harness::main::<KvRaft>()
 }
 
-/// Whatever crosses the network.
-#[derive(Clone, Debug, Hash)]
+/// Whatever crosses the network. A tag of a whole word keeps its copies aligned.
+#[derive(Clone, Debug)]
+#[repr(u64)]
 pub enum Packet {
     /// Between nodes.
     Raft(Message),

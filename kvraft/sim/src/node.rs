@@ -1,9 +1,11 @@
 //! A kvraft server's host: it feeds the server, and carries out its outbox.
 
+use std::mem::ManuallyDrop;
+
 use harness::{Address, ClientId, Io, Moment, Order, Stake};
 use kvraft::raft::{Body, Message};
 use kvraft::storage::{DiskRequest, File, Ticket};
-use kvraft::{Index, NodeId, NodeSet, Server, Settings};
+use kvraft::{Index, NodeId, NodeSet, Response, Server, Settings};
 
 use crate::{KvRaft, Packet};
 
@@ -33,21 +35,16 @@ impl Node {
         Ok(node)
     }
 
+    #[inline(always)]
     fn carry_out(&mut self, io: &mut Io<KvRaft>) {
         let outbox = self.server.outbox();
-        for (to, message) in drain(outbox.messages) {
-            announce(io, &message);
-            io.send(harness::NodeId(to.0), Packet::Raft(message));
+        if !outbox.messages.is_empty() {
+            send(io, outbox.messages);
         }
-        for response in drain(outbox.responses) {
-            io.send(ClientId(response.caller.client.0 as u8), Packet::Response(response));
+        if !outbox.responses.is_empty() {
+            respond(io, outbox.responses);
         }
-        let mut replaces_log = false;
-        for request in drain(outbox.disk) {
-            replaces_log |= matches!(request, DiskRequest::Rename(_, File::Log));
-            issue(io, request);
-        }
-        if replaces_log {
+        if !outbox.disk.is_empty() && issue_all(io, outbox.disk) {
             self.file_base = self.server.raft().log().base().index;
         }
         io.wake_at(self.server.deadline());
@@ -59,9 +56,11 @@ impl Node {
 
 impl harness::Node<KvRaft> for Node {
     fn receive(&mut self, io: &mut Io<KvRaft>, from: Address, packet: Packet) {
-        match (from, packet) {
-            (Address::Node(from), Packet::Raft(message)) => self.server.receive(io.now(), NodeId(from.0), message),
-            (_, Packet::Request(request)) => self.server.request(io.now(), request),
+        match packet {
+            Packet::Raft(ref message) if let Address::Node(from) = from => {
+                self.server.receive(io.now(), NodeId(from.0), message);
+            }
+            Packet::Request(request) => self.server.request(io.now(), request),
             _ => {}
         }
         self.carry_out(io);
@@ -99,12 +98,39 @@ impl harness::Node<KvRaft> for Node {
     }
 }
 
-/// Like `Vec::drain`, at no cost when there is nothing, as is usual.
-fn drain<T>(items: &mut Vec<T>) -> impl Iterator<Item = T> {
-    items.reverse();
-    std::iter::from_fn(|| items.pop())
+#[inline(never)]
+fn send(io: &mut Io<KvRaft>, messages: &mut Vec<(NodeId, Message)>) {
+    drain(messages, |(to, message)| {
+        announce(io, &message);
+        io.send(harness::NodeId(to.0), Packet::Raft(message));
+    });
 }
 
+#[cold]
+fn respond(io: &mut Io<KvRaft>, responses: &mut Vec<Response>) {
+    drain(responses, |response| io.send(ClientId(response.caller.client.0 as u8), Packet::Response(response)));
+}
+
+/// Returns whether one of them replaces the log's file.
+#[inline(never)]
+fn issue_all(io: &mut Io<KvRaft>, requests: &mut Vec<DiskRequest>) -> bool {
+    let mut replaces_log = false;
+    drain(requests, |request| {
+        replaces_log |= matches!(request, DiskRequest::Rename(_, File::Log));
+        issue(io, request);
+    });
+    replaces_log
+}
+
+/// A drain that has run to its end leaves nothing to tidy, and dropping it would cost as much as an item.
+#[inline(always)]
+fn drain<T>(items: &mut Vec<T>, mut take: impl FnMut(T)) {
+    for item in &mut *ManuallyDrop::new(items.drain(..)) {
+        take(item);
+    }
+}
+
+#[inline(always)]
 fn announce(io: &mut Io<KvRaft>, message: &Message) {
     match message.body {
         Body::ChunkReceived(_) => io.announce(CHUNK),

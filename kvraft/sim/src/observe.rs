@@ -5,8 +5,8 @@ use harness::{Membership, NodeId, NodeSet, fingerprint};
 use kvraft::raft::{Body, Message, Poll};
 use kvraft::storage::Ticket;
 
-use crate::Packet;
 use crate::node::{Node, TICKETS};
+use crate::{Packet, hashing};
 
 impl RaftNode<Packet> for Node {
     #[inline]
@@ -24,11 +24,13 @@ impl RaftNode<Packet> for Node {
         }
     }
 
+    #[inline]
     fn entry(&self, index: Index) -> Entry {
         let entry = &self.server.raft().log().after(index - 1)[0];
-        Entry { term: entry.term, payload: fingerprint(&entry.payload) }
+        Entry { term: entry.term, payload: hashing::of_payload(&entry.payload) }
     }
 
+    #[inline]
     fn membership(&self) -> Membership {
         let &kvraft::raft::Membership { voters, outgoing, learners } = self.server.raft().log().membership();
         Membership { voters: nodes(voters), outgoing: nodes(outgoing), learners: nodes(learners) }

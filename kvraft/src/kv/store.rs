@@ -5,21 +5,21 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::sessions::Sessions;
-use super::{Action, Change, Command, Key, Output, SessionId, Value};
-use crate::storage::Corruption;
+use super::{Action, Change, Command, Output, SessionId, Value};
+use crate::storage::{self, Corruption};
 use crate::{Answer, Index, Micros};
 
 /// Everything that applying the log builds. It depends on the commands alone, so all replicas hold the same.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Store {
-    values: BTreeMap<Key, Value>,
+    values: BTreeMap<String, String>,
     sessions: Sessions,
 }
 
 impl Store {
     /// The value of `key` on this replica, which may be behind.
     pub fn get(&self, key: &str) -> Option<Value> {
-        self.values.get(key).cloned()
+        self.values.get(key).map(Value::new)
     }
 
     /// How many sessions are stored. Expired ones go when that has doubled.
@@ -33,6 +33,7 @@ impl Store {
     }
 
     /// Applies the command at `index`. There is no answer to a change that its client has moved on from.
+    #[inline]
     pub(crate) fn apply(&mut self, index: Index, command: &Command) -> Option<Answer> {
         self.sessions.advance(command.elapsed);
         match &command.action {
@@ -44,6 +45,7 @@ impl Store {
         }
     }
 
+    #[inline]
     fn change_once(&mut self, id: SessionId, sequence: u64, change: &Change) -> Option<Answer> {
         let Some(session) = self.sessions.resume(id) else {
             return Some(Answer::Expired);
@@ -57,7 +59,9 @@ impl Store {
 
     /// The bytes that a snapshot holds.
     pub(crate) fn save(&self) -> Vec<u8> {
-        postcard::to_stdvec(self).expect("maps of known length always encode")
+        let mut bytes = Vec::with_capacity(512);
+        storage::encode(&mut bytes, self);
+        bytes
     }
 
     pub(crate) fn restore(bytes: &[u8]) -> Result<Self, Corruption> {
@@ -65,27 +69,34 @@ impl Store {
     }
 }
 
-fn execute(values: &mut BTreeMap<Key, Value>, change: &Change) -> Output {
+fn execute(values: &mut BTreeMap<String, String>, change: &Change) -> Output {
     match change {
         Change::Put(key, value) => {
-            values.insert(key.clone(), value.clone());
+            edit(values, key, |text| value.as_str().clone_into(text));
             Output::Changed
         }
         Change::Append(key, suffix) => {
-            let value = values.entry(key.clone()).or_default();
-            *value = [value.as_str(), suffix].concat().into();
+            edit(values, key, |text| text.push_str(suffix));
             Output::Changed
         }
         Change::Cas { key, expected, new } => {
-            let swapped = values.get(key) == expected.as_ref();
+            let swapped = values.get(key.as_str()).map(String::as_str) == expected.as_deref();
             if swapped {
-                values.insert(key.clone(), new.clone());
+                edit(values, key, |text| new.as_str().clone_into(text));
             }
             Output::Swapped(swapped)
         }
         Change::Delete(key) => {
-            values.remove(key);
+            values.remove(key.as_str());
             Output::Changed
         }
+    }
+}
+
+/// Changes a value in place. An absent one begins empty.
+fn edit(values: &mut BTreeMap<String, String>, key: &str, change: impl FnOnce(&mut String)) {
+    match values.get_mut(key) {
+        Some(text) => change(text),
+        None => change(values.entry(key.to_owned()).or_default()),
     }
 }

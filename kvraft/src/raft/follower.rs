@@ -21,8 +21,8 @@ pub(super) struct Follower {
 }
 
 impl Follower {
-    pub fn on_append(&mut self, core: &mut Core, leader: NodeId, append: Append) {
-        let Append { prev, entries, commit, beat } = append;
+    pub fn on_append(&mut self, core: &mut Core, leader: NodeId, append: &Append) {
+        let &Append { prev, ref entries, commit, beat } = append;
         self.hear(core, leader, beat);
         if !core.log.contains(prev) {
             let hint = core.log.last_possible_match(prev);
@@ -38,7 +38,8 @@ impl Follower {
         }
     }
 
-    pub fn on_chunk(&mut self, core: &mut Core, leader: NodeId, chunk: Chunk) {
+    #[cold]
+    pub fn on_chunk(&mut self, core: &mut Core, leader: NodeId, chunk: &Chunk) {
         self.hear(core, leader, chunk.beat);
         if core.log.contains(chunk.last) {
             self.verified = self.verified.max(chunk.last.index);
@@ -48,7 +49,7 @@ impl Follower {
         let incoming =
             self.incoming.get_or_insert(Snapshot { last: chunk.last, membership: chunk.membership, state: Vec::new() });
         if chunk.offset == incoming.state.len() {
-            incoming.state.extend(chunk.bytes);
+            incoming.state.extend(&chunk.bytes);
             if chunk.done && chunk.last.index > core.storage.snapshots.newest() {
                 core.storage.snapshots.save(Arc::new(incoming.clone()));
             }
@@ -63,6 +64,7 @@ impl Follower {
         self.verified = self.verified.max(index);
     }
 
+    #[inline]
     pub fn on_synced(&mut self, core: &mut Core) {
         if self.held(core) > self.acknowledged {
             self.acknowledge(core);

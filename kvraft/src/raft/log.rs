@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::Membership;
+use crate::hint::rarely;
 use crate::kv::Command;
 use crate::{Index, Position, Term};
 
@@ -48,6 +49,8 @@ struct Epoch {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Log {
     base: Position,
+    /// That of the last entry, or else the base.
+    last: Position,
     entries: Vec<Entry>,
     /// The configuration at the base, then one for each membership entry. Never empty.
     epochs: Vec<Epoch>,
@@ -56,7 +59,12 @@ pub struct Log {
 impl Log {
     /// An empty log that continues from `base`.
     pub(crate) fn new(base: Position, membership: Membership) -> Self {
-        Self { base, entries: Vec::new(), epochs: vec![Epoch { since: base.index, membership }] }
+        Self {
+            base,
+            last: base,
+            entries: Vec::with_capacity(128),
+            epochs: vec![Epoch { since: base.index, membership }],
+        }
     }
 
     /// The position just before the first entry. Everything up to it is committed.
@@ -68,8 +76,7 @@ impl Log {
     /// The position of the last entry.
     #[inline]
     pub fn last(&self) -> Position {
-        let term = self.entries.last().map_or(self.base.term, |entry| entry.term);
-        Position { term, index: self.base.index + self.entries.len() as u64 }
+        self.last
     }
 
     /// The entries after `index`, which must not be below the base.
@@ -81,10 +88,11 @@ impl Log {
     /// The term of the entry at `index`, if it is known.
     #[inline]
     pub fn term_at(&self, index: Index) -> Option<Term> {
-        match index.checked_sub(self.base.index)? {
-            0 => Some(self.base.term),
-            offset => self.entries.get(offset as usize - 1).map(|entry| entry.term),
+        if index <= self.base.index {
+            rarely();
+            return (index == self.base.index).then_some(self.base.term);
         }
+        self.entries.get((index - self.base.index - 1) as usize).map(|entry| entry.term)
     }
 
     /// Whether this log agrees with a leader's up to `position` (§5.3). What is compacted is committed, so it does.
@@ -119,16 +127,21 @@ impl Log {
         &self.epochs[self.epoch_at(index)].membership
     }
 
+    #[inline(always)]
     pub(crate) fn push(&mut self, entry: Entry) {
-        if let Payload::Membership(membership) = &entry.payload {
-            self.epochs.push(Epoch { since: self.last().index + 1, membership: **membership });
-        }
+        self.last = Position { term: entry.term, index: self.last.index + 1 };
         self.entries.push(entry);
+        if let Some(Entry { payload: Payload::Membership(membership), .. }) = self.entries.last() {
+            rarely();
+            self.epochs.push(Epoch { since: self.last.index, membership: **membership });
+        }
     }
 
     /// Drops the entries after `index`, and the configurations that they brought.
     pub(crate) fn truncate(&mut self, index: Index) {
         self.entries.truncate((index - self.base.index) as usize);
+        let term = self.entries.last().map_or(self.base.term, |entry| entry.term);
+        self.last = Position { term, index: self.base.index + self.entries.len() as u64 };
         self.epochs.truncate(self.epoch_at(index) + 1);
     }
 

@@ -29,6 +29,7 @@ pub(crate) use self::log::Snapshot;
 pub use self::log::{Entry, Log, Payload};
 pub use self::membership::Membership;
 pub use self::message::{Append, Batch, Beat, Body, Chunk, Message, Poll, Read, Receipt, Rejection, Vote, VoteRequest};
+use crate::hint::rarely;
 use crate::kv::Command;
 use crate::storage::{DiskRequest, Recovered, Ticket};
 use crate::{Index, Micros, NodeId, NodeSet, Position, Settings, Term};
@@ -143,15 +144,16 @@ impl Raft {
         }
     }
 
-    pub(crate) fn receive(&mut self, now: Micros, from: NodeId, Message { term, body }: Message) {
+    pub(crate) fn receive(&mut self, now: Micros, from: NodeId, &Message { term, ref body }: &Message) {
         self.core.now = now;
-        if let Body::RequestVote(request) = &body
+        if let Body::RequestVote(request) = body
             && self.knows_live_leader()
             && self.core.shields_leader_from(from, request.poll)
         {
             return;
         }
         if term < self.core.term {
+            rarely();
             if matches!(body, Body::RequestVote(_) | Body::Append(_) | Body::Chunk(_)) {
                 self.core.send(from, Body::Outdated);
             }
@@ -164,30 +166,30 @@ impl Raft {
             self.core.set_ballot(term, None);
             self.become_follower();
         }
-        if matches!((&self.role, &body), (Role::Candidate(_), Body::Append(_) | Body::Chunk(_))) {
+        if matches!((&self.role, body), (Role::Candidate(_), Body::Append(_) | Body::Chunk(_))) {
             self.become_follower();
         }
         self.dispatch(from, term, body);
         self.review_role();
     }
 
-    fn dispatch(&mut self, from: NodeId, term: Term, body: Body) {
+    fn dispatch(&mut self, from: NodeId, term: Term, body: &Body) {
         let core = &mut self.core;
         match (&mut self.role, body) {
-            (_, Body::RequestVote(request)) if request.poll == Poll::Pre => {
+            (_, &Body::RequestVote(request)) if request.poll == Poll::Pre => {
                 core.on_pre_vote_request(from, term, request);
             }
-            (_, Body::RequestVote(request)) => core.on_vote_request(from, request),
-            (_, Body::ReadAt(read, index)) => core.confirm_read(read, index),
+            (_, &Body::RequestVote(request)) => core.on_vote_request(from, request),
+            (_, Body::ReadAt(read, index)) => core.confirm_read(read.clone(), *index),
             (Role::Follower(follower), Body::Append(append)) => follower.on_append(core, from, append),
-            (Role::Follower(follower), Body::Chunk(chunk)) => follower.on_chunk(core, from, *chunk),
+            (Role::Follower(follower), Body::Chunk(chunk)) => follower.on_chunk(core, from, chunk),
             (Role::Follower(_), Body::TimeoutNow) => self.campaign(Poll::Transfer),
-            (Role::Candidate(candidate), Body::Vote(vote)) => candidate.on_vote(from, term, vote),
-            (Role::Leader(leader), Body::Appended(index, beat)) => leader.on_appended(core, from, index, beat),
-            (Role::Leader(leader), Body::Rejected(rejection)) => leader.on_rejected(core, from, rejection),
-            (Role::Leader(leader), Body::ChunkReceived(receipt)) => leader.on_receipt(core, from, receipt),
+            (Role::Candidate(candidate), &Body::Vote(vote)) => candidate.on_vote(from, term, vote),
+            (Role::Leader(leader), &Body::Appended(index, beat)) => leader.on_appended(core, from, index, beat),
+            (Role::Leader(leader), &Body::Rejected(rejection)) => leader.on_rejected(core, from, rejection),
+            (Role::Leader(leader), &Body::ChunkReceived(receipt)) => leader.on_receipt(core, from, receipt),
             // If the leader is too busy, the client's retry asks again.
-            (Role::Leader(leader), Body::ReadIndex(read)) => _ = leader.read(core, read, from),
+            (Role::Leader(leader), Body::ReadIndex(read)) => _ = leader.read(core, read.clone(), from),
             _ => {}
         }
     }
@@ -240,12 +242,17 @@ impl Raft {
         leader.read(core, read, core.id)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn next_read(&mut self, applied: Index) -> Option<Read> {
+        if self.core.confirmed_reads.is_empty() {
+            return None;
+        }
+        rarely();
         self.core.confirmed_reads.pop_front_if(|confirmed| confirmed.index <= applied).map(|confirmed| confirmed.read)
     }
 
     /// Up to `limit` committed entries after `applied`.
+    #[inline]
     pub(crate) fn committed_after(&self, applied: Index, limit: usize) -> &[Entry] {
         let entries = self.core.log.after(applied);
         let committed = self.core.commit.saturating_sub(applied) as usize;
@@ -289,6 +296,7 @@ impl Raft {
         self.leading().is_some() || self.core.now < self.core.loyal_until
     }
 
+    #[cold]
     fn campaign(&mut self, poll: Poll) {
         if self.core.may_campaign() {
             self.role = Role::Candidate(Candidate::begin(&mut self.core, poll));
@@ -300,7 +308,7 @@ impl Raft {
     }
 
     /// Moves on if a poll is won, or if the leader's removal is committed.
-    #[inline]
+    #[inline(always)]
     fn review_role(&mut self) {
         match &self.role {
             Role::Candidate(candidate) if candidate.has_won(&self.core) => match candidate.poll {
@@ -313,6 +321,7 @@ impl Raft {
     }
 
     /// A running election timer runs on: a new term is no sign of a leader, and must not hold back a node that can win.
+    #[cold]
     fn become_follower(&mut self) {
         if self.leading().is_some() {
             self.core.reset_election_timer();

@@ -28,6 +28,8 @@ pub(crate) struct BallotFile {
     /// Whether that write is being synced. A second one would put both slots at risk.
     syncing: bool,
     wanted: Ballot,
+    /// Whether that has yet to be written.
+    unwritten: bool,
 }
 
 impl BallotFile {
@@ -35,7 +37,7 @@ impl BallotFile {
         let first: Option<Slot> = record::read(File::Ballot, bytes, &mut 0)?;
         let second: Option<Slot> = record::read(File::Ballot, bytes, &mut { SLOT_SIZE })?;
         let written = first.into_iter().chain(second).max_by_key(|slot| slot.generation).unwrap_or_default();
-        Ok(Self { written, syncing: false, wanted: written.ballot })
+        Ok(Self { written, syncing: false, wanted: written.ballot, unwritten: false })
     }
 
     pub(super) fn ballot(&self) -> Ballot {
@@ -44,23 +46,25 @@ impl BallotFile {
 
     pub fn save(&mut self, ballot: Ballot) {
         self.wanted = ballot;
+        self.unwritten = ballot != self.written.ballot;
     }
 
     #[inline]
     pub(super) fn is_durable(&self) -> bool {
-        !self.syncing && self.wanted == self.written.ballot
+        !self.syncing && !self.unwritten
     }
 
     #[inline]
     pub(super) fn flush(&mut self, disk: &mut Vec<DiskRequest>) {
-        if !self.syncing && self.wanted != self.written.ballot {
+        if self.unwritten && !self.syncing {
             self.write(disk);
         }
     }
 
+    #[cold]
     fn write(&mut self, disk: &mut Vec<DiskRequest>) {
         self.written = Slot { generation: self.written.generation + 1, ballot: self.wanted };
-        self.syncing = true;
+        (self.syncing, self.unwritten) = (true, false);
         let mut bytes = Vec::with_capacity(32);
         record::write(&mut bytes, &self.written);
         let slot = self.written.generation % 2;

@@ -50,7 +50,9 @@ impl LogFile {
                     if index <= log.base().index || index > log.last().index + 1 {
                         return Err(Corruption::Gap { after: log.last().index, next: index });
                     }
-                    log.truncate(index - 1);
+                    if index <= log.last().index {
+                        log.truncate(index - 1);
+                    }
                     log.push(entry.into_owned());
                 }
             }
@@ -108,7 +110,7 @@ impl LogFile {
     }
 
     fn append(&mut self, log: &Log, disk: &mut Vec<DiskRequest>) {
-        let mut bytes = Vec::with_capacity(128);
+        let mut bytes = Vec::with_capacity(80);
         write_entries(&mut bytes, log, self.written);
         let offset = self.length;
         self.length += bytes.len();
@@ -118,6 +120,7 @@ impl LogFile {
         disk.push(DiskRequest::Sync(File::Log, Ticket::Log));
     }
 
+    #[cold]
     fn rewrite(&mut self, log: &Log, disk: &mut Vec<DiskRequest>) {
         let mut bytes = Vec::with_capacity(512);
         record::write(&mut bytes, &Record::Base(log.base()));

@@ -17,9 +17,11 @@ pub(crate) use self::ballot_file::Ballot;
 use self::ballot_file::BallotFile;
 pub use self::disk::{DiskRequest, File, ForeignFile, Ticket};
 use self::log_file::LogFile;
+pub(crate) use self::record::encode;
 pub use self::recovery::Corruption;
 pub(crate) use self::recovery::{Recovered, recover};
 use self::snapshot_files::SnapshotFiles;
+use crate::hint::rarely;
 use crate::raft::{Log, Snapshot};
 
 #[derive(Debug)]
@@ -47,8 +49,11 @@ impl Storage {
     /// Begins the writes that are due, and returns the requests for the host.
     #[inline]
     pub fn flush(&mut self, log: &Log) -> &mut Vec<DiskRequest> {
-        if self.has_started() {
-            self.ballot.flush(&mut self.requests);
+        if !self.ballot.is_durable() {
+            rarely();
+            if self.has_started() {
+                self.ballot.flush(&mut self.requests);
+            }
         }
         // The term goes first. A node that recovered a term's entries without the term would obey an older leader.
         if self.is_ballot_durable() {
@@ -59,6 +64,7 @@ impl Storage {
     }
 
     /// Returns the snapshot that this sync has made durable, if any.
+    #[inline]
     pub fn synced(&mut self, ticket: Ticket) -> Option<Arc<Snapshot>> {
         match ticket {
             Ticket::Start => self.starting = self.starting.saturating_sub(1),

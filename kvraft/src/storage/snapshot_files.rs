@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::disk::Replacement;
 use super::{Corruption, DiskRequest, File, Ticket, record};
 use crate::Index;
+use crate::hint::rarely;
 use crate::raft::Snapshot;
 
 #[derive(Debug)]
@@ -14,6 +15,7 @@ struct Saving {
 }
 
 impl Saving {
+    #[cold]
     fn begin(snapshot: Arc<Snapshot>, disk: &mut Vec<DiskRequest>) -> Self {
         let mut bytes = Vec::with_capacity(snapshot.state.len() + 64);
         record::write(&mut bytes, &snapshot);
@@ -61,9 +63,11 @@ impl SnapshotFiles {
 
     #[inline]
     pub(super) fn flush(&mut self, disk: &mut Vec<DiskRequest>) {
-        if self.saving.is_none()
-            && let Some(snapshot) = self.waiting.take()
-        {
+        if self.waiting.is_none() {
+            return;
+        }
+        rarely();
+        if let Some(snapshot) = self.waiting.take_if(|_| self.saving.is_none()) {
             self.saving = Some(Saving::begin(snapshot, disk));
         }
     }

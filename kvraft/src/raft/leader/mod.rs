@@ -35,6 +35,7 @@ pub(super) struct Leader {
 }
 
 impl Leader {
+    #[cold]
     pub fn begin(core: &mut Core) -> Self {
         let mut leader = Self {
             peers: Vec::new(),
@@ -145,6 +146,7 @@ impl Leader {
     }
 
     /// Whether the peers that pass `test` are a quorum, with the leader if it passes too.
+    #[inline]
     fn has_quorum(&self, core: &Core, passes_too: bool, test: impl Fn(&Peer) -> bool) -> bool {
         let passed = self.peers.iter().fold(NodeSet::EMPTY, |nodes, peer| nodes.with(peer.id, test(peer)));
         core.log.membership().is_quorum(passed.with(core.id, passes_too))
@@ -154,10 +156,16 @@ impl Leader {
     fn quorum_index(&self, core: &Core) -> Index {
         let own = core.storage.log.durable();
         let is_held = |index| self.has_quorum(core, own >= index, |peer| peer.matched >= index);
-        let offers = self.peers.iter().map(|peer| peer.matched).chain([own]);
-        offers.fold(core.commit, |best, index| if index > best && is_held(index) { index } else { best })
+        let (mut held, mut unheld) = (core.commit, Index::MAX);
+        for index in self.peers.iter().map(|peer| peer.matched).chain([own]) {
+            if held < index && index < unheld {
+                *if is_held(index) { &mut held } else { &mut unheld } = index;
+            }
+        }
+        held
     }
 
+    #[cold]
     fn track_members(&mut self, core: &Core) {
         let members = core.log.membership().members();
         self.peers.retain(|peer| members.contains(peer.id));

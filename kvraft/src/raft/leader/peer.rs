@@ -41,10 +41,13 @@ impl Peer {
 
     pub fn hear(&mut self, beat: Beat) {
         self.active = true;
-        self.echo = self.echo.max(Some(beat));
+        if self.echo.is_none_or(|echo| beat > echo) {
+            self.echo = Some(beat);
+        }
     }
 
     /// Sends what the flow allows.
+    #[inline]
     pub fn replicate(&mut self, core: &mut Core, beat: Beat) {
         match self.flow {
             Flow::Probe { sent: false } => {
@@ -132,6 +135,7 @@ impl Peer {
         Some(count)
     }
 
+    #[cold]
     fn begin_install(&mut self, core: &mut Core, beat: Beat) {
         if let Some(snapshot) = core.snapshot.clone() {
             self.flow = Flow::Install { snapshot, offset: 0 };
@@ -139,6 +143,7 @@ impl Peer {
         }
     }
 
+    #[cold]
     fn send_chunk(&self, core: &mut Core, beat: Beat) {
         if let Flow::Install { snapshot, offset } = &self.flow {
             let rest = &snapshot.state[*offset..];

@@ -27,11 +27,16 @@ impl Leader {
         Ok(())
     }
 
-    /// Confirms the reads whose round a quorum has answered, and begins one round for all the rest.
+    #[inline]
     pub(super) fn release_reads(&mut self, core: &mut Core) {
         if self.reads.is_empty() || !self.has_committed_in_term(core) {
             return;
         }
+        self.confirm_answered(core);
+    }
+
+    /// Confirms the reads whose round a quorum has answered, and begins one round for all the rest.
+    fn confirm_answered(&mut self, core: &mut Core) {
         while let Some(&PendingRead { round, .. }) = self.reads.front()
             && self.has_quorum(core, true, |peer| peer.echo.is_some_and(|beat| beat.round >= round))
             && let Some(pending) = self.reads.pop_front()
