@@ -73,7 +73,7 @@ impl<S: System> Simulation<'_, S> {
         let mut stop_at = Micros::MAX;
         self.queue_fault(0);
         self.world.queue.push(settings.duration, Event::End);
-        while self.world.counters.get(Counter::Events) < budget && self.world.queue.len() <= MOST_WAITING {
+        while self.world.counters.get(Counter::Events) < budget && self.world.queue.peak() <= MOST_WAITING {
             let Some((at, event)) = self.world.queue.pop(stop_at) else { return Stop::Finished };
             self.world.now = at;
             self.world.counters.add(Counter::Events);

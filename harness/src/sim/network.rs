@@ -78,7 +78,7 @@ impl Network {
             counters.add(Counter::Late);
             return Some(Transit { arrival: now + link.random.spread(TIMEOUT / 8, 16 * TIMEOUT), duplicated });
         }
-        let slowness = link.slowness * u64::from(now < link.slow_until);
+        let slowness = if now < link.slow_until { link.slowness } else { 0 };
         let arrival = now + slowness + latency.min + (((bits >> 32) * (latency.max - latency.min + 1)) >> 32);
         counters.add_if(arrival < link.last_arrival, Counter::Reordered);
         link.last_arrival = arrival;

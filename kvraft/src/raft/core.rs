@@ -7,6 +7,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
 use super::{Body, Entry, Log, Message, Read, Snapshot};
+use crate::hint::push_in_place;
 use crate::storage::{Ballot, Recovered, Storage};
 use crate::{Index, Micros, NodeId, Settings, Term};
 
@@ -105,7 +106,7 @@ impl Core {
     #[inline(always)]
     pub fn post(&mut self, to: NodeId, message: Message) {
         let queue = if self.storage.is_ballot_durable() { &mut self.outbox } else { &mut self.held };
-        queue.push((to, message));
+        push_in_place(queue, (to, message));
     }
 
     #[inline]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::Membership;
-use crate::hint::rarely;
+use crate::hint::{push_in_place, rarely};
 use crate::kv::Command;
 use crate::{Index, Position, Term};
 
@@ -130,7 +130,7 @@ impl Log {
     #[inline(always)]
     pub(crate) fn push(&mut self, entry: Entry) {
         self.last = Position { term: entry.term, index: self.last.index + 1 };
-        self.entries.push(entry);
+        push_in_place(&mut self.entries, entry);
         if let Some(Entry { payload: Payload::Membership(membership), .. }) = self.entries.last() {
             rarely();
             self.epochs.push(Epoch { since: self.last.index, membership: **membership });

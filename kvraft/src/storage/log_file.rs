@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::disk::Replacement;
 use super::{Corruption, DiskRequest, File, Ticket, record};
+use crate::hint::push_in_place;
 use crate::raft::{Entry, Log, Membership};
 use crate::{Index, Position};
 
@@ -116,8 +117,8 @@ impl LogFile {
         self.length += bytes.len();
         self.written = log.last().index;
         self.activity = Activity::Appending;
-        disk.push(DiskRequest::Write(File::Log, offset, bytes));
-        disk.push(DiskRequest::Sync(File::Log, Ticket::Log));
+        push_in_place(disk, DiskRequest::Write(File::Log, offset, bytes));
+        push_in_place(disk, DiskRequest::Sync(File::Log, Ticket::Log));
     }
 
     #[cold]
