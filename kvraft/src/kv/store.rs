@@ -69,6 +69,7 @@ impl Store {
     }
 }
 
+#[inline(always)]
 fn execute(values: &mut BTreeMap<String, String>, change: &Change) -> Output {
     match change {
         Change::Put(key, value) => {
@@ -94,6 +95,7 @@ fn execute(values: &mut BTreeMap<String, String>, change: &Change) -> Output {
 }
 
 /// Changes a value in place. An absent one begins empty.
+#[inline(always)]
 fn edit(values: &mut BTreeMap<String, String>, key: &str, change: impl FnOnce(&mut String)) {
     match values.get_mut(key) {
         Some(text) => change(text),

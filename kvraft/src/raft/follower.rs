@@ -21,6 +21,7 @@ pub(super) struct Follower {
 }
 
 impl Follower {
+    #[inline(always)]
     pub fn on_append(&mut self, core: &mut Core, leader: NodeId, append: &Append) {
         let &Append { prev, ref entries, commit, beat } = append;
         self.hear(core, leader, beat);

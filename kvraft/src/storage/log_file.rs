@@ -133,6 +133,7 @@ impl LogFile {
     }
 }
 
+#[inline(always)]
 fn write_entries(bytes: &mut Vec<u8>, log: &Log, after: Index) {
     for (index, entry) in (after + 1..).zip(log.after(after)) {
         record::write(bytes, &Record::Entry(index, Cow::Borrowed(entry)));

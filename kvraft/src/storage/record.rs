@@ -12,6 +12,7 @@ const VERSION: u8 = 1;
 const HEADER: usize = 8;
 
 /// Adds a record to `bytes`.
+#[inline(always)]
 pub(super) fn write(bytes: &mut Vec<u8>, value: &impl Serialize) {
     let start = bytes.len();
     bytes.extend([0; HEADER]);
@@ -56,6 +57,7 @@ impl Flavor for Appender<'_> {
 }
 
 /// Reads the record at `offset` and moves past it. Returns `None` if it is missing or torn.
+#[inline(always)]
 pub(super) fn read<T: DeserializeOwned>(file: File, bytes: &[u8], offset: &mut usize) -> Result<Option<T>, Corruption> {
     let Some((&version, value)) = bytes.get(*offset..).and_then(unframe).and_then(<[u8]>::split_first) else {
         return Ok(None);
@@ -68,6 +70,7 @@ pub(super) fn read<T: DeserializeOwned>(file: File, bytes: &[u8], offset: &mut u
     Ok(Some(decoded))
 }
 
+#[inline(always)]
 fn unframe(bytes: &[u8]) -> Option<&[u8]> {
     let (checksum, covered) = bytes.split_first_chunk::<4>()?;
     let (length, rest) = covered.split_first_chunk::<4>()?;

@@ -75,6 +75,7 @@ impl Leader {
         true
     }
 
+    #[inline(always)]
     pub fn on_appended(&mut self, core: &mut Core, from: NodeId, index: Index, echo: Beat) {
         let beat = self.beat(core);
         let Some(peer) = self.hear(from, echo) else { return };
