@@ -90,6 +90,18 @@ impl FileChange {
         spliced(&self.original, changed.clone(), &self.splices) != self.original[changed]
     }
 
+    /// Each splice in words, with its line and column for a place.
+    fn splices_by_line(&self) -> impl Iterator<Item = String> {
+        let (mut read, mut line, mut line_start) = (0, 0, 0);
+        self.splices.iter().map(move |Splice { range, text }| {
+            for (at, _) in self.original[read..range.start].match_indices('\n') {
+                (line, line_start) = (line + 1, read + at + 1);
+            }
+            read = range.start;
+            format!("{}\0{line}:{}+{}\0{text}", self.path, read - line_start, range.len())
+        })
+    }
+
     /// The first line that differs, from 1.
     pub fn first_line(&self) -> usize {
         let Splice { range, text } = &self.splices[0];
@@ -130,11 +142,10 @@ impl Mutation {
         (&self.files[0].path, self.files[0].first_line())
     }
 
-    /// Hex digits that tell this change from every other change to the same sources.
+    /// Hex digits that tell this change from every other change to the same sources. An edit within another line
+    /// leaves them as they are, and so leaves the mutant's woven code for the compiler to reuse.
     pub fn digest(&self) -> String {
-        let splices = self.files.iter().flat_map(|file| file.splices.iter().map(move |splice| (&file.path, splice)));
-        let parts = splices.flat_map(|(path, Splice { range, text })| [format!("{path} {range:?}"), text.clone()]);
-        Hash::default().and_all(parts).hex()
+        Hash::default().and_all(self.files.iter().flat_map(FileChange::splices_by_line)).hex()
     }
 }
 
@@ -156,3 +167,21 @@ impl Display for Stale {
 }
 
 impl std::error::Error for Stale {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn digest(original: &str, range: Range<usize>, text: &str) -> String {
+        let (path, splices) = (SourcePath::Project("lib.rs".into()), vec![Splice { range, text: text.into() }]);
+        Mutation { files: vec![FileChange { path, original: original.into(), splices }] }.digest()
+    }
+
+    #[test]
+    fn a_digest_tells_changes_apart_and_outlasts_an_edit_of_another_line() {
+        let changes = [(2..3, "b"), (3..4, "b"), (5..6, "b"), (2..4, "b"), (2..3, "c")];
+        let digests = changes.map(|(range, text)| digest("x\naa\naa", range, text));
+        assert_eq!(std::collections::BTreeSet::from_iter(&digests).len(), digests.len());
+        assert_eq!(digest("xyz\naa\naa", 4..5, "b"), digests[0]);
+    }
+}
