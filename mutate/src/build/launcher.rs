@@ -9,10 +9,12 @@ use std::sync::OnceLock;
 use super::cargo::{BuildCommand, Executable};
 use super::weave::{Id, SWITCH};
 use super::wrapper;
-use crate::config::{Config, Harness, Protocol, normalize};
+use crate::config::{Config, Harness, Protocol};
 use crate::error::{Concerning, Result};
+use crate::files;
+use crate::files::normalize;
 use crate::git::working_tree::REPOSITORY_VARIABLES;
-use crate::worktree::{CargoConfig, Home, Snapshot, files};
+use crate::worktree::{CargoConfig, Home, Snapshot};
 
 const LIBRARY_PATH: &str = if cfg!(target_os = "macos") { "DYLD_FALLBACK_LIBRARY_PATH" } else { "LD_LIBRARY_PATH" };
 

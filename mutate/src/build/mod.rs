@@ -13,10 +13,12 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
-use crate::config::{Config, Harness, Protocol, normalize};
+use crate::config::{Config, Harness, Protocol};
 use crate::error::{Concerning, Error, Result};
+use crate::files;
+use crate::files::normalize;
 use crate::process::{Ending, Event, Kind, Lines, Process, Supervisor, Transcript, tail};
-use crate::worktree::{Home, Overlay, Snapshot, Worktree, files};
+use crate::worktree::{Home, Overlay, Snapshot, Worktree};
 pub(crate) use cargo::Executable;
 use cargo::{BuildCommand, CompileError, Messages};
 pub(crate) use launcher::Launcher;

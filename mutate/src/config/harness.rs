@@ -72,7 +72,7 @@ impl Harness {
             replay: table.parsed("replay", command)?,
             protocol: table.parsed("protocol", protocol)?.unwrap_or_default(),
             env: table.table("env")?.map(|env| environment(&env)).transpose()?.unwrap_or_default(),
-            dir: super::normalize(table.text("dir")?.unwrap_or_default()),
+            dir: crate::files::normalize(table.text("dir")?.unwrap_or_default()),
             violation: table.parsed("violation", pattern)?,
             crash: table.parsed("crash", pattern)?,
             properties: table.strings("properties")?,

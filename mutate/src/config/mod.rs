@@ -1,17 +1,17 @@
 //! Reads `mutants.toml`.
 
-pub(crate) mod diagnostic;
 mod harness;
 mod mutant;
 mod table;
 mod write;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-pub use diagnostic::Place;
-use diagnostic::{Diagnostic, did_you_mean};
+pub use crate::diagnostic::Place;
+use crate::diagnostic::{Diagnostic, did_you_mean};
+use crate::files::normalize;
 pub use harness::{Harness, Protocol};
 pub use mutant::{Change, Edit, Mutant, Patch};
 use table::Table;
@@ -156,17 +156,4 @@ impl Config {
         let chosen = |mutant: &&Mutant| named.contains(&mutant.name) || mutant.tags.iter().any(|t| tags.contains(t));
         Ok(self.mutants.iter().filter(|mutant| all || chosen(mutant)).collect())
     }
-}
-
-/// `path` without `.`, and without any `..` that a name before it cancels.
-pub(crate) fn normalize(path: impl AsRef<Path>) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for part in path.as_ref().components() {
-        match part {
-            Component::CurDir => {}
-            Component::ParentDir if normal.file_name().is_some() => _ = normal.pop(),
-            _ => normal.push(part),
-        }
-    }
-    normal
 }

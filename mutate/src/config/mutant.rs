@@ -146,7 +146,11 @@ impl Change {
             let text = fs::read_to_string(root.join(&path))
                 .map_err(|cause| table.invalid("patch", format!("cannot read {path}: {cause}")))?;
             let text = text.trim_start_matches('\u{feff}').into();
-            return Ok(Self::Patch(Patch { path: super::normalize(path), text, place: Some(table.place_of("patch")) }));
+            return Ok(Self::Patch(Patch {
+                path: crate::files::normalize(path),
+                text,
+                place: Some(table.place_of("patch")),
+            }));
         }
         let tables = table.tables("edit", "[[mutant.edit]]")?;
         if tables.is_empty() {

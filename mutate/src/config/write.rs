@@ -4,11 +4,11 @@ use std::fs::{self, File};
 
 use toml_edit::Value;
 
-use super::diagnostic::Diagnostic;
 use super::{Config, Edit, Mutant};
+use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
-use crate::matrix::write_atomically;
-use crate::patch::layout::newline_of;
+use crate::files::write_atomically;
+use crate::format::newline_of;
 
 impl Config {
     /// Adds `mutant` at the end of the file as it is now, which may have been edited since it was read.

@@ -8,9 +8,10 @@ use super::memory::Memory;
 use super::progress::Progress;
 use super::workshop::Project;
 use crate::error::{Error, Result};
-use crate::matrix::{Baseline, Property, write_atomically};
+use crate::files::write_atomically;
+use crate::format::counted;
+use crate::matrix::{Baseline, Property};
 use crate::process::tail;
-use crate::report::text::counted;
 use crate::trial::{Bench, Control, Fault, Lane, Outcome, Reference, SeedList, Target, schedule};
 
 /// The baseline, as far as it is known.

@@ -11,9 +11,9 @@ use super::workshop::{Project, Workshop};
 use crate::build::Build;
 use crate::build::weave::{self, Blame, Id, Plan, Weave};
 use crate::error::Result;
-use crate::report::text::{counted, one_line};
+use crate::files;
+use crate::format::{counted, one_line};
 use crate::trial::{SeedList, Stop};
-use crate::worktree::files;
 
 /// For mutants with larger budgets of their own, the baseline grows by this factor at a time.
 const GROWTH: u64 = 4;

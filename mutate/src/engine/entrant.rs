@@ -6,7 +6,7 @@ use super::search::is_seeded;
 use crate::build::weave::Id;
 use crate::config::Config;
 use crate::matrix::Seeds;
-use crate::patch::Mutation;
+use crate::mutation::Mutation;
 use crate::trial::{Stop, Tally};
 
 pub(super) struct Entrant<'a> {

@@ -10,8 +10,9 @@ use super::entrant::Entrant;
 use super::memory::Memory;
 use super::{Candidate, LOGS};
 use crate::error::{Concerning, Result};
+use crate::files;
 use crate::matrix::{Baseline, Cause, Evidence, Fingerprint, Matrix, Property, Results, Row, Site, Verdict};
-use crate::worktree::{Home, files};
+use crate::worktree::Home;
 
 /// Where one mutant's logs are.
 pub(super) fn log_folder(home: &Home, name: &str) -> PathBuf {

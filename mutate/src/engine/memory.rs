@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 use super::workshop::Project;
 use super::{Search, keys};
 use crate::error::{Concerning, Result};
+use crate::files;
+use crate::files::write_atomically;
 use crate::hash::Hash;
-use crate::matrix::write_atomically;
 use crate::trial::{Reference, SeedList, Stop, Tally};
-use crate::worktree::files;
 
 /// How many states of the sources are remembered, so that undoing an edit or changing branches costs nothing.
 const STATES_KEPT: usize = 8;

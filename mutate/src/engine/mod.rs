@@ -16,10 +16,11 @@ use std::path::PathBuf;
 
 use crate::config::Config;
 use crate::error::{Error, Result};
+use crate::files;
 use crate::matrix::{FINGERPRINT_FILE, Fingerprint, Results};
 use crate::patch::Sources;
 use crate::trial::{SeedList, Stop};
-use crate::worktree::{Home, Snapshot, files};
+use crate::worktree::{Home, Snapshot};
 use baseline::BaselineCheck;
 use campaign::Campaign;
 use entrant::Entrant;

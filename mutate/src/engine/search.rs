@@ -6,7 +6,7 @@ use clap::value_parser;
 
 use crate::config::{Config, Mutant, Protocol};
 use crate::matrix::Seeds;
-use crate::patch::{Mutation, Stale};
+use crate::mutation::{Mutation, Stale};
 
 /// The flags that shape a search. What is left unset comes from the config.
 #[derive(Clone, Debug, Default, clap::Args)]

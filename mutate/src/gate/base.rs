@@ -6,9 +6,9 @@ use std::path::Path;
 use super::declared::{self, Declarations};
 use crate::config::Config;
 use crate::error::Result;
+use crate::format::code;
 use crate::git::base::MergeBase;
 use crate::matrix::{FINGERPRINT_FILE, MATRIX_FILE, Matrix, Results, Row};
-use crate::report::text::code;
 
 /// The verdicts that a change started from.
 pub struct Base {

@@ -1,7 +1,7 @@
 //! The gate's answer as Markdown, fit for a comment on a pull request.
 
 use super::{Entry, Judgement, Level};
-use crate::report::text::{code, code_block, markdown};
+use crate::format::{code, code_block, markdown};
 use crate::report::totals;
 
 /// How much of a changed declaration a comment quotes.

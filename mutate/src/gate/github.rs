@@ -6,9 +6,10 @@ use std::path::Path;
 use std::{env, iter};
 
 use super::{Entry, Judgement, Level};
-use crate::config::{Config, normalize};
+use crate::config::Config;
 use crate::error::Result;
-use crate::report::text::visible;
+use crate::files::normalize;
+use crate::format::visible;
 use crate::{git, terminal};
 
 /// Whether this process is a step of a workflow.

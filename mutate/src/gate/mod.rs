@@ -8,15 +8,14 @@ mod comment;
 mod declared;
 pub(crate) mod github;
 mod rules;
+mod run;
 
 pub use base::Base;
 pub use rules::{Entry, Level};
+pub use run::run;
 
 use crate::config::Config;
-use crate::engine::{self, Candidate, Search};
-use crate::error::Result;
-use crate::matrix::{Results, Row, Verdict};
-use crate::patch::Sources;
+use crate::matrix::Results;
 
 /// The gate's answer.
 pub struct Judgement<'a> {
@@ -45,30 +44,4 @@ impl<'a> Judgement<'a> {
     pub fn passes(&self) -> bool {
         self.entries.iter().all(|entry| entry.level < Level::Failure)
     }
-}
-
-/// Runs every mutant afresh, spending as few seeds as the base allows.
-pub fn run(config: &Config, base: &Base, search: &Search) -> Result<Results> {
-    let mutants: Vec<_> = config.mutants.iter().collect();
-    let sources = Sources::load(config)?;
-    let edits: Vec<_> = mutants.iter().map(|mutant| mutant.edits_hash()).collect();
-    let earlier = base.pair(mutants.iter().zip(&edits).map(|(mutant, edits)| (mutant.name.as_str(), edits.as_str())));
-    let mut candidates = Vec::new();
-    for (((mutant, mutation), before), edits) in
-        mutants.iter().zip(sources.apply_all(&mutants)).zip(&earlier).zip(&edits)
-    {
-        candidates.push(Candidate {
-            hint: before.filter(|row| row.verdict == Verdict::Killed).and_then(|row| row.seed),
-            // A known survivor passes whatever its seeds say, but it still has to apply and build.
-            build_only: before.is_some_and(|row| row.verdict == Verdict::Survived && row.edits == *edits),
-            ..Candidate::new(mutant, mutation)
-        });
-    }
-    let mut results = engine::run(config, &sources, &Search { fresh: true, ..search.clone() }, &candidates)?;
-    for ((row, candidate), before) in results.matrix.mutants.iter_mut().zip(&candidates).zip(earlier) {
-        if let Some(&Row { cause, .. }) = before.filter(|_| candidate.build_only && row.verdict == Verdict::Survived) {
-            row.cause = cause;
-        }
-    }
-    Ok(results)
 }

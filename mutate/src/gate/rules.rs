@@ -6,8 +6,9 @@ use similar::TextDiff;
 
 use super::Base;
 use super::declared::Declarations;
+use crate::format::{counted, mean, percent};
 use crate::matrix::{Evidence, Results, Row, Verdict};
-use crate::report::text::{counted, mean, percent, replay_command};
+use crate::report::replay_command;
 
 /// How much a mutant's news matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use git2::{ErrorClass, ErrorCode, Oid, Repository};
 
 use super::open;
-use crate::config::normalize;
 use crate::error::{Error, Result};
+use crate::files::normalize;
 
 const FETCH_HISTORY: &str = "help: this clone is shallow; fetch its history with `git fetch --unshallow`, \
                              or under GitHub Actions check out with `fetch-depth: 0`";

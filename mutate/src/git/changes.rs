@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use git2::{Commit, Delta, Diff, DiffOptions, FileMode, Repository, Tree};
 
-use crate::config::normalize;
 use crate::error::{Error, Result};
+use crate::files::normalize;
 
 /// The repository around a project. All paths are relative to the project's root.
 pub(crate) struct History {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Fingerprint, Matrix, Property, Results, Shard};
 use crate::error::{Error, Result};
-use crate::report::text::one_line;
+use crate::format::one_line;
 
 /// How many missing things an error names.
 const NAMED: usize = 5;

@@ -15,12 +15,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+pub use crate::files::write_atomically;
 pub use evidence::{Evidence, Position, Site};
 pub use fingerprint::{Fingerprint, Seeds};
 pub use rate::{Rate, TOLERATED_MISS};
 pub use row::{Cause, Row, Verdict};
 pub use shard::Shard;
-pub use store::{EVIDENCE_FILE, FINGERPRINT_FILE, MARKDOWN_FILE, MATRIX_FILE, write_atomically};
+pub use store::{EVIDENCE_FILE, FINGERPRINT_FILE, MARKDOWN_FILE, MATRIX_FILE};
 
 /// The version of `matrix.json` that this release writes, and the newest that it reads.
 pub const VERSION: u32 = 1;

@@ -1,9 +1,7 @@
 //! Results on disk.
 
 use std::collections::BTreeMap;
-use std::fs::{self, Permissions};
-use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::fs;
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
@@ -11,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Evidence, Matrix, Results, VERSION};
 use crate::error::{Error, Result};
+use crate::files::write_atomically;
 
 /// The matrix, for programs.
 pub const MATRIX_FILE: &str = "matrix.json";
@@ -60,7 +59,7 @@ impl Results {
     pub fn save(&self, folder: &Path) -> Result<()> {
         // The fingerprint goes first and comes back last, so that it never vouches for another run's matrix.
         let fingerprint = folder.join(FINGERPRINT_FILE);
-        if fingerprint.exists() {
+        if fingerprint.symlink_metadata().is_ok_and(|present| present.is_file()) {
             fs::remove_file(&fingerprint).map_err(|cause| Error::io("replace", &fingerprint, cause))?;
         }
         let evidence = EvidenceFile { mutants: self.evidence.clone(), files: self.files.clone() };
@@ -83,20 +82,6 @@ impl Results {
         let EvidenceFile { mutants, files } = load_if_present(&file.with_file_name(EVIDENCE_FILE))?.unwrap_or_default();
         Ok(Self { matrix, evidence: mutants, files, fingerprint })
     }
-}
-
-/// Replaces `file` in one step, so that a reader or an interruption never meets half of it. Creates its folder.
-pub fn write_atomically(file: &Path, text: &str) -> Result<()> {
-    let write = || -> io::Result<()> {
-        let file = std::path::absolute(file)?;
-        let folder = file.parent().unwrap_or(&file);
-        fs::create_dir_all(folder)?;
-        let mut draft = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
-        draft.write_all(text.as_bytes())?;
-        draft.persist(&file)?;
-        Ok(())
-    };
-    write().map_err(|cause| Error::io("write", file, cause))
 }
 
 fn load_if_present<T: DeserializeOwned>(file: &Path) -> Result<Option<T>> {

@@ -5,12 +5,13 @@ use std::path::Path;
 
 use super::files::RustFile;
 use super::miss::Miss;
-use super::mutation::{FileChange, Mutation, Splice, spliced};
 use super::pattern::{Match, Pattern};
-use super::syntax::{self, Dialect, Grammar, Item, ItemPath, TokenKind};
 use super::template::Template;
-use crate::config::diagnostic::{did_you_mean, line_at};
-use crate::config::{Edit, normalize};
+use crate::config::Edit;
+use crate::diagnostic::{did_you_mean, line_at};
+use crate::files::normalize;
+use crate::mutation::{FileChange, Mutation, Splice, spliced};
+use crate::syntax::{self, Dialect, Grammar, Item, ItemPath, TokenKind};
 
 /// An edit whose code has been read.
 pub(crate) struct Rule<'e> {

@@ -10,10 +10,11 @@ use globset::GlobBuilder;
 use rayon::prelude::*;
 
 use super::modules::{self, Module};
-use super::mutation::SourcePath;
-use super::syntax::{Item, Outline, Segment};
-use crate::config::diagnostic::{Diagnostic, Place};
-use crate::config::{Config, normalize};
+use crate::config::Config;
+use crate::diagnostic::{Diagnostic, Place};
+use crate::files::normalize;
+use crate::mutation::SourcePath;
+use crate::syntax::{Item, Outline, Segment};
 
 /// A file that may be mutated, in any language.
 #[derive(Debug)]

@@ -5,12 +5,12 @@ use std::ops::Range;
 
 use super::edit::{Rule, Scope, Site};
 use super::files::RustFile;
-use super::mutation::Splice;
 use super::nearest::nearest_code;
-use super::syntax::SyntaxError;
 use super::template::Misfit;
-use crate::config::diagnostic::{Diagnostic, did_you_mean, nearest};
 use crate::config::{Edit, Mutant};
+use crate::diagnostic::{Diagnostic, did_you_mean, nearest};
+use crate::mutation::Splice;
+use crate::syntax::SyntaxError;
 
 /// The most characters of code that a message quotes.
 const EXCERPT: usize = 100;

@@ -5,19 +5,14 @@
 
 pub(crate) mod edit;
 pub(crate) mod files;
-pub(crate) mod layout;
 pub(crate) mod miss;
 mod modules;
-mod mutation;
 mod nearest;
 mod pattern;
 mod sources;
-pub(crate) mod syntax;
 mod template;
 #[cfg(test)]
 pub(crate) mod tests;
-mod unified;
 
-pub use mutation::{FileChange, Mutation, SourcePath, Splice, Stale};
-pub(crate) use mutation::{spliced, unified_diff};
+pub use crate::mutation::{FileChange, Mutation, SourcePath, Splice, Stale};
 pub use sources::Sources;

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::syntax::{ModuleDeclaration, Outline};
-use crate::config::normalize;
+use crate::files::normalize;
+use crate::syntax::{ModuleDeclaration, Outline};
 
 /// Where a file sits in its crate.
 #[derive(Clone, Debug)]

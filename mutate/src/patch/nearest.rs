@@ -5,7 +5,7 @@ use std::slice;
 
 use super::edit::Scope;
 use super::pattern::Pattern;
-use super::syntax::{self, Grammar, Kind, Node};
+use crate::syntax::{self, Grammar, Kind, Node};
 
 /// The code in `scopes` that shares most with `pattern`, if any shares something.
 pub(super) fn nearest_code<'s>(pattern: &Pattern, scopes: &[Scope<'s>]) -> Option<(Scope<'s>, Range<usize>)> {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::{mem, ptr, slice};
 
-use super::syntax::{self, Dialect, Form, Grammar, Kind, Node, SyntaxError};
+use crate::syntax::{self, Dialect, Form, Grammar, Kind, Node, SyntaxError};
 
 /// The most steps that one pattern may take in one item. Only many `$$$` in one long list come near it.
 const MAX_STEPS: u64 = 20_000_000;

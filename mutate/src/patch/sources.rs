@@ -8,13 +8,13 @@ use rayon::prelude::*;
 
 use super::edit::{self, Rule};
 use super::files::{self, RustFile, RustFiles, SourceFile};
-use super::mutation::{FileChange, Mutation, SourcePath, Stale};
-use super::syntax::with_deep_stack;
-use super::unified::{Diff, FileDiff};
 use crate::build::{Dependency, locked_dependencies};
-use crate::config::diagnostic::{Diagnostic, line_at};
 use crate::config::{Change, Config, Mutant, Patch};
+use crate::diagnostic::{Diagnostic, line_at};
 use crate::error::{Error, Result};
+use crate::language::text::diff::{Diff, FileDiff};
+use crate::mutation::{FileChange, Mutation, SourcePath, Stale};
+use crate::syntax::with_deep_stack;
 
 /// The files of a project's `sources` and `dependencies`.
 #[derive(Debug)]

@@ -5,10 +5,10 @@
 
 use std::ops::Range;
 
-use super::layout::{self, Layout};
-use super::mutation::{Splice, spliced};
 use super::pattern::{Match, Slot};
-use super::syntax::{self, Dialect, Form, Grammar, Kind, Node, SyntaxError, Token, TokenKind};
+use crate::mutation::{Splice, spliced};
+use crate::syntax::layout::{self, Layout};
+use crate::syntax::{self, Dialect, Form, Grammar, Kind, Node, SyntaxError, Token, TokenKind};
 
 /// A lexed `replace`.
 #[derive(Debug)]

@@ -6,10 +6,10 @@ use std::{iter, slice};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::draft::{Draft, overlap};
+use crate::mutation::{Splice, spliced};
 use crate::patch::edit::Scope;
-use crate::patch::layout::indentation_at;
-use crate::patch::syntax::{self, Form, Kind, Node};
-use crate::patch::{Splice, spliced};
+use crate::syntax::layout::indentation_at;
+use crate::syntax::{self, Form, Kind, Node};
 
 /// A longer `find` is harder to read, and sooner stale, than an `nth`.
 const LONG_FIND: usize = 400;

@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use crate::config::Edit;
+use crate::mutation::{Splice, spliced};
 use crate::patch::edit::{Rule, Scope, Site};
 use crate::patch::files::RustFile;
-use crate::patch::layout::{dedent, indentation_at};
-use crate::patch::syntax::{self, Dialect, Grammar, Kind, Node, with_deep_stack};
-use crate::patch::{Splice, spliced};
+use crate::syntax::layout::{dedent, indentation_at};
+use crate::syntax::{self, Dialect, Grammar, Kind, Node, with_deep_stack};
 
 /// A block with more words than this is left out of a `find`, so that later work in it does not make the mutant stale.
 const SHORT_BLOCK: usize = 6;

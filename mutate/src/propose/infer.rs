@@ -6,10 +6,10 @@ use std::slice;
 use super::difference::differences;
 use super::draft::{Draft, overlap};
 use crate::config::Edit;
+use crate::mutation::{SourcePath, spliced};
 use crate::patch::edit::{self, Scope};
 use crate::patch::files::RustFile;
-use crate::patch::syntax::{self, Dialect, Grammar, TokenKind};
-use crate::patch::{SourcePath, spliced};
+use crate::syntax::{self, Dialect, Grammar, TokenKind};
 
 /// How one item's body changed.
 pub(super) struct Inference<'f> {

@@ -44,7 +44,7 @@ impl From<Change> for Proposal {
 /// A patch, to be kept at `path`, that turns each file's first text into its second.
 fn patch<'a>(path: PathBuf, files: impl Iterator<Item = (&'a Path, &'a str, &'a str)>) -> Change {
     let diffs = files.map(|(file, old, new)| {
-        crate::patch::unified_diff(file.display(), &old.replace("\r\n", "\n"), &new.replace("\r\n", "\n"))
+        crate::mutation::unified_diff(file.display(), &old.replace("\r\n", "\n"), &new.replace("\r\n", "\n"))
     });
     Change::Patch(Patch { path, text: diffs.collect::<String>().into(), place: None })
 }

@@ -2,7 +2,7 @@
 //!
 //! The word `log` alone proves nothing here, where a log is most often the replicated one.
 
-use crate::patch::syntax::{Form, Item, Kind, Node};
+use crate::syntax::{Form, Item, Kind, Node};
 
 /// Parts of the names of macros that only report or check.
 const MACROS: &[&str] = &[

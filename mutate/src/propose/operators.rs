@@ -3,11 +3,11 @@
 use std::slice;
 
 use super::noise::is_noise;
+use crate::mutation::{Splice, spliced};
 use crate::patch::edit::Scope;
-use crate::patch::layout::indentation_at;
 use crate::patch::miss::excerpt;
-use crate::patch::syntax::{Form, Kind, Node};
-use crate::patch::{Splice, spliced};
+use crate::syntax::layout::indentation_at;
+use crate::syntax::{Form, Kind, Node};
 
 /// Words that name opposite ends.
 const ENDS: &[[&str; 2]] = &[["first", "last"], ["front", "back"], ["min", "max"], ["oldest", "newest"]];

@@ -4,7 +4,7 @@ use crate::config::{Edit, Mutant};
 use crate::patch::Sources;
 use crate::patch::edit::{self, Rule};
 use crate::patch::files::RustFile;
-use crate::patch::syntax::with_deep_stack;
+use crate::syntax::with_deep_stack;
 
 /// The edits of a stale `mutant`, aimed at where their code is now, if that makes all of them apply.
 pub(crate) fn retarget(sources: &Sources, mutant: &Mutant) -> Option<Vec<Edit>> {

@@ -5,14 +5,16 @@ use std::{iter, slice};
 
 use super::infer::{Aimer, Inference, Step, counterpart, differ_in_declarations, infer};
 use super::{Proposal, is_rust, patch};
-use crate::config::diagnostic::Diagnostic;
-use crate::config::{Change, Config, Edit, normalize};
+use crate::config::{Change, Config, Edit};
+use crate::diagnostic::Diagnostic;
 use crate::error::Result;
+use crate::files::normalize;
 use crate::git::changes::{History, Revision};
+use crate::mutation::SourcePath;
+use crate::patch::Sources;
 use crate::patch::edit::{Rule, Scope};
 use crate::patch::files::RustFile;
-use crate::patch::syntax::{ItemPath, with_deep_stack};
-use crate::patch::{SourcePath, Sources};
+use crate::syntax::{ItemPath, with_deep_stack};
 
 /// A mutant that undoes `commit`. An edit that today's code does not match is still there, and makes it stale.
 pub(crate) fn revert(config: &Config, sources: &Sources, commit: &str, patch_path: PathBuf) -> Result<Proposal> {

@@ -9,14 +9,15 @@ use rayon::prelude::*;
 use super::draft::Draft;
 use super::noise::is_noisy_item;
 use super::operators::{Mistake, Operator, mistakes};
-use crate::config::diagnostic::Diagnostic;
 use crate::config::{Change, Edit, Mutant};
+use crate::diagnostic::Diagnostic;
 use crate::error::Result;
 use crate::hash::Hash;
+use crate::mutation::{Mutation, SourcePath};
+use crate::patch::Sources;
 use crate::patch::edit::{self, Rule, Scope};
 use crate::patch::files::RustFile;
-use crate::patch::syntax::{self, Dialect, ItemKind, Token, with_deep_stack};
-use crate::patch::{Mutation, SourcePath, Sources};
+use crate::syntax::{self, Dialect, ItemKind, Token, with_deep_stack};
 
 /// A mutant that nobody has declared.
 #[derive(Debug)]

@@ -6,14 +6,15 @@ use std::sync::Arc;
 
 use super::infer::{Aimer, differ_in_declarations, infer};
 use super::{Proposal, is_rust, patch};
-use crate::config::diagnostic::Diagnostic;
 use crate::config::{Change, Config, Edit};
+use crate::diagnostic::Diagnostic;
 use crate::error::Result;
+use crate::format::newline_of;
 use crate::git::changes::History;
+use crate::mutation::SourcePath;
 use crate::patch::files::RustFile;
-use crate::patch::layout::newline_of;
-use crate::patch::syntax::with_deep_stack;
-use crate::patch::{SourcePath, Sources, edit};
+use crate::patch::{Sources, edit};
+use crate::syntax::with_deep_stack;
 
 /// The source files that differ from `HEAD`, other than those that only tests use.
 pub(crate) struct Uncommitted {

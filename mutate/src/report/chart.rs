@@ -1,6 +1,6 @@
 //! The share of mutants caught against the seeds spent on each, as SVG.
 
-use super::text::number;
+use crate::format::number;
 use crate::matrix::{Matrix, Rate, Row, Verdict};
 
 const LEFT: f64 = 52.0;

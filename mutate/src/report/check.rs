@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::{fs, io};
 
-use super::text::one_line;
 use crate::error::{Error, Result};
+use crate::format::one_line;
 use crate::matrix::{MATRIX_FILE, Matrix, Row};
 
 /// How much of the committed reports must match a run.

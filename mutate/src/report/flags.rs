@@ -1,6 +1,6 @@
 //! What every report says of a mutant and of the whole, in the same words.
 
-use super::text::{counted, number, percent};
+use crate::format::{counted, number, percent};
 use crate::matrix::{Matrix, Rate, Row, TOLERATED_MISS, Verdict};
 
 /// The totals, as in `12 mutants: 11 killed, 1 crashed, 0 survived, 0 invalid`.
@@ -77,4 +77,11 @@ pub fn status(row: &Row) -> String {
     let meaning = row.cause.map(|cause| format!(": {}", cause.meaning()));
     let accept = row.accept.as_ref().filter(|_| row.is_accepted()).map(|reason| format!("; accepted: {reason}"));
     [Some(row.outcome()), by, seed, meaning, accept].into_iter().flatten().collect()
+}
+
+/// The shell command that replays a mutant, on `seed` if there is one.
+pub fn replay_command(row: &Row, seed: Option<u64>) -> String {
+    let name = shlex::try_quote(&row.name).unwrap_or_default();
+    let seed = seed.map(|seed| format!(" --seed {seed}")).unwrap_or_default();
+    format!("mutate replay {name}{seed}")
 }

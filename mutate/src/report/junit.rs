@@ -8,7 +8,8 @@ use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
 use super::flags;
-use super::text::{one_line, replay_command, visible};
+use super::flags::replay_command;
+use crate::format::{one_line, visible};
 use crate::matrix::{Results, Row, Verdict};
 
 /// The report as XML.

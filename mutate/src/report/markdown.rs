@@ -1,7 +1,7 @@
 //! `matrix.md`: what a reviewer reads in a pull request.
 
-use super::text::{code, counted, markdown, mean, number};
 use super::{CHART_FILE, flags};
+use crate::format::{code, counted, markdown, mean, number};
 use crate::matrix::{Matrix, Row};
 
 const NOTHING: &str = "-";

@@ -8,16 +8,16 @@ pub mod junit;
 mod markdown;
 pub mod stryker;
 mod summary;
-pub(crate) mod text;
 
 use std::path::Path;
 
 pub use check::{Check, outdated};
-pub(crate) use flags::totals;
+pub(crate) use flags::{replay_command, totals};
 pub use summary::summary;
 
 use crate::error::Result;
-use crate::matrix::{MARKDOWN_FILE, MATRIX_FILE, Matrix, write_atomically};
+use crate::files::write_atomically;
+use crate::matrix::{MARKDOWN_FILE, MATRIX_FILE, Matrix};
 
 /// The chart that `matrix.md` shows. It is a file of its own because code hosts strip inline SVG.
 pub const CHART_FILE: &str = "matrix.svg";

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::flags;
-use super::text::one_line;
+use crate::format::one_line;
 use crate::matrix::{Cause, Position, Results, Row, Verdict};
 
 /// The schema wants a place for every mutant, so those without one each get a line of this made-up file.

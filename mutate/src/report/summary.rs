@@ -3,7 +3,8 @@
 use clap::builder::styling::{AnsiColor, Style};
 
 use super::flags;
-use super::text::{counted, mean, one_line, replay_command, visible};
+use super::flags::replay_command;
+use crate::format::{counted, mean, one_line, visible};
 use crate::matrix::{Matrix, Results, Row, Verdict};
 
 /// How much of a build's errors the summary quotes; the logs have them all.

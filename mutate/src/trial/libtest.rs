@@ -7,7 +7,7 @@ use std::sync::{LazyLock, OnceLock};
 use regex::Regex;
 
 use crate::build::weave::Plan;
-use crate::config::normalize;
+use crate::files::normalize;
 use crate::patch::Sources;
 use crate::process::tail;
 use crate::worktree::{Home, Snapshot, workspace_root};

@@ -5,9 +5,9 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::{env, path};
 
-use super::files;
 use crate::config::Config;
 use crate::error::{Concerning, Error, Result};
+use crate::files;
 use crate::hash::Hash;
 use crate::terminal;
 

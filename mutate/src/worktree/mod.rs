@@ -4,7 +4,6 @@
 //! text, and a [`Seal`] undoes whatever trials do to the copy.
 
 mod cargo;
-pub(crate) mod files;
 mod home;
 mod seal;
 mod snapshot;
@@ -19,6 +18,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use crate::error::{Concerning, Result};
+use crate::files;
 use crate::hash::Hash;
 use crate::process::interrupt;
 pub(crate) use cargo::{CargoConfig, workspace_root};

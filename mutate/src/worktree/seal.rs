@@ -8,8 +8,9 @@ use std::time::SystemTime;
 
 use walkdir::WalkDir;
 
-use super::{Home, files};
+use super::Home;
 use crate::error::{Concerning, Result};
+use crate::files;
 
 /// Exists while the copy may differ from its spare by the work of a trial.
 const MARKER: &str = "sealed";

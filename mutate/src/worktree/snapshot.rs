@@ -12,11 +12,14 @@ use rayon::prelude::*;
 
 use super::survey::{Content, Role, Survey};
 use super::{Home, dependency_folder, has_extension};
-use crate::config::{self, Change, Config, normalize};
+use crate::config::{self, Change, Config};
 use crate::error::{Concerning, Result};
+use crate::files::normalize;
+use crate::files::write_atomically;
 use crate::hash::Hash;
-use crate::matrix::{EVIDENCE_FILE, FINGERPRINT_FILE, MARKDOWN_FILE, MATRIX_FILE, write_atomically};
-use crate::patch::{SourcePath, Sources};
+use crate::matrix::{EVIDENCE_FILE, FINGERPRINT_FILE, MARKDOWN_FILE, MATRIX_FILE};
+use crate::mutation::SourcePath;
+use crate::patch::Sources;
 use crate::report::CHART_FILE;
 
 /// What commands write beside a matrix.

@@ -11,8 +11,9 @@ use walkdir::WalkDir;
 use super::cargo::{self, COMPANIONS, CONFIGS};
 use super::{Home, dependency_folder};
 use crate::build::Dependency;
-use crate::config::{Config, normalize};
+use crate::config::Config;
 use crate::error::{Error, Result};
+use crate::files::normalize;
 use crate::git::working_tree::{self, Twin};
 
 /// What a path holds in the copy.

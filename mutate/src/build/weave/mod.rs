@@ -24,7 +24,7 @@ use rayon::prelude::*;
 
 use super::cargo::{CompileError, Span};
 use crate::hash::Hash;
-use crate::patch::syntax::with_deep_stack;
+use crate::syntax::with_deep_stack;
 use crate::worktree::{Home, Overlay};
 use constness::Constness;
 use plan::{FilePlan, Graft};

@@ -9,8 +9,8 @@ use rayon::prelude::*;
 use super::Id;
 use super::functions::{Function, functions};
 use super::probe::{Probe, Reading};
-use crate::patch::syntax::with_deep_stack;
-use crate::patch::{FileChange, Mutation, SourcePath, Splice};
+use crate::mutation::{FileChange, Mutation, SourcePath, Splice};
+use crate::syntax::with_deep_stack;
 
 /// How one mutant gets into a build.
 #[derive(Debug)]

@@ -2,8 +2,8 @@
 
 use crate::config::Config;
 use crate::error::{Result, Status};
+use crate::format::{counted, one_line};
 use crate::patch::Sources;
-use crate::report::text::{counted, one_line};
 use crate::terminal;
 
 /// The arguments of `mutate check`.

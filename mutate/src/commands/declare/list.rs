@@ -4,8 +4,8 @@ use serde_json::json;
 
 use crate::config::Config;
 use crate::error::{Result, Status};
+use crate::format::one_line;
 use crate::patch::Sources;
-use crate::report::text::one_line;
 use crate::terminal;
 
 /// The arguments of `mutate list`.

@@ -10,8 +10,8 @@ use std::path::Path;
 
 use crate::config::Config;
 use crate::error::{Result, Status};
+use crate::format::{counted, number, one_line};
 use crate::matrix::{Row, Verdict};
-use crate::report::text::{counted, number, one_line};
 
 /// Commands that read or write `mutants.toml`.
 #[derive(Debug, clap::Subcommand)]

@@ -10,11 +10,11 @@ use super::verdict_line;
 use crate::config::{Config, Protocol};
 use crate::engine::{self, Candidate, Search};
 use crate::error::{Result, Status};
+use crate::format::{counted, number, one_line};
 use crate::git::changes::History;
 use crate::matrix::{Cause, Row, Verdict};
 use crate::patch::Sources;
 use crate::propose::{self, Focus, Suggestion};
-use crate::report::text::{counted, number, one_line};
 use crate::terminal;
 
 /// Enough kills to rank by, and few enough that a blatant candidate costs next to nothing.

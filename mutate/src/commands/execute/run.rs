@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use crate::config::{Config, Mutant};
 use crate::engine::{self, Candidate, Search};
 use crate::error::{Concerning, Result, Status};
+use crate::files;
 use crate::matrix::Shard;
 use crate::patch::Sources;
 use crate::process::interrupt::Deferred;
 use crate::report::{self, Check};
 use crate::terminal;
-use crate::worktree::files;
 
 /// The arguments of `mutate run`.
 #[derive(Debug, clap::Args)]

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use crate::config::Config;
 use crate::error::{Result, Status};
-use crate::matrix::{Results, write_atomically};
+use crate::files::write_atomically;
+use crate::matrix::Results;
 use crate::report::{html, junit, stryker};
 use crate::{engine, terminal};
 

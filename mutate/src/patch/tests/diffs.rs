@@ -1,5 +1,5 @@
-use crate::patch::mutation::spliced;
-use crate::patch::unified::Diff;
+use crate::language::text::diff::Diff;
+use crate::mutation::spliced;
 
 fn patched(text: &str, hunks: &str) -> Result<String, String> {
     let diff = Diff::new(&format!("--- a/x.c\n+++ b/x.c\n{hunks}"));

@@ -1,5 +1,5 @@
 use super::*;
-use crate::patch::syntax::{Outline, with_deep_stack};
+use crate::syntax::{Outline, with_deep_stack};
 
 #[test]
 fn spelling_makes_no_difference() {

@@ -5,8 +5,9 @@
 
 use std::collections::BTreeSet;
 
-use super::text::{counted, mean, number, percent, replay_command, visible};
+use super::flags::replay_command;
 use super::{chart, flags};
+use crate::format::{counted, mean, number, percent, visible};
 use crate::matrix::{Evidence, Matrix, Results, Row, Verdict};
 
 /// The columns of the grid besides the properties.

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
+use crate::format::{counted, number, one_line, percent};
 use crate::matrix::{Cause, Matrix, Row, TOLERATED_MISS, Verdict};
-use crate::report::text::{counted, number, one_line, percent};
 
 /// A mutant that falls on this share of its seeds tests nothing that any run would not.
 const NEARLY_EVERY_SEED: f64 = 0.9;

@@ -8,9 +8,11 @@ use super::advice::Advice;
 use crate::commands::declare::verdict_line;
 use crate::config::{Change, Config, Mutant};
 use crate::error::{Result, Status};
+use crate::format::{one_line, visible};
 use crate::matrix::{Cause, Results, Row, Verdict};
-use crate::patch::{Sources, Stale};
-use crate::report::text::{one_line, replay_command, visible};
+use crate::mutation::Stale;
+use crate::patch::Sources;
+use crate::report::replay_command;
 use crate::terminal;
 
 pub(super) struct Answer {

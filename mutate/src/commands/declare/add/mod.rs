@@ -14,8 +14,8 @@ use answer::Answer;
 use crate::config::{Change, Config, Mutant};
 use crate::engine::{self, Candidate, Search};
 use crate::error::{Error, Result, Status};
+use crate::format::visible;
 use crate::matrix::Verdict;
-use crate::report::text::visible;
 use crate::terminal;
 
 /// Enough kills to tell a subtle mutant from a blatant one.

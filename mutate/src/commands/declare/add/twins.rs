@@ -4,7 +4,8 @@ use crate::config::{Config, Mutant};
 use crate::engine::{self, Candidate, Search};
 use crate::error::Result;
 use crate::matrix::{Cause, MATRIX_FILE, Matrix, Row, Verdict};
-use crate::patch::{FileChange, Mutation, Sources};
+use crate::mutation::{FileChange, Mutation};
+use crate::patch::Sources;
 use crate::terminal;
 
 const ENOUGH_KILLS: u64 = 5;

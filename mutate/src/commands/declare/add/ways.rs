@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::Args;
 use super::answer::Answer;
-use crate::config::diagnostic::{Diagnostic, did_you_mean};
 use crate::config::{Change, Config, Edit, Mutant};
+use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::error::{Error, Result};
 use crate::patch::Sources;
 use crate::propose::{self, Focus, Proposal};

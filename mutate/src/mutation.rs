@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use similar::TextDiff;
 
-use crate::config::diagnostic::{Diagnostic, line_at};
+use crate::diagnostic::{Diagnostic, line_at};
 use crate::hash::Hash;
 
 /// A file that may be mutated.
@@ -84,7 +84,7 @@ impl FileChange {
         spliced(&self.original, 0..self.original.len(), &self.splices)
     }
 
-    pub(super) fn changes_something(&self) -> bool {
+    pub(crate) fn changes_something(&self) -> bool {
         let (Some(first), Some(last)) = (self.splices.first(), self.splices.last()) else { return false };
         let changed = first.range.start..last.range.end;
         spliced(&self.original, changed.clone(), &self.splices) != self.original[changed]

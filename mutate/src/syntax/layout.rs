@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
-use super::syntax::{self, Dialect, Token, TokenKind};
+use crate::format::newline_of;
+use crate::syntax::{self, Dialect, Token, TokenKind};
 
 /// How lines start and end at one place in a file.
-pub(super) struct Layout<'a> {
+pub(crate) struct Layout<'a> {
     newline: &'static str,
     indentation: &'a str,
     /// What new code is indented by beyond that.
@@ -44,11 +45,6 @@ impl<'a> Layout<'a> {
     }
 }
 
-/// The line end that `text` uses.
-pub(crate) fn newline_of(text: &str) -> &'static str {
-    if text.find('\n').is_some_and(|end| text[..end].ends_with('\r')) { "\r\n" } else { "\n" }
-}
-
 fn line_start(text: &str, offset: usize) -> usize {
     text[..offset].rfind('\n').map_or(0, |end| end + 1)
 }
@@ -60,7 +56,7 @@ pub(crate) fn indentation_at(text: &str, offset: usize) -> &str {
 }
 
 /// The indentation that all lines of `code` share.
-pub(super) fn margin(code: &str, tokens: &[Token]) -> usize {
+pub(crate) fn margin(code: &str, tokens: &[Token]) -> usize {
     tokens.iter().map(|token| indentation_at(code, token.range.start).len()).min().unwrap_or(0)
 }
 
@@ -80,7 +76,7 @@ pub(crate) fn dedent(code: &str, margin: usize) -> String {
 }
 
 /// `range`, with its indentation and line end if nothing else is on its lines.
-pub(super) fn with_its_lines(text: &str, range: Range<usize>) -> Range<usize> {
+pub(crate) fn with_its_lines(text: &str, range: Range<usize>) -> Range<usize> {
     let start = line_start(text, range.start);
     let end = text[range.end..].find('\n').map_or(text.len(), |end| range.end + end + 1);
     if text[start..range.start].trim().is_empty() && text[range.end..end].trim().is_empty() {
@@ -91,7 +87,7 @@ pub(super) fn with_its_lines(text: &str, range: Range<usize>) -> Range<usize> {
 }
 
 /// `new` with the line breaks and comments that `old` has between the tokens they share, if `old` has several lines.
-pub(super) fn as_before(old: &str, new: &str) -> Option<String> {
+pub(crate) fn as_before(old: &str, new: &str) -> Option<String> {
     if !old.contains('\n') || new.is_empty() {
         return None;
     }

@@ -3,6 +3,7 @@
 //! The tree leaves out what makes no difference to meaning: white space, comments, commas, redundant parentheses and
 //! the spelling of a literal. So comparing two trees is comparing syntax, and one matcher serves every construct.
 
+pub(crate) mod layout;
 mod lex;
 mod outline;
 mod parse;

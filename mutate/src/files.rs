@@ -1,9 +1,9 @@
-//! File operations that never follow a symbolic link into the user's files.
+//! Paths and files. What writes to the copy never follows a symbolic link, which might lead to the user's files.
 
 use std::fs::{self, File, Permissions};
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
 use crate::error::{Concerning, Result};
@@ -81,4 +81,47 @@ pub(crate) fn safe_name(name: &str) -> String {
     let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || matches!(c, '_' | '-');
     let safe: String = name.to_lowercase().chars().take(80).map(|c| if is_plain(c) { c } else { '_' }).collect();
     if safe == name { safe } else { format!("{safe}-{:08x}", Hash::of(name).short() >> 32) }
+}
+
+/// `path` without `.`, and without any `..` that a name before it cancels.
+pub(crate) fn normalize(path: impl AsRef<Path>) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for part in path.as_ref().components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir if normal.file_name().is_some() => _ = normal.pop(),
+            _ => normal.push(part),
+        }
+    }
+    normal
+}
+
+/// Replaces `file` in one step, so that a reader or an interruption never meets half of it. Creates its folder.
+///
+/// Only a plain file is ever replaced. A link is followed, and a device or a pipe is written to.
+pub fn write_atomically(file: &Path, text: &str) -> Result<()> {
+    let write = || -> io::Result<()> {
+        let present = fs::metadata(file).ok();
+        let is_special = present.as_ref().map_or(file.is_symlink(), |present| !present.is_file());
+        if is_special || is_open_stream(file) {
+            return File::options().append(true).create(true).open(file)?.write_all(text.as_bytes());
+        }
+        let file = if present.is_some() { file.canonicalize()? } else { std::path::absolute(file)? };
+        let folder = file.parent().unwrap_or(&file);
+        fs::create_dir_all(folder)?;
+        let permissions = present.map_or(Permissions::from_mode(0o666), |present| present.permissions());
+        let mut draft = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
+        draft.write_all(text.as_bytes())?;
+        draft.persist(&file)?;
+        Ok(())
+    };
+    write().cannot("write", file)
+}
+
+/// Whether our own output goes to this file, as in `mutate run > log`.
+pub(crate) fn is_open_stream(file: &Path) -> bool {
+    let identity = |stat: rustix::fs::Stat| (stat.st_dev, stat.st_ino);
+    let streams = [rustix::fs::fstat(io::stdout()), rustix::fs::fstat(io::stderr())];
+    rustix::fs::stat(file)
+        .is_ok_and(|file| streams.into_iter().flatten().any(|stream| identity(stream) == identity(file)))
 }

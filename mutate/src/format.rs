@@ -1,7 +1,5 @@
 //! Numbers as people read them, and users' text made safe for each format.
 
-use crate::matrix::Row;
-
 /// `text` with every character that could steer a terminal or break a document spelled out. Lines and tabs stay.
 pub fn visible(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
@@ -15,6 +13,11 @@ pub fn visible(text: &str) -> String {
         }
     }
     shown
+}
+
+/// The line end that `text` uses.
+pub(crate) fn newline_of(text: &str) -> &'static str {
+    if text.find('\n').is_some_and(|end| text[..end].ends_with('\r')) { "\r\n" } else { "\n" }
 }
 
 /// `text` made visible, on one line.
@@ -53,13 +56,6 @@ pub fn code_block(language: &str, text: &str) -> String {
     let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest_run.max(2) + 1);
     format!("{fence}{language}\n{}\n{fence}\n", visible(text).trim_end())
-}
-
-/// The shell command that replays a mutant, on `seed` if there is one.
-pub fn replay_command(row: &Row, seed: Option<u64>) -> String {
-    let name = shlex::try_quote(&row.name).unwrap_or_default();
-    let seed = seed.map(|seed| format!(" --seed {seed}")).unwrap_or_default();
-    format!("mutate replay {name}{seed}")
 }
 
 /// A whole number with its thousands apart.

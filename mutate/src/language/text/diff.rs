@@ -6,9 +6,9 @@ use std::path::PathBuf;
 
 use diffy::{Hunk, Line};
 
-use super::layout::newline_of;
-use super::mutation::Splice;
-use crate::config::normalize;
+use crate::files::normalize;
+use crate::format::newline_of;
+use crate::mutation::Splice;
 
 /// A diff cut into its files, with its own line ends out of the way.
 pub(crate) struct Diff(Vec<String>);

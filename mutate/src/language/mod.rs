@@ -1,0 +1,3 @@
+//! All that depends on a programming language or its tools.
+
+pub(crate) mod text;

@@ -1,0 +1,3 @@
+//! Any language, as plain text: a mutant is a diff, and gets a build of its own.
+
+pub(crate) mod diff;
