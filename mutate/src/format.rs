@@ -25,6 +25,13 @@ pub fn one_line(text: &str) -> String {
     visible(text.trim()).replace(['\n', '\t'], " ")
 }
 
+/// `code` on one short line.
+pub(crate) fn excerpt(code: &str) -> String {
+    const LONGEST: usize = 100;
+    let line = code.split_whitespace().take(LONGEST).collect::<Vec<_>>().join(" ");
+    line.char_indices().nth(LONGEST).map_or(line.clone(), |(end, _)| format!("{} ...", line[..end].trim_end()))
+}
+
 /// `text` as Markdown that shows just that text, in a table cell or after the start of a line.
 pub fn markdown(text: &str) -> String {
     let chars: Vec<char> = one_line(text).chars().collect();

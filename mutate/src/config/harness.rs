@@ -7,22 +7,8 @@ use std::time::Duration;
 use bytesize::ByteSize;
 use regex::{Regex, RegexBuilder};
 
+use super::keys;
 use super::table::{Result, Table};
-
-pub(super) const KEYS: &[&str] = &[
-    "build",
-    "run",
-    "replay",
-    "protocol",
-    "env",
-    "dir",
-    "violation",
-    "crash",
-    "properties",
-    "timeout",
-    "build_timeout",
-    "memory",
-];
 
 /// How `mutate` builds and runs the project's tests. Commands are split into words, and never empty.
 #[derive(Clone, Debug)]
@@ -65,7 +51,7 @@ pub enum Protocol {
 
 impl Harness {
     pub(super) fn read(table: &Table) -> Result<Self> {
-        table.allow_only("[harness]", KEYS)?;
+        table.allow_only(&keys::HARNESS)?;
         let harness = Self {
             build: table.parsed("build", command)?,
             run: table.parsed("run", command)?.ok_or_else(|| table.missing("run", r#""{exe}""#))?,
@@ -87,7 +73,10 @@ impl Harness {
             return Err(table.invalid("build", "one build serves every seed, so it cannot use `{seed}`"));
         }
         if harness.build.is_none() && harness.run.iter().any(|word| word.contains("{exe}")) {
-            return Err(table.missing("build", r#""cargo test --no-run""#).help("`{exe}` is what a cargo build made"));
+            return Err(table
+                .place
+                .error("missing key `build`", "needed in this table")
+                .help("`{exe}` is the program that `build` makes; `mutate init` writes both keys"));
         }
         Ok(harness)
     }

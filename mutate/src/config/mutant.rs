@@ -4,17 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use proc_macro2::{TokenStream, TokenTree};
-use sha2::{Digest, Sha256};
-
-use super::Place;
+use super::keys;
 use super::table::{Result, Table};
-
-pub(super) const KEYS: &[&str] = &[
-    "name", "why", "expect", "origin", "budget", "accept", "tags", "patch", "edit", "in", "file", "find", "replace",
-    "nth", "of",
-];
-const EDIT_KEYS: &[&str] = &["in", "file", "find", "replace", "nth", "of"];
+use crate::diagnostic::Place;
 
 /// A declared defect.
 #[derive(Clone, Debug)]
@@ -85,29 +77,8 @@ impl Mutant {
         Self { name, why, expect: None, origin: None, budget: None, accept: None, tags: vec![], change, place: None }
     }
 
-    /// Sixteen hex digits that stand for the declared change, whatever its name, layout and line ends.
-    pub fn edits_hash(&self) -> String {
-        let mut hash = Sha256::new();
-        let mut feed = |part: &str| hash.update(format!("{}:{part}", part.len()));
-        match &self.change {
-            Change::Patch(patch) => {
-                patch.text.lines().map(str::trim_end).filter(|line| !line.is_empty()).for_each(feed)
-            }
-            Change::Edits(edits) => {
-                for edit in edits {
-                    for code in [edit.item.as_deref(), edit.find.as_deref(), Some(&edit.replace)] {
-                        feed(&without_layout(code.unwrap_or_default()));
-                    }
-                    feed(edit.file.as_deref().unwrap_or_default());
-                    feed(&edit.nth.unwrap_or(1).to_string());
-                }
-            }
-        }
-        hash.finalize()[..8].iter().map(|byte| format!("{byte:02x}")).collect()
-    }
-
     pub(super) fn read(table: &Table, root: &Path) -> Result<Self> {
-        table.allow_only("[[mutant]]", KEYS)?;
+        table.allow_only(&keys::MUTANT)?;
         Ok(Self {
             name: table.text("name")?.ok_or_else(|| table.missing("name", r#""stale_vote""#))?,
             why: table.text("why")?.ok_or_else(|| table.missing("why", r#""The mistake, in one sentence.""#))?,
@@ -134,7 +105,7 @@ impl Change {
     }
 
     fn read(table: &Table, root: &Path) -> Result<Self> {
-        let inline = EDIT_KEYS.iter().copied().find(|key| table.has(key));
+        let inline = keys::EDIT.names.iter().copied().find(|key| table.has(key));
         let ways: Vec<_> = ["patch", "edit"].into_iter().filter(|key| table.has(key)).chain(inline).collect();
         if let [first, second, ..] = ways[..] {
             return Err(table
@@ -156,7 +127,7 @@ impl Change {
         if tables.is_empty() {
             return Ok(Self::Edits(vec![Edit::read(table)?]));
         }
-        let read = |table: &Table| table.allow_only("[[mutant.edit]]", EDIT_KEYS).and_then(|()| Edit::read(table));
+        let read = |table: &Table| table.allow_only(&keys::EDIT).and_then(|()| Edit::read(table));
         tables.iter().map(read).collect::<Result<_>>().map(Self::Edits)
     }
 }
@@ -170,7 +141,12 @@ impl Edit {
             replace: table.string("replace")?.ok_or_else(|| table.missing("replace", r#""true""#))?,
             nth: table.positive("nth")?,
             of: table.positive("of")?,
-            places: EDIT_KEYS.iter().filter(|key| table.has(key)).map(|&key| (key, table.place_of(key))).collect(),
+            places: keys::EDIT
+                .names
+                .iter()
+                .filter(|key| table.has(key))
+                .map(|&key| (key, table.place_of(key)))
+                .collect(),
         };
         match (edit.nth, edit.of) {
             _ if edit.item.is_none() && edit.find.is_none() => Err(table
@@ -192,25 +168,4 @@ impl Edit {
     pub(crate) fn place_of(&self, key: &str) -> Option<&Place> {
         self.places.iter().find(|(name, _)| *name == key).map(|(_, place)| place)
     }
-}
-
-/// `code` as its tokens, one space apart. Hashes are stored, so this does not lean on how a library prints tokens.
-fn without_layout(code: &str) -> String {
-    let Ok(tokens) = code.parse::<TokenStream>() else { return code.to_owned() };
-    let mut words = Vec::new();
-    let mut open = vec![tokens.into_iter()];
-    while let Some(tokens) = open.last_mut() {
-        match tokens.next() {
-            Some(TokenTree::Group(group)) => {
-                words.push(group.span_open().source_text().unwrap_or_default());
-                open.push(group.stream().into_iter());
-            }
-            Some(token) => words.push(token.to_string()),
-            None => {
-                words.push(")".to_owned());
-                open.pop();
-            }
-        }
-    }
-    words.join(" ")
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use toml_edit::{Item, TableLike, Value};
 
+use super::keys::{Keys, home_of};
 use crate::diagnostic::{Diagnostic, Place, did_you_mean};
 
 pub(super) type Result<T> = std::result::Result<T, Diagnostic>;
@@ -29,11 +30,10 @@ impl<'a> Table<'a> {
     }
 
     /// Refuses any key but the `known` ones of the table called `title`.
-    pub fn allow_only(&self, title: &str, known: &[&str]) -> Result<()> {
+    pub fn allow_only(&self, &Keys { title, names: known }: &Keys) -> Result<()> {
         let Some(key) = self.keys().find(|key| !known.contains(key)) else { return Ok(()) };
-        let home = super::TABLES.iter().find(|(_, keys)| keys.contains(&key));
-        let help = home
-            .map(|(home, _)| format!("`{key}` belongs in {home}"))
+        let help = home_of(key)
+            .map(|home| format!("`{key}` belongs in {home}"))
             .or_else(|| did_you_mean(key, known.iter().copied()))
             .unwrap_or_else(|| format!("the keys here are {}", known.join(", ")));
         Err(self.key_place(key).error(format!("unknown key `{key}`"), format!("not a key of {title}")).help(help))

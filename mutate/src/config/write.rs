@@ -4,7 +4,8 @@ use std::fs::{self, File};
 
 use toml_edit::Value;
 
-use super::{Config, Edit, Mutant};
+use super::file::Config;
+use super::mutant::{Edit, Mutant};
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
 use crate::files::write_atomically;

@@ -1,6 +1,7 @@
 //! The gate's answer as Markdown, fit for a comment on a pull request.
 
-use super::{Entry, Judgement, Level};
+use super::judgement::Judgement;
+use super::rules::{Entry, Level};
 use crate::format::{code, code_block, markdown};
 use crate::report::totals;
 

@@ -5,7 +5,8 @@ use std::io::Write;
 use std::path::Path;
 use std::{env, iter};
 
-use super::{Entry, Judgement, Level};
+use super::judgement::Judgement;
+use super::rules::{Entry, Level};
 use crate::config::Config;
 use crate::error::Result;
 use crate::files::normalize;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use similar::TextDiff;
 
-use super::Base;
+use super::base::Base;
 use super::declared::Declarations;
 use crate::format::{counted, mean, percent};
 use crate::matrix::{Evidence, Results, Row, Verdict};
@@ -65,7 +65,7 @@ pub(super) fn compare<'a>(base: &'a Base, declarations: &Declarations, results: 
     entries.extend(base.rows().iter().filter(|row| !kept.contains(&row.name)).map(|row| Entry {
         row,
         level: Level::Warning,
-        news: vec![format!("Removed; at the base it was {}.", fate(row))],
+        news: vec![format!("Removed; at the base it was {}.", verdict_in_full(row))],
         change: Some(difference(&old_edits(base, row), "")),
         replay: None,
     }));
@@ -119,7 +119,7 @@ impl<'a> Pair<'a> {
             Some(before) if before.verdict == Verdict::Survived => return,
             Some(before) if before.verdict != Verdict::Invalid => {
                 let had_accept = self.base.accept(&now.name, Some(before)).is_some();
-                let news = format!("Was {}, and now survived {survives}", fate(before));
+                let news = format!("Was {}, and now survived {survives}", verdict_in_full(before));
                 entry.say(excused(now.is_accepted() && !had_accept), news);
                 if let Some(rate) = before.failure_rate() {
                     let (each, odds) = (mean(rate.seeds_per_catch()), percent(rate.miss_odds(now.runs)));
@@ -146,13 +146,13 @@ impl<'a> Pair<'a> {
         let Some(before) = self.before else {
             // With no matrix at the base every mutant would be listed here.
             if self.base.matrix.is_some() {
-                entry.say(Level::Note, format!("New, and {}.", fate(now)));
+                entry.say(Level::Note, format!("New, and {}.", verdict_in_full(now)));
             }
             return;
         };
         if before.verdict != now.verdict {
             let level = if before.verdict == Verdict::Killed { Level::Warning } else { Level::Note };
-            entry.say(level, format!("Was {}, and is now {}.", fate(before), fate(now)));
+            entry.say(level, format!("Was {}, and is now {}.", verdict_in_full(before), verdict_in_full(now)));
         } else if let (Some(old), Some(new)) = (before.failure_rate(), now.failure_rate())
             && !self.evidence.is_some_and(|evidence| evidence.hinted)
             && old.differs_from(new)
@@ -165,7 +165,7 @@ impl<'a> Pair<'a> {
 }
 
 /// The verdict with what brought it about, as in `killed by log-matching`.
-fn fate(row: &Row) -> String {
+fn verdict_in_full(row: &Row) -> String {
     match &row.property {
         Some(property) if row.verdict == Verdict::Killed => format!("killed by {property}"),
         _ => row.outcome(),

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use git2::{ErrorClass, ErrorCode, Oid, Repository};
 
-use super::open;
+use super::repository::open;
 use crate::error::{Error, Result};
 use crate::files::normalize;
 

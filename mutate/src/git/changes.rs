@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use git2::{Commit, Delta, Diff, DiffOptions, FileMode, Repository, Tree};
 
+use super::repository::open;
 use crate::error::{Error, Result};
 use crate::files::normalize;
 
@@ -33,7 +34,7 @@ pub(crate) struct Revision {
 
 impl History {
     pub fn open(root: &Path) -> Result<Self> {
-        let (repository, prefix) = super::open(root).map_err(|cause| {
+        let (repository, prefix) = open(root).map_err(|cause| {
             Error::usage(format_args!(
                 "this needs the project's git history, which cannot be read: {}",
                 cause.message()

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::Shard;
+use super::shard::Shard;
 
 /// The content of `fingerprint.json`. Two checkouts of one commit, on any machines, give the same one.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -3,7 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::{Fingerprint, Matrix, Property, Results, Shard};
+use super::fingerprint::Fingerprint;
+use super::results::Results;
+use super::shard::Shard;
+use super::table::{Matrix, Property};
 use crate::error::{Error, Result};
 use crate::format::one_line;
 
@@ -18,15 +21,15 @@ impl Results {
         let first = &shards[0].1;
         let fingerprint = Fingerprint { shard: None, ..first.fingerprint.clone() };
         let (baseline, declared) = (first.matrix.baseline.clone(), first.declared_properties());
-        let (mut evidence, mut files, mut hands) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
+        let (mut evidence, mut files, mut shares) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
         for (_, shard) in shards {
             evidence.extend(shard.evidence);
             files.extend(shard.files);
-            hands.push(shard.matrix.mutants.into_iter());
+            shares.push(shard.matrix.mutants.into_iter());
         }
-        // The mutants were dealt in turn, and are picked up in turn.
-        let count = hands.len();
-        let rows = (0..fingerprint.catalogue.len()).filter_map(|turn| hands[turn % count].next()).collect();
+        // The mutants went to the shards in turn, and come back in turn.
+        let count = shares.len();
+        let rows = (0..fingerprint.catalogue.len()).filter_map(|turn| shares[turn % count].next()).collect();
         Ok(Self { matrix: Matrix::new(&fingerprint.search, baseline, declared, rows), evidence, files, fingerprint })
     }
 

@@ -7,7 +7,9 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Evidence, Matrix, Results, VERSION};
+use super::evidence::Evidence;
+use super::results::Results;
+use super::table::{Matrix, VERSION};
 use crate::error::{Error, Result};
 use crate::files::write_atomically;
 

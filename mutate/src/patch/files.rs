@@ -1,53 +1,23 @@
-//! Finds the files that `sources` names, and reads the Rust ones.
+//! Finds the files that `sources` names.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::fs;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use globset::GlobBuilder;
-use rayon::prelude::*;
 
-use super::modules::{self, Module};
 use crate::config::Config;
-use crate::diagnostic::{Diagnostic, Place};
+use crate::diagnostic::Diagnostic;
 use crate::files::normalize;
-use crate::mutation::SourcePath;
-use crate::syntax::{Item, Outline, Segment};
 
 /// A file that may be mutated, in any language.
 #[derive(Debug)]
 pub(super) struct SourceFile {
     pub location: PathBuf,
     /// The folder of the project or the dependency.
-    top: PathBuf,
+    pub top: PathBuf,
     text: OnceLock<Result<Arc<str>, String>>,
-}
-
-/// A Rust file that may be mutated.
-#[derive(Debug)]
-pub(crate) struct RustFile {
-    pub path: SourcePath,
-    pub text: Arc<str>,
-    /// The crate, and each module down to this file.
-    pub module: Vec<String>,
-    /// With whole paths, and without test code.
-    pub items: Vec<Item>,
-    /// Where the test code is.
-    pub tests: Vec<Range<usize>>,
-}
-
-/// The Rust files among the sources.
-#[derive(Debug, Default)]
-pub(super) struct RustFiles {
-    /// In order of path, without those that only tests use.
-    pub files: Vec<RustFile>,
-    pub test_only: BTreeSet<SourcePath>,
-    /// The first file that belongs to a crate and does not parse.
-    pub broken: Option<Diagnostic>,
-    /// Why each file that no crate is known to use does not parse.
-    pub skipped: Vec<String>,
 }
 
 impl SourceFile {
@@ -66,77 +36,6 @@ impl SourceFile {
             .get_or_init(|| fs::read_to_string(&self.location).map(Arc::from).map_err(|cause| cause.to_string()))
             .clone()
     }
-}
-
-impl RustFile {
-    /// Reads `text` as the file at `path`, which is `module`.
-    pub fn parse(path: SourcePath, module: Vec<String>, text: Arc<str>) -> Result<Self, Diagnostic> {
-        Ok(Self::new(outline(&path, &text)?, path, module, text))
-    }
-
-    fn new(outline: Outline, path: SourcePath, module: Vec<String>, text: Arc<str>) -> Self {
-        let Outline { mut items, tests, .. } = outline;
-        for item in &mut items {
-            item.path.0.splice(..0, module.iter().map(Segment::named));
-        }
-        Self { path, text, module, items, tests }
-    }
-}
-
-fn outline(path: &SourcePath, text: &Arc<str>) -> Result<Outline, Diagnostic> {
-    Outline::parse(text).map_err(|error| {
-        Place::file(&path.to_string(), text.clone())
-            .at(error.range)
-            .error(format!("{path} does not parse"), error.message)
-    })
-}
-
-impl RustFiles {
-    pub fn read(sources: &BTreeMap<SourcePath, SourceFile>) -> Self {
-        let rust: Vec<_> =
-            sources.iter().filter(|(path, _)| path.relative().extension() == Some("rs".as_ref())).collect();
-        let read = |&(path, file): &(&SourcePath, &SourceFile)| {
-            let text = file.text().map_err(|cause| Diagnostic::new(format!("cannot read {path}")).at(None, cause))?;
-            Ok((outline(path, &text)?, text))
-        };
-        let parsed: Vec<Result<_, Diagnostic>> = rust.par_iter().map(read).collect();
-
-        let outlines =
-            rust.iter().zip(&parsed).map(|((_, file), read)| (*file, read.as_ref().ok().map(|read| &read.0)));
-        let modules = modules_of(&outlines.collect::<Vec<_>>());
-        let roots: Vec<_> =
-            modules.keys().filter(|file| modules::is_crate_root(file)).flat_map(|file| file.parent()).collect();
-
-        let mut files = Self::default();
-        for ((path, file), parsed) in rust.into_iter().zip(parsed) {
-            let module = &modules[&file.location];
-            // Perhaps a fragment for `include!`, or a leftover: the compiler does not mind it either.
-            let is_stray = !module.is_declared
-                && !modules::is_crate_root(&file.location)
-                && roots.iter().any(|root| file.location.starts_with(root));
-            match parsed {
-                _ if module.is_test_only => _ = files.test_only.insert(path.clone()),
-                Ok((outline, text)) => {
-                    files.files.push(RustFile::new(outline, path.clone(), module.names.clone(), text))
-                }
-                Err(fault) if is_stray => files.skipped.push(format!("{path} was not searched: {}", fault.label())),
-                Err(fault) => _ = files.broken.get_or_insert(fault),
-            }
-        }
-        files
-    }
-}
-
-/// The module of each of `sources`, and of the files around them that may declare them as tests or under other names.
-fn modules_of(sources: &[(&SourceFile, Option<&Outline>)]) -> BTreeMap<PathBuf, Module> {
-    let mut outlines: BTreeMap<_, _> =
-        sources.iter().map(|(file, outline)| (file.location.as_path(), *outline)).collect();
-    let parents = sources.iter().flat_map(|(file, _)| modules::possible_parents(&file.location, &file.top));
-    let parents: BTreeSet<_> = parents.filter(|parent| !outlines.contains_key(parent.as_path())).collect();
-    let read = |file: &Path| Outline::parse(&fs::read_to_string(file).ok()?).ok();
-    let outside: Vec<_> = parents.par_iter().filter_map(|file| Some((file.as_path(), read(file)?))).collect();
-    outlines.extend(outside.iter().map(|(file, outline)| (*file, Some(outline))));
-    modules::resolve(&outlines)
 }
 
 /// The files that `sources` names, relative to the root.

@@ -1,15 +1,20 @@
 //! Turns a declaration into edited file text.
 //!
 //! An edit is a `pattern` to find and a `template` to put in its place, both over the plain trees of `syntax`. A diff
-//! goes through `unified`. Either way, [`Sources::apply`] gives a [`Mutation`], or says why the mutant is [`Stale`].
+//! goes through `diffs`. Either way, [`Sources::apply`] gives a [`Mutation`], or says why the mutant is [`Stale`].
 
+mod diffs;
 pub(crate) mod edit;
-pub(crate) mod files;
-pub(crate) mod miss;
-mod modules;
+mod files;
+mod hash;
+mod miss;
 mod nearest;
+pub(crate) mod parsed;
 mod pattern;
+pub(crate) mod program;
+pub(crate) mod rule;
 mod sources;
+mod stale;
 mod template;
 #[cfg(test)]
 pub(crate) mod tests;

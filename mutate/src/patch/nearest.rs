@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::slice;
 
-use super::edit::Scope;
+use super::parsed::Scope;
 use super::pattern::Pattern;
 use crate::syntax::{self, Grammar, Kind, Node};
 
@@ -58,7 +58,7 @@ fn alignment(patterns: &[Node], nodes: &[Node]) -> f64 {
 
 /// For when no code has the pattern's shape: the smallest statement with most of its words.
 fn shares_most_words<'s>(pattern: &Pattern, scopes: &[Scope<'s>]) -> Option<(Scope<'s>, Range<usize>)> {
-    let wanted: Vec<_> = pattern.nodes.iter().flat_map(Node::words).collect();
+    let wanted = pattern.words();
     let mut statements = Vec::new();
     for &scope in scopes {
         scope.tree().walk(&mut |node, above| {

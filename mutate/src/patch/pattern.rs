@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::{mem, ptr, slice};
 
-use crate::syntax::{self, Dialect, Form, Grammar, Kind, Node, SyntaxError};
+use crate::syntax::{self, Dialect, Form, Grammar, Kind, Node, Syntax, SyntaxError};
 
 /// The most steps that one pattern may take in one item. Only many `$$$` in one long list come near it.
 const MAX_STEPS: u64 = 20_000_000;
@@ -54,10 +54,9 @@ pub(crate) enum Slot {
 pub(crate) struct TooAmbiguous;
 
 impl Pattern {
-    pub fn parse(code: &str) -> Result<Self, SyntaxError> {
-        let read = |grammar| {
-            syntax::parse(code, 0..code.len(), Dialect::Pattern, grammar).map(|nodes| Self { grammar, nodes })
-        };
+    pub fn parse(syntax: &dyn Syntax, code: &str) -> Result<Self, SyntaxError> {
+        let read =
+            |grammar| syntax.parse(code, 0..code.len(), Dialect::Pattern, grammar).map(|nodes| Self { grammar, nodes });
         // Of the readings that fail, the one that got furthest is the one that was meant.
         let further = |a: SyntaxError, b: SyntaxError| if b.range.start > a.range.start { b } else { a };
         let pattern = read(Grammar::Expression)
@@ -70,10 +69,9 @@ impl Pattern {
         }
     }
 
-    /// Whether `code` has every name that the pattern spells out: a quick way to skip most items unparsed.
-    pub fn may_be_in(&self, code: &str) -> bool {
-        let is_name = |word: &&str| word.chars().all(|c| c.is_alphabetic() || c == '_');
-        self.nodes.iter().flat_map(Node::words).filter(is_name).all(|name| code.contains(name))
+    /// The names, keywords and literals that any match has.
+    pub fn words(&self) -> Vec<&str> {
+        self.nodes.iter().flat_map(Node::words).collect()
     }
 
     /// Every match in an item's `body`.
@@ -123,7 +121,7 @@ impl Pattern {
                     .is_some();
             for end in ends.filter(|_| starts_here) {
                 let nodes = &all[start..end];
-                if nodes.len() > 1 && self.overlooks_cfg(nodes) {
+                if nodes.len() > 1 && self.overlooks_condition(nodes) {
                     continue;
                 }
                 let Some((bindings, stop)) = self.match_run(search, nodes) else { continue };
@@ -144,9 +142,8 @@ impl Pattern {
     }
 
     /// Whether one of `nodes` may be compiled out and the pattern does not say so. Such a run cannot be replaced as one.
-    fn overlooks_cfg(&self, nodes: &[Node]) -> bool {
-        let has_cfg = |node: &Node| node.attributes.iter().any(|attribute| attribute.words().first() == Some(&"cfg"));
-        let overlooks = |(pattern, node): (&Node, &Node)| has_cfg(node) && pattern.attributes.is_empty();
+    fn overlooks_condition(&self, nodes: &[Node]) -> bool {
+        let overlooks = |(pattern, node): (&Node, &Node)| node.is_conditional() && pattern.attributes.is_empty();
         let is_literal = |(pattern, _): &(&Node, &Node)| !matches!(pattern.kind, Kind::Run(_));
         let from_start = self.nodes.iter().zip(nodes).take_while(is_literal);
         from_start.chain(self.nodes.iter().rev().zip(nodes.iter().rev()).take_while(is_literal)).any(overlooks)

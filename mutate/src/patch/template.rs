@@ -8,11 +8,12 @@ use std::ops::Range;
 use super::pattern::{Match, Slot};
 use crate::mutation::{Splice, spliced};
 use crate::syntax::layout::{self, Layout};
-use crate::syntax::{self, Dialect, Form, Grammar, Kind, Node, SyntaxError, Token, TokenKind};
+use crate::syntax::{self, Dialect, Form, Grammar, Kind, Node, Syntax, SyntaxError, Token, TokenKind};
 
 /// A lexed `replace`.
 #[derive(Debug)]
 pub(crate) struct Template {
+    syntax: &'static dyn Syntax,
     code: String,
     tokens: Vec<Token>,
 }
@@ -33,8 +34,8 @@ struct Piece {
 }
 
 impl Template {
-    pub fn parse(code: &str) -> Result<Self, SyntaxError> {
-        Ok(Self { code: code.to_owned(), tokens: syntax::tokens(code, Dialect::Pattern)? })
+    pub fn parse(syntax: &'static dyn Syntax, code: &str) -> Result<Self, SyntaxError> {
+        Ok(Self { syntax, code: code.to_owned(), tokens: syntax.tokens(code, Dialect::Pattern)? })
     }
 
     /// Each `$name`, `$_` and `$$$name`, as written.
@@ -50,23 +51,34 @@ impl Template {
             Slot::Arms { .. } => &[Grammar::Arms],
             _ => &[Grammar::Expression, Grammar::Statements],
         };
-        let (code, nodes) = fewest_parentheses(self.pieces(text, found, &layout), |code| read(code, grammars))?;
+        let (code, nodes) = fewest_parentheses(self.pieces(text, found, &layout), |code| self.read(code, grammars))?;
         let (range, pieces) = place(text, found, code, &nodes, &layout)?;
         let (context, grammar) = &found.context;
         let context = context.start.min(range.start)..context.end.max(range.end);
         let in_context = |new: &str| {
-            read(&spliced(text, context.clone(), &[Splice { range: range.clone(), text: new.to_owned() }]), &[*grammar])
+            self.read(
+                &spliced(text, context.clone(), &[Splice { range: range.clone(), text: new.to_owned() }]),
+                &[*grammar],
+            )
         };
         let (mut new, meaning) = fewest_parentheses(pieces, in_context)?;
-        if read(&text[context.clone()], &[*grammar]).is_ok_and(|old| syntax::same(&old, &meaning)) {
+        if self.read(&text[context.clone()], &[*grammar]).is_ok_and(|old| syntax::same(&old, &meaning)) {
             return Err(Misfit::Unchanged);
         }
-        if let Some(tidy) = layout::as_before(&text[range.clone()], &new)
+        if let Some(tidy) = layout::as_before(self.syntax, &text[range.clone()], &new)
             && in_context(&tidy).is_ok_and(|nodes| syntax::same(&nodes, &meaning))
         {
             new = tidy;
         }
         Ok(Splice { range, text: new })
+    }
+
+    /// `code` by the first of `grammars` that fits.
+    fn read(&self, code: &str, grammars: &[Grammar]) -> Result<Vec<Node>, Misfit> {
+        let parse = |grammar: &Grammar| self.syntax.parse_code(code, *grammar);
+        let last =
+            grammars[1..].iter().fold(parse(&grammars[0]), |earlier, grammar| earlier.or_else(|_| parse(grammar)));
+        last.map_err(|error| Misfit::Syntax(code.to_owned(), error))
     }
 
     /// The template's own text, and between it the code that its names are bound to.
@@ -113,13 +125,6 @@ impl Piece {
     fn plain(text: &str) -> Self {
         Self { text: text.to_owned(), in_parentheses: false }
     }
-}
-
-/// `code` by the first of `grammars` that fits.
-fn read(code: &str, grammars: &[Grammar]) -> Result<Vec<Node>, Misfit> {
-    let parse = |grammar: &Grammar| syntax::parse(code, 0..code.len(), Dialect::Rust, *grammar);
-    let last = grammars[1..].iter().fold(parse(&grammars[0]), |earlier, grammar| earlier.or_else(|_| parse(grammar)));
-    last.map_err(|error| Misfit::Syntax(code.to_owned(), error))
 }
 
 /// Joins `pieces` with only the parentheses that matter to `read`, and returns what it makes of them.

@@ -7,7 +7,7 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::draft::{Draft, overlap};
 use crate::mutation::{Splice, spliced};
-use crate::patch::edit::Scope;
+use crate::patch::parsed::Scope;
 use crate::syntax::layout::indentation_at;
 use crate::syntax::{self, Form, Kind, Node};
 

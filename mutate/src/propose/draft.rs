@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use crate::config::Edit;
 use crate::mutation::{Splice, spliced};
-use crate::patch::edit::{Rule, Scope, Site};
-use crate::patch::files::RustFile;
+use crate::patch::parsed::Scope;
+use crate::patch::program::Program;
+use crate::patch::rule::{Rule, Site};
 use crate::syntax::layout::{dedent, indentation_at};
-use crate::syntax::{self, Dialect, Grammar, Kind, Node, with_deep_stack};
+use crate::syntax::{self, Grammar, Kind, Node, Syntax, with_deep_stack};
 
 /// A block with more words than this is left out of a `find`, so that later work in it does not make the mutant stale.
 const SHORT_BLOCK: usize = 6;
@@ -28,13 +29,13 @@ impl Draft {
     /// Says that `nodes` in `scope` become `new`, if the patch language can.
     pub fn new(scope: Scope, nodes: &[Node], new: &str) -> Option<Self> {
         let (text, range) = (&scope.file.text, syntax::extent(nodes)?);
-        let (old_holes, new_holes) = holes(nodes, new);
+        let (old_holes, new_holes) = holes(scope.file.syntax, nodes, new);
         let margin = indentation_at(text, range.start).len();
-        let find = dedent(&spliced(text, range.clone(), &old_holes), margin);
-        let replace = dedent(&spliced(new, 0..new.len(), &new_holes), margin);
+        let find = dedent(scope.file.syntax, &spliced(text, range.clone(), &old_holes), margin);
+        let replace = dedent(scope.file.syntax, &spliced(new, 0..new.len(), &new_holes), margin);
         let mut draft = Self { find: Some(find), replace, index: 0, count: 0 };
         let edit = draft.at(Edit::default());
-        let rule = Rule::new(&edit).ok()?;
+        let rule = Rule::new(&edit, scope.file.syntax).ok()?;
         let sites = rule.sites_in([scope]).ok()?;
         draft.count = sites.len();
         draft.index = sites.iter().position(|site| site.found.range == range)?;
@@ -45,8 +46,9 @@ impl Draft {
     pub fn whole_body(new: Scope) -> Self {
         let (text, body) = (&new.file.text, new.tree());
         let code = if new.item.is_function() { syntax::extent(body.statements()) } else { Some(body.extent()) };
-        let replace =
-            code.map_or(String::new(), |code| dedent(&text[code.clone()], indentation_at(text, code.start).len()));
+        let replace = code.map_or(String::new(), |code| {
+            dedent(new.file.syntax, &text[code.clone()], indentation_at(text, code.start).len())
+        });
         Self { find: None, replace, index: 0, count: 1 }
     }
 
@@ -57,12 +59,12 @@ impl Draft {
     }
 
     /// The edit that does this to `scope`, and the bytes it matches, if `scope` has as many matches as the draft's own.
-    pub fn aim(&self, scope: Scope, files: &[RustFile]) -> Option<(Edit, Range<usize>)> {
-        let edit = self.at(scope.address(files));
-        let rule = Rule::new(&edit).ok()?;
+    pub fn edit_for(&self, scope: Scope, program: &Program) -> Option<(Edit, Range<usize>)> {
+        let edit = self.at(program.address(scope));
+        let rule = Rule::new(&edit, scope.file.syntax).ok()?;
         let own = rule.sites_in([scope]).ok().filter(|sites| sites.len() == self.count)?;
         let range = own[self.index].found.range.clone();
-        let all = rule.sites(files).ok()?;
+        let all = rule.sites(program).ok()?;
         let is_meant = |site: &Site| site.scope.file.path == scope.file.path && site.found.range == range;
         let (nth, of) = (all.iter().position(is_meant)? + 1, all.len());
         Some((Edit { nth: (of > 1).then_some(nth), of: (of > 1).then_some(of), ..edit }, range))
@@ -70,14 +72,14 @@ impl Draft {
 }
 
 /// `edit` with the `of` that pins its `nth`.
-pub(crate) fn pin(files: &[RustFile], edit: Edit) -> Edit {
-    let count = || with_deep_stack(|| Some(Rule::new(&edit).ok()?.sites(files).ok()?.len()));
+pub(crate) fn pin(program: &Program, edit: Edit) -> Edit {
+    let count = || with_deep_stack(|| Some(Rule::read(&edit, program).ok()?.sites(program).ok()?.len()));
     Edit { of: edit.of.or_else(|| edit.nth.and_then(|nth| count().filter(|&count| count >= nth))), ..edit }
 }
 
 /// The long blocks in `old` that `new` keeps or deletes as a whole, as a `$$$` in each text.
-fn holes(old: &[Node], new: &str) -> (Vec<Splice>, Vec<Splice>) {
-    let read = |grammar| syntax::parse(new, 0..new.len(), Dialect::Rust, grammar).ok();
+fn holes(syntax: &dyn Syntax, old: &[Node], new: &str) -> (Vec<Splice>, Vec<Splice>) {
+    let read = |grammar| syntax.parse_code(new, grammar).ok();
     let new_nodes = read(Grammar::Statements).or_else(|| read(Grammar::Arms)).unwrap_or_default();
     let mut lists = vec![&new_nodes[..]];
     for node in &new_nodes {

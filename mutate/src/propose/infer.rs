@@ -2,13 +2,15 @@
 
 use std::ops::Range;
 use std::slice;
+use std::sync::Arc;
 
 use super::difference::differences;
 use super::draft::{Draft, overlap};
 use crate::config::Edit;
 use crate::mutation::{SourcePath, spliced};
-use crate::patch::edit::{self, Scope};
-use crate::patch::files::RustFile;
+use crate::patch::edit;
+use crate::patch::parsed::{ParsedFile, Scope};
+use crate::patch::program::Program;
 use crate::syntax::{self, Dialect, Grammar, TokenKind};
 
 /// How one item's body changed.
@@ -28,23 +30,26 @@ pub(super) struct Step {
 }
 
 /// The changes to each body that both versions have, test code aside.
-pub(super) fn infer<'f>(old: &'f RustFile, new: &RustFile) -> Vec<Inference<'f>> {
-    let outermost = Scope::all(slice::from_ref(old)).filter(|scope| !scope.item.is_nested);
+pub(super) fn infer<'f>(old: &'f Arc<ParsedFile>, new: &ParsedFile) -> Vec<Inference<'f>> {
+    let program = Program::new(vec![old.clone()]);
+    let outermost = old.scopes().filter(|scope| !scope.item.is_nested);
     let pairs = outermost.filter_map(|scope| Some((scope, counterpart(scope, new)?)));
     let changed = pairs.filter(|(old, new)| old.body() != new.body() && !old.tree().same(new.tree()));
     let whole = |new| vec![Step { drafts: vec![Draft::whole_body(new)], needs_declaration: false }];
-    changed.map(|(old, new)| Inference { scope: old, steps: steps(old, new).unwrap_or_else(|| whole(new)) }).collect()
+    changed
+        .map(|(old, new)| Inference { scope: old, steps: steps(&program, old, new).unwrap_or_else(|| whole(new)) })
+        .collect()
 }
 
-/// The same item in another version of its file. Twins under `cfg` pair up in order.
-pub(super) fn counterpart<'o>(scope: Scope, other: &'o RustFile) -> Option<Scope<'o>> {
-    let twins = scope.file.items.iter().filter(|item| item.path == scope.item.path);
-    let rank = twins.take_while(|item| !std::ptr::eq(*item, scope.item)).count();
-    Scope::all(slice::from_ref(other)).filter(|other| other.item.path == scope.item.path).nth(rank)
+/// The same item in another version of its file. Items with the same path pair up in order.
+pub(super) fn counterpart<'o>(scope: Scope, other: &'o ParsedFile) -> Option<Scope<'o>> {
+    let namesakes = scope.file.items.iter().filter(|item| item.path == scope.item.path);
+    let rank = namesakes.take_while(|item| !std::ptr::eq(*item, scope.item)).count();
+    other.scopes().filter(|other| other.item.path == scope.item.path).nth(rank)
 }
 
 /// The smallest steps from `old` to `new`, if making them gives exactly `new`.
-fn steps(old: Scope, new: Scope) -> Option<Vec<Step>> {
+fn steps(program: &Program, old: Scope, new: Scope) -> Option<Vec<Step>> {
     let differences = differences(old, new)?;
     let step = |at: usize| {
         let others = differences.iter().enumerate().filter(|(other, _)| *other != at);
@@ -52,40 +57,40 @@ fn steps(old: Scope, new: Scope) -> Option<Vec<Step>> {
         (!drafts.is_empty()).then_some(Step { drafts, needs_declaration: differences[at].needs_declaration })
     };
     let steps: Vec<_> = (0..differences.len()).map(step).collect::<Option<_>>()?;
-    let files = slice::from_ref(old.file);
-    let mut aimer = Aimer::default();
-    let edits: Vec<_> = steps.iter().map(|step| aimer.aim(step, old, files)).collect::<Option<_>>()?;
-    let code = spliced(&old.file.text, old.item.body.clone(), &edit::apply(files, &edits).ok()?.files.first()?.splices);
-    let made = syntax::parse(&code, 0..code.len(), Dialect::Rust, Grammar::Expression).ok()?;
+    let mut planner = Planner::default();
+    let edits: Vec<_> = steps.iter().map(|step| planner.edit_for(step, old, program)).collect::<Option<_>>()?;
+    let code =
+        spliced(&old.file.text, old.item.body.clone(), &edit::apply(program, &edits).ok()?.files.first()?.splices);
+    let made = old.file.syntax.parse_code(&code, Grammar::Expression).ok()?;
     syntax::same(&made, slice::from_ref(new.tree())).then_some(steps)
 }
 
 /// Turns steps into edits that keep out of each other's way.
 #[derive(Default)]
-pub(super) struct Aimer {
+pub(super) struct Planner {
     taken: Vec<(SourcePath, Range<usize>)>,
 }
 
-impl Aimer {
+impl Planner {
     /// The best wording of `step` that matches in `scope`.
-    pub fn aim(&mut self, step: &Step, scope: Scope, files: &[RustFile]) -> Option<Edit> {
+    pub fn edit_for(&mut self, step: &Step, scope: Scope, program: &Program) -> Option<Edit> {
         let is_free = |range: &Range<usize>| {
             self.taken.iter().all(|(path, taken)| *path != scope.file.path || !overlap(taken, range))
         };
         let (edit, range) =
-            step.drafts.iter().filter_map(|draft| draft.aim(scope, files)).find(|(_, range)| is_free(range))?;
+            step.drafts.iter().filter_map(|draft| draft.edit_for(scope, program)).find(|(_, range)| is_free(range))?;
         self.taken.push((scope.file.path.clone(), range));
         Some(edit)
     }
 }
 
 /// Whether two versions differ in more than their bodies and test code: in a signature, a type or an import.
-pub(super) fn differ_in_declarations(old: &RustFile, new: &RustFile) -> bool {
-    fn declarations(file: &RustFile) -> Vec<TokenKind> {
+pub(super) fn differ_in_declarations(old: &ParsedFile, new: &ParsedFile) -> bool {
+    fn declarations(file: &ParsedFile) -> Vec<TokenKind> {
         let mut skipped: Vec<_> = file.items.iter().map(|item| &item.body).chain(&file.tests).collect();
         skipped.sort_by_key(|range| range.start);
         let mut skipped = skipped.into_iter().peekable();
-        let tokens = syntax::tokens(&file.text, Dialect::Rust).unwrap_or_default().into_iter().filter(|token| {
+        let tokens = file.syntax.tokens(&file.text, Dialect::Code).unwrap_or_default().into_iter().filter(|token| {
             while skipped.next_if(|range| range.end <= token.range.start).is_some() {}
             token.kind != TokenKind::Punct(',') && skipped.peek().is_none_or(|range| token.range.start < range.start)
         });

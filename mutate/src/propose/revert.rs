@@ -1,19 +1,22 @@
 //! Turns a past fix into a mutant of today's code.
 
+use std::iter;
 use std::path::{Path, PathBuf};
-use std::{iter, slice};
+use std::sync::Arc;
 
-use super::infer::{Aimer, Inference, Step, counterpart, differ_in_declarations, infer};
-use super::{Proposal, is_rust, patch};
+use super::infer::{Inference, Planner, Step, counterpart, differ_in_declarations, infer};
+use super::proposal::{Proposal, patch};
 use crate::config::{Change, Config, Edit};
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
 use crate::files::normalize;
 use crate::git::changes::{History, Revision};
+use crate::language::syntaxes;
 use crate::mutation::SourcePath;
 use crate::patch::Sources;
-use crate::patch::edit::{Rule, Scope};
-use crate::patch::files::RustFile;
+use crate::patch::parsed::{ParsedFile, Scope};
+use crate::patch::program::Program;
+use crate::patch::rule::Rule;
 use crate::syntax::{ItemPath, with_deep_stack};
 
 /// A mutant that undoes `commit`. An edit that today's code does not match is still there, and makes it stale.
@@ -24,36 +27,39 @@ pub(crate) fn revert(config: &Config, sources: &Sources, commit: &str, patch_pat
 fn undo(config: &Config, sources: &Sources, commit: &str, patch_path: PathBuf) -> Result<Proposal> {
     let history = History::open(&config.root)?;
     let fix = history.fix(commit)?;
-    let (rust, mut beyond_bodies): (Vec<_>, Vec<_>) =
-        fix.files.iter().filter(|file| is_source(config, sources, file)).partition(|file| is_rust(&file.path));
-    let today = if rust.is_empty() { &[] } else { sources.rust_files()? };
-    let mut carrier = Carrier { history: &history, commit: &fix.id, today, aimer: Aimer::default(), notes: Vec::new() };
+    let (parsed, mut beyond_bodies): (Vec<_>, Vec<_>) = fix
+        .files
+        .iter()
+        .filter(|file| is_source(config, sources, file))
+        .partition(|file| syntaxes::of(&file.path).is_some());
+    let today = if parsed.is_empty() { &Program::new(Vec::new()) } else { sources.program()? };
+    let mut reverter =
+        Reverter { history: &history, commit: &fix.id, today, planner: Planner::default(), notes: Vec::new() };
     let mut edits = Vec::new();
-    for revision in rust {
-        let [fixed, broken] = [&revision.after, &revision.before].map(|text| carrier.version(&revision.path, text));
+    for revision in parsed {
+        let [fixed, broken] = [&revision.after, &revision.before].map(|text| reverter.version(&revision.path, text));
         let Some((fixed, broken)) = fixed.zip(broken) else {
             beyond_bodies.push(revision);
             continue;
         };
         for Inference { scope, steps } in infer(&fixed, &broken) {
             for step in steps.iter().filter(|step| !step.needs_declaration) {
-                edits.push(carrier.carry(step, scope)?);
+                edits.push(reverter.carry(step, scope)?);
             }
         }
         if differ_in_declarations(&fixed, &broken) {
             beyond_bodies.push(revision);
         }
     }
-    let mut notes = carrier.notes;
+    let mut notes = reverter.notes;
     notes.dedup();
     let change = if !edits.is_empty() {
-        let kept = |file: &&Revision| {
-            format!("what the fix did to {} outside the bodies of Rust items stays", file.path.display())
-        };
+        let kept =
+            |file: &&Revision| format!("what the fix did to {} outside the bodies of items stays", file.path.display());
         notes.extend(beyond_bodies.iter().map(kept));
         Change::Edits(edits)
     } else if !beyond_bodies.is_empty() {
-        notes.push("the fix changed the body of no Rust item, so it is undone by a patch".to_owned());
+        notes.push("the fix changed the body of no item, so it is undone by a patch".to_owned());
         patch(patch_path, beyond_bodies.iter().map(|file| (file.path.as_path(), &*file.after, &*file.before)))
     } else {
         return Err(
@@ -75,56 +81,56 @@ fn is_source(config: &Config, sources: &Sources, file: &Revision) -> bool {
 }
 
 /// Carries steps that were made at a commit forward to today's code.
-struct Carrier<'c> {
+struct Reverter<'c> {
     history: &'c History,
     commit: &'c str,
-    today: &'c [RustFile],
-    aimer: Aimer,
+    today: &'c Program,
+    planner: Planner,
     notes: Vec<String>,
 }
 
-impl<'c> Carrier<'c> {
+impl<'c> Reverter<'c> {
     /// `text` as an earlier version of the file at `path`.
-    fn version(&self, path: &Path, text: &str) -> Option<RustFile> {
+    fn version(&self, path: &Path, text: &str) -> Option<Arc<ParsedFile>> {
         let path = SourcePath::Project(path.to_owned());
-        let module = self.today.iter().find(|file| file.path == path).map_or(vec![], |file| file.module.clone());
-        RustFile::parse(path, module, text.into()).ok()
+        let module = self.today.file(&path).map_or(vec![], |file| file.module.clone());
+        ParsedFile::parse(path, module, text.into()).map(Arc::new)
     }
 
     /// One of today's files as it was at the commit, if it was there.
-    fn earlier(&self, file: &RustFile) -> Option<RustFile> {
+    fn earlier(&self, file: &ParsedFile) -> Option<Arc<ParsedFile>> {
         let (path, text) = self.history.texts(self.commit, iter::once(file.path.relative())).ok()?.pop()?;
         self.version(path, &text)
     }
 
     /// The edit that takes `step`, which was made in the item `then`. If nothing matches, it says what was sought.
     fn carry(&mut self, step: &Step, then: Scope) -> Result<Edit> {
-        let (today, heir) = (self.today, self.heir(then));
+        let (today, successor) = (self.today, self.successor(then));
         // A whole body matches anything, and would undo all later work with the fix.
-        if step.drafts[0].find.is_none() && heir.is_some_and(|heir| !heir.tree().same(then.tree())) {
+        if step.drafts[0].find.is_none() && successor.is_some_and(|successor| !successor.tree().same(then.tree())) {
             let title = format!("the fix replaced all of `{}`, which has changed since", then.item.path.name());
             return Err(Diagnostic::new(title)
                 .help(format!("before the fix it was:\n{}", step.drafts[0].replace))
                 .into());
         }
-        if let Some(edit) = heir.and_then(|heir| self.aimer.aim(step, heir, today)) {
+        if let Some(edit) = successor.and_then(|successor| self.planner.edit_for(step, successor, today)) {
             return Ok(edit);
         }
-        if let Some(edit) = self.new_home(step, then).and_then(|home| self.aimer.aim(step, home, today)) {
+        if let Some(edit) = self.new_home(step, then).and_then(|home| self.planner.edit_for(step, home, today)) {
             self.notes.push(format!("code that was in `{}` is now in {}", then.item.path.name(), edit.scope()));
             return Ok(edit);
         }
-        let address = heir.map_or_else(|| then.address(slice::from_ref(then.file)), |heir| heir.address(today));
+        let address = successor.map_or_else(|| today.address(then), |successor| today.address(successor));
         Ok(step.drafts[0].at(address))
     }
 
     /// What the item `then` is today: the one at its path, or else the only namesake that has appeared since.
-    fn heir(&self, then: Scope) -> Option<Scope<'c>> {
-        let file = self.today.iter().find(|file| file.path == then.file.path);
+    fn successor(&self, then: Scope) -> Option<Scope<'c>> {
+        let file = self.today.file(&then.file.path);
         file.and_then(|file| counterpart(then, file)).or_else(|| {
             let is_new =
                 |scope: &Scope| self.earlier(scope.file).is_none_or(|file| counterpart(*scope, &file).is_none());
-            let namesakes = Scope::all(self.today).filter(|scope| scope.item.path.name() == then.item.path.name());
+            let namesakes = self.today.scopes().filter(|scope| scope.item.path.name() == then.item.path.name());
             let namesakes: Vec<_> = namesakes.filter(is_new).collect();
             let spellings = then.item.path.spellings();
             let named =
@@ -137,9 +143,9 @@ impl<'c> Carrier<'c> {
     fn new_home(&self, step: &Step, then: Scope) -> Option<Scope<'c>> {
         step.drafts.iter().filter(|draft| draft.find.is_some()).find_map(|draft| {
             let edit = draft.at(Edit::default());
-            let rule = Rule::new(&edit).ok()?;
+            let rule = Rule::new(&edit, then.file.syntax).ok()?;
             let home = only(rule.sites(self.today).ok()?)?.scope;
-            let count_in = |file: &RustFile| rule.sites(slice::from_ref(file)).map_or(usize::MAX, |sites| sites.len());
+            let count_in = |file: &ParsedFile| rule.sites_in(file.scopes()).map_or(usize::MAX, |sites| sites.len());
             let had_it =
                 home.file.path != then.file.path && self.earlier(home.file).is_some_and(|file| count_in(&file) > 0);
             (count_in(then.file) == 1 && !had_it).then_some(home)

@@ -7,17 +7,16 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 
 use super::draft::Draft;
-use super::noise::is_noisy_item;
-use super::operators::{Mistake, Operator, mistakes};
-use crate::config::{Change, Edit, Mutant};
+use crate::config::{Change, Mutant};
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
 use crate::hash::Hash;
 use crate::mutation::{Mutation, SourcePath};
 use crate::patch::Sources;
-use crate::patch::edit::{self, Rule, Scope};
-use crate::patch::files::RustFile;
-use crate::syntax::{self, Dialect, ItemKind, Token, with_deep_stack};
+use crate::patch::edit;
+use crate::patch::parsed::Scope;
+use crate::patch::program::Program;
+use crate::syntax::{self, Dialect, ItemKind, Mistake, Operator, Token, with_deep_stack};
 
 /// A mutant that nobody has declared.
 #[derive(Debug)]
@@ -40,18 +39,17 @@ pub(crate) struct Focus {
 
 /// The suggestions in `focus`, in the order of the sources. No two make the same change.
 pub(crate) fn suggestions(sources: &Sources, focus: &Focus) -> Result<Vec<Suggestion>> {
-    let files = sources.rust_files()?;
+    let program = sources.program()?;
     with_deep_stack(|| {
-        let defined: HashSet<_> = Scope::all(files).map(|scope| scope.item.path.name()).collect();
-        let mut scopes = focus.scopes(files)?;
+        let defined: HashSet<_> = program.scopes().map(|scope| scope.item.path.name()).collect();
+        let mut scopes = focus.scopes(program)?;
         // Each of the others would need a build of its own.
-        scopes.retain(|scope| {
-            scope.item.kind == ItemKind::Function && !scope.item.is_nested && !is_noisy_item(scope.item)
-        });
+        scopes.retain(|scope| scope.item.kind == ItemKind::Function && !scope.item.is_nested);
         let each = scopes.into_par_iter().map(|scope| {
-            let found = mistakes(scope, &|name| defined.contains(name));
+            let found =
+                scope.file.syntax.mistakes(scope.item, scope.tree(), &scope.file.text, &|name| defined.contains(name));
             let named = found.iter().zip(names(scope, &found));
-            let suggested = named.filter_map(|(mistake, name)| suggest(scope, mistake, name, files));
+            let suggested = named.filter_map(|(mistake, name)| suggest(scope, mistake, name, program));
             suggested.filter(|suggestion| focus.covers(&suggestion.mutation)).collect::<Vec<_>>()
         });
         let mut all: Vec<_> = each.flatten().collect();
@@ -63,9 +61,9 @@ pub(crate) fn suggestions(sources: &Sources, focus: &Focus) -> Result<Vec<Sugges
     })
 }
 
-fn suggest(scope: Scope, mistake: &Mistake, name: String, files: &[RustFile]) -> Option<Suggestion> {
-    let edits = vec![Draft::new(scope, mistake.nodes, &mistake.new)?.aim(scope, files)?.0];
-    let mutation = edit::apply(files, &edits).ok()?;
+fn suggest(scope: Scope, mistake: &Mistake, name: String, program: &Program) -> Option<Suggestion> {
+    let edits = vec![Draft::new(scope, mistake.nodes, &mistake.new)?.edit_for(scope, program)?.0];
+    let mutation = edit::apply(program, &edits).ok()?;
     Some(Suggestion {
         mutant: Mutant::new(name, &mistake.why, Change::Edits(edits)),
         mutation,
@@ -78,9 +76,9 @@ fn names(scope: Scope, mistakes: &[Mistake]) -> Vec<String> {
     let mut seen = HashMap::new();
     let name = |mistake: &Mistake| {
         let old: String = mistake.nodes.iter().map(syntax::Node::key).collect();
-        let tokens = syntax::tokens(&mistake.new, Dialect::Rust).unwrap_or_default();
+        let tokens = scope.file.syntax.tokens(&mistake.new, Dialect::Code).unwrap_or_default();
         let new: Vec<_> = tokens.iter().filter_map(Token::word).collect();
-        let identity = format!("{} {old} {}", scope.item.path, new.join(" "));
+        let identity = format!("{} {old} {}", scope.file.syntax.write_path(&scope.item.path), new.join(" "));
         let repeats =
             seen.entry((mistake.operator.name(), identity.clone())).and_modify(|count| *count += 1).or_insert(0_u32);
         let hash = Hash::of(identity).and(repeats.to_string()).hex();
@@ -90,19 +88,17 @@ fn names(scope: Scope, mistakes: &[Mistake]) -> Vec<String> {
 }
 
 fn own_name<'s>(scope: Scope<'s>) -> &'s str {
-    scope.item.path.name().trim_start_matches("r#")
+    scope.item.path.name()
 }
 
 impl Focus {
-    fn scopes<'f>(&self, files: &'f [RustFile]) -> Result<Vec<Scope<'f>>> {
+    fn scopes<'f>(&self, program: &'f Program) -> Result<Vec<Scope<'f>>> {
         let mut chosen = HashSet::new();
         for place in &self.places {
-            let anything = Edit { find: Some("$_".to_owned()), ..Edit::default() };
-            let readings = [
-                Edit { file: Some(place.clone()), ..anything.clone() },
-                Edit { item: Some(place.clone()), ..anything },
-            ];
-            let scopes: Vec<_> = readings.iter().flat_map(Rule::new).flat_map(|rule| rule.scopes(files)).collect();
+            let mut scopes: Vec<_> = program.files_at(place).into_iter().flat_map(|file| file.scopes()).collect();
+            for path in program.syntaxes().iter().flat_map(|syntax| syntax.parse_path(place)) {
+                scopes.extend(program.named(&path).chain(program.within(&path)));
+            }
             if scopes.is_empty() {
                 let fault = Diagnostic::new(format!("`{place}` names no function in `sources`"));
                 return Err(fault
@@ -115,7 +111,7 @@ impl Focus {
             |scope: &Scope| self.places.is_empty() || chosen.contains(&(&scope.file.path, scope.item.body.start));
         let has_lines = |scope: &Scope| self.lines_of(&scope.file.path).is_none_or(|lines| !lines.is_empty());
         let could_be_named = |scope: &Scope| self.name.as_ref().is_none_or(|name| name.starts_with(own_name(*scope)));
-        Ok(Scope::all(files).filter(is_chosen).filter(has_lines).filter(could_be_named).collect())
+        Ok(program.scopes().filter(is_chosen).filter(has_lines).filter(could_be_named).collect())
     }
 
     fn covers(&self, mutation: &Mutation) -> bool {

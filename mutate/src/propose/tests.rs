@@ -1,27 +1,29 @@
 //! Inference and suggestions, on code in memory.
 
-use std::slice;
-
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use super::infer::{Aimer, differ_in_declarations, infer};
-use super::operators::mistakes;
+use super::infer::{Planner, differ_in_declarations, infer};
 use crate::config::Edit;
-use crate::patch::edit::{Scope, apply};
-use crate::patch::tests::file;
+use crate::patch::edit::apply;
+use crate::patch::program::Program;
+use crate::patch::tests::fixture::file;
 
 /// The edits from one body to another, once they are seen to reproduce it.
 fn edits(old: &str, new: &str) -> Vec<Edit> {
     let [old, new] = [old, new].map(|body| file(&format!("fn f() {{\n{body}\n}}")));
-    let (files, mut aimer) = (slice::from_ref(&old), Aimer::default());
+    let (program, mut planner) = (&Program::new(vec![old.clone()]), Planner::default());
     let steps = infer(&old, &new)
         .into_iter()
         .flat_map(|inference| inference.steps.into_iter().map(move |step| (step, inference.scope)));
-    let edits: Vec<_> = steps.map(|(step, scope)| aimer.aim(&step, scope, files).unwrap()).collect();
-    let made = apply(files, &edits).unwrap().files.first().map_or(old.text.to_string(), |file| file.mutated());
+    let edits: Vec<_> = steps.map(|(step, scope)| planner.edit_for(&step, scope, program).unwrap()).collect();
+    let made = apply(program, &edits).unwrap().files.first().map_or(old.text.to_string(), |file| file.mutated());
     let made = file(&made);
-    assert!(made.items[0].tree(&made.text).same(new.items[0].tree(&new.text)), "{edits:?} made {}", made.text);
+    assert!(
+        made.scopes().zip(new.scopes()).all(|(made, new)| made.tree().same(new.tree())),
+        "{edits:?} made {}",
+        made.text
+    );
     edits
 }
 
@@ -76,8 +78,8 @@ fn only_bodies_and_tests_may_differ_for_edits_to_do() {
 /// Each mistake in a body, as its operator and the new code.
 fn suggested(body: &str) -> Vec<String> {
     let file = file(&format!("fn f() {{ {body} }}"));
-    let scope = Scope::all(slice::from_ref(&file)).next().unwrap();
-    let found = mistakes(scope, &|name| name == "oldest_snapshot");
+    let scope = file.scopes().next().unwrap();
+    let found = file.syntax.mistakes(scope.item, scope.tree(), &file.text, &|name| name == "oldest_snapshot");
     found.iter().map(|mistake| format!("{}: {}", mistake.operator.name(), mistake.new)).collect()
 }
 

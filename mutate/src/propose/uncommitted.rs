@@ -4,15 +4,16 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::infer::{Aimer, differ_in_declarations, infer};
-use super::{Proposal, is_rust, patch};
+use super::infer::{Planner, differ_in_declarations, infer};
+use super::proposal::{Proposal, patch};
 use crate::config::{Change, Config, Edit};
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
 use crate::format::newline_of;
 use crate::git::changes::History;
+use crate::language::syntaxes;
 use crate::mutation::SourcePath;
-use crate::patch::files::RustFile;
+use crate::patch::program::Program;
 use crate::patch::{Sources, edit};
 use crate::syntax::with_deep_stack;
 
@@ -49,9 +50,9 @@ impl Uncommitted {
     pub fn propose(&self, config: &Config, current: &Sources, patch_path: PathBuf) -> Result<(Sources, Proposal)> {
         let restored = self.files.iter().map(|(path, versions)| (path.clone(), versions.committed.clone()));
         let committed = Sources::load_restoring(config, restored.collect())?;
-        let edits = match self.paths().all(is_rust) {
+        let edits = match self.paths().all(|path| syntaxes::of(path).is_some()) {
             true => {
-                let (old, new) = (committed.rust_files()?, current.rust_files()?);
+                let (old, new) = (committed.program()?, current.program()?);
                 with_deep_stack(|| self.edits(old, new))
             }
             false => None,
@@ -68,8 +69,7 @@ impl Uncommitted {
                     .files
                     .iter()
                     .map(|(path, versions)| (path.as_path(), &*versions.committed, &*versions.current));
-                let note =
-                    "the change is not just to the bodies of Rust items, so it is declared as a patch".to_owned();
+                let note = "the change is not just to the bodies of items, so it is declared as a patch".to_owned();
                 (patch(patch_path, files), vec![note])
             }
         };
@@ -77,16 +77,16 @@ impl Uncommitted {
     }
 
     /// The edits that make all the changes, if edits can.
-    fn edits(&self, old: &[RustFile], new: &[RustFile]) -> Option<Vec<Edit>> {
-        let (mut edits, mut aimer) = (Vec::new(), Aimer::default());
+    fn edits(&self, old: &Program, new: &Program) -> Option<Vec<Edit>> {
+        let (mut edits, mut planner) = (Vec::new(), Planner::default());
         for path in self.paths().map(|path| SourcePath::Project(path.to_owned())) {
-            let [old_file, new_file] = [old, new].map(|files| files.iter().find(|file| file.path == path));
+            let [old_file, new_file] = [old, new].map(|program| program.file(&path));
             if differ_in_declarations(old_file?, new_file?) {
                 return None;
             }
             for inference in infer(old_file?, new_file?) {
                 for step in &inference.steps {
-                    edits.push(aimer.aim(step, inference.scope, old)?);
+                    edits.push(planner.edit_for(step, inference.scope, old)?);
                 }
             }
         }

@@ -3,6 +3,9 @@
 use crate::format::number;
 use crate::matrix::{Matrix, Rate, Row, Verdict};
 
+/// The chart that `matrix.md` shows. It is a file of its own because code hosts strip inline SVG.
+pub const CHART_FILE: &str = "matrix.svg";
+
 const LEFT: f64 = 52.0;
 const RIGHT: f64 = 610.0;
 const TOP: f64 = 34.0;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::{fs, io};
 
+use super::committed::committed;
 use crate::error::{Error, Result};
 use crate::format::one_line;
 use crate::matrix::{MATRIX_FILE, Matrix, Row};
@@ -20,7 +21,7 @@ pub enum Check {
 /// Says how the reports in `folder` differ from `matrix`, if they do. It writes nothing.
 pub fn outdated(folder: &Path, matrix: &Matrix, check: Check) -> Result<Option<String>> {
     let mut differences = Vec::new();
-    for (name, expected) in super::committed(matrix) {
+    for (name, expected) in committed(matrix) {
         if check == Check::Verdicts && name != MATRIX_FILE {
             continue;
         }

@@ -1,6 +1,7 @@
 //! `matrix.md`: what a reviewer reads in a pull request.
 
-use super::{CHART_FILE, flags};
+use super::chart::CHART_FILE;
+use super::flags;
 use crate::format::{code, counted, markdown, mean, number};
 use crate::matrix::{Matrix, Row};
 

@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
+use super::interface::Syntax;
+use super::token::{Dialect, Token, TokenKind};
 use crate::format::newline_of;
-use crate::syntax::{self, Dialect, Token, TokenKind};
 
 /// How lines start and end at one place in a file.
 pub(crate) struct Layout<'a> {
@@ -61,8 +62,8 @@ pub(crate) fn margin(code: &str, tokens: &[Token]) -> usize {
 }
 
 /// `code`, cut from `margin` columns in, as it reads best alone. A block that holds just a `$$$` takes one line.
-pub(crate) fn dedent(code: &str, margin: usize) -> String {
-    let Ok(tokens) = syntax::tokens(code, Dialect::Pattern) else { return code.to_owned() };
+pub(crate) fn dedent(syntax: &dyn Syntax, code: &str, margin: usize) -> String {
+    let Ok(tokens) = syntax.tokens(code, Dialect::Pattern) else { return code.to_owned() };
     let flush = Layout { newline: "\n", indentation: "", step: "" };
     let mut text = tokens.first().map_or("", |first| &code[first.range.clone()]).to_owned();
     for [before, token] in tokens.array_windows() {
@@ -87,11 +88,11 @@ pub(crate) fn with_its_lines(text: &str, range: Range<usize>) -> Range<usize> {
 }
 
 /// `new` with the line breaks and comments that `old` has between the tokens they share, if `old` has several lines.
-pub(crate) fn as_before(old: &str, new: &str) -> Option<String> {
+pub(crate) fn as_before(syntax: &dyn Syntax, old: &str, new: &str) -> Option<String> {
     if !old.contains('\n') || new.is_empty() {
         return None;
     }
-    let (old, new) = (Spaced::new(old)?, Spaced::new(new)?);
+    let (old, new) = (Spaced::new(syntax, old)?, Spaced::new(syntax, new)?);
     let mut origins = vec![None; new.tokens.len()];
     for op in capture_diff_slices(Algorithm::Myers, &old.kinds(), &new.kinds()) {
         if let DiffOp::Equal { old_index, new_index, len } = op {
@@ -126,9 +127,9 @@ struct Spaced<'a> {
 }
 
 impl<'a> Spaced<'a> {
-    fn new(code: &'a str) -> Option<Self> {
+    fn new(syntax: &dyn Syntax, code: &'a str) -> Option<Self> {
         let mut tokens: Vec<Token> = Vec::new();
-        for token in syntax::tokens(code, Dialect::Rust).ok()? {
+        for token in syntax.tokens(code, Dialect::Code).ok()? {
             tokens.pop_if(|last| last.kind == TokenKind::Punct(',') && matches!(token.kind, TokenKind::Close(_)));
             tokens.push(token);
         }

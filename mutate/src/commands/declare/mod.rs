@@ -5,13 +5,12 @@ mod check;
 mod list;
 mod show;
 mod suggest;
+mod verdict_line;
 
 use std::path::Path;
 
 use crate::config::Config;
 use crate::error::{Result, Status};
-use crate::format::{counted, number, one_line};
-use crate::matrix::{Row, Verdict};
 
 /// Commands that read or write `mutants.toml`.
 #[derive(Debug, clap::Subcommand)]
@@ -56,20 +55,5 @@ impl Command {
             Self::List(args) => args.execute(&config?),
             Self::Show(args) => args.execute(&config?),
         }
-    }
-}
-
-/// A verdict with the figures behind it, on one line.
-fn verdict_line(row: &Row) -> String {
-    let (outcome, seeds) = (row.outcome(), counted(row.runs, "seed"));
-    let first = row.seed.map(|seed| format!(", first on seed {seed}")).unwrap_or_default();
-    match row.verdict {
-        Verdict::Killed => {
-            let property = one_line(row.property.as_deref().unwrap_or("a property"));
-            format!("killed by {property} on {} of {seeds}{first}", number(row.kills))
-        }
-        Verdict::Crashed => format!("{outcome} on {} of {seeds}{first}", number(row.crashes)),
-        Verdict::Survived => format!("{outcome} {seeds}"),
-        Verdict::Invalid => outcome,
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::verdict_line;
+use super::verdict_line::verdict_line;
 use crate::config::{Config, Protocol};
 use crate::engine::{self, Candidate, Search};
 use crate::error::{Result, Status};
@@ -144,7 +144,7 @@ fn to_text(ranked: &BTreeMap<Rank, Vec<Entry>>, budget: Option<u64>) -> String {
     let candidates = counted(total, "candidate");
     text + &match budget {
         _ if total == 0 => {
-            "No candidates: the Rust functions searched have no guard, effect or bound left to get wrong.".to_owned()
+            "No candidates: the functions searched have no guard, effect or bound left to get wrong.".to_owned()
         }
         Some(budget) => format!("Tried {candidates} on up to {} each. {ADOPT}", counted(budget, "seed")),
         None => format!("Found {candidates}. {ADOPT}"),

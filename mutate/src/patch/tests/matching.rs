@@ -1,5 +1,7 @@
-use super::*;
-use crate::syntax::{Outline, with_deep_stack};
+use super::fixture::*;
+use crate::config::Edit;
+use crate::language::rust::syntax::Rust;
+use crate::syntax::{Syntax, with_deep_stack};
 
 #[test]
 fn spelling_makes_no_difference() {
@@ -195,7 +197,7 @@ fn crlf_a_bom_a_shebang_and_wide_characters_shift_nothing() {
     let edits = [edit("let s = \"日本\n語\"; a(s);", "c();\nd();")];
     let expected = mutate(clean, &edits).unwrap();
     assert!(expected.contains("    c();\n    d();\n    b();"), "{expected}");
-    for prefix in ["\u{feff}", "#!/usr/bin/env cargo\n", "\u{feff}#!/bin/x\n", "#![no_std]\n"] {
+    for prefix in ["\u{feff}", "#!/usr/bin/env script\n", "\u{feff}#!/bin/x\n", "#![no_std]\n"] {
         let saved = |text: &str| format!("{prefix}{text}").replace('\n', "\r\n");
         assert_eq!(mutate(&saved(clean), &edits), Ok(saved(&expected)));
     }
@@ -207,9 +209,9 @@ fn code_nested_past_the_limit_is_refused_and_code_within_it_is_read() {
         |open: &str, close: &str, depth| format!("fn f() {{ {}x{} }}", open.repeat(depth), close.repeat(depth));
     with_deep_stack(|| {
         for text in [nested("(", ")", 5_000), nested("!", "", 50_000), nested("if a {} else ", "", 50_000)] {
-            assert!(Outline::parse(&text).unwrap_err().message.contains("nested too deeply"));
+            assert!(Rust.outline(&text).unwrap_err().message.contains("nested too deeply"));
         }
-        assert!(Outline::parse(&nested("!", "", 9_900)).is_ok());
+        assert!(Rust.outline(&nested("!", "", 9_900)).is_ok());
         assert_eq!(mutate(&nested("[", "]", 250), &[edit("x", "y")]), Ok(nested("[", "]", 250).replace('x', "y")));
     });
 }

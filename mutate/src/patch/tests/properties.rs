@@ -1,11 +1,11 @@
-//! The matcher against a model: expressions as plain trees, with syn as the judge of what text means.
+//! The matcher against a model: expressions as plain trees, with a parser as the judge of what text means.
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
-use syn::visit_mut::{self, VisitMut};
 
-use super::{edit, mutate, rewrite};
+use super::fixture::{edit, mutate, rewrite};
 use crate::config::Edit;
+use crate::language::rust::syntax::judge::{is_file, meaning, printed};
 
 /// A form with a `#` for each operand.
 #[derive(Clone, Debug, PartialEq)]
@@ -56,10 +56,9 @@ impl Tree {
             .fold(self.0.to_owned(), |text, operand| text.replacen('#', &format!("( {} )", operand.explicit()), 1))
     }
 
-    /// With only the parentheses that syn's printer finds necessary.
+    /// With only the parentheses that the judge finds necessary.
     fn plain(&self) -> String {
-        let expr = meaning(&self.explicit().replace('$', "hole_"));
-        quote::quote!(#expr).to_string().replace("hole_", "$")
+        printed(&self.explicit().replace('$', "hole_")).replace("hole_", "$")
     }
 
     fn count(&self, wanted: &Self) -> usize {
@@ -75,30 +74,8 @@ impl Tree {
     }
 }
 
-/// `code` as syn reads it, less its parentheses.
-fn meaning(code: &str) -> syn::Expr {
-    struct Unwrap;
-    impl VisitMut for Unwrap {
-        fn visit_expr_mut(&mut self, expr: &mut syn::Expr) {
-            while let syn::Expr::Paren(inner) = expr {
-                *expr = (*inner.expr).clone();
-            }
-            visit_mut::visit_expr_mut(self, expr);
-        }
-
-        fn visit_arm_mut(&mut self, arm: &mut syn::Arm) {
-            arm.comma = None;
-            visit_mut::visit_arm_mut(self, arm);
-        }
-    }
-    let mut expr = syn::parse_str(code).unwrap_or_else(|error| panic!("{error}: {code}"));
-    Unwrap.visit_expr_mut(&mut expr);
-    expr
-}
-
 fn as_body(tree: &Tree) -> String {
-    let block = meaning(&format!("{{ ({}) }}", tree.explicit()));
-    quote::quote!(fn f() #block).to_string()
+    format!("fn f () {}", printed(&format!("{{ ({}) }}", tree.explicit())))
 }
 
 proptest! {
@@ -143,7 +120,7 @@ proptest! {
         let text = "fn f() { a; if a { g(a, S { a }) } else { match a { a => { a; } _ => a } } }";
         for nth in 1..8 {
             if let Ok(after) = mutate(text, &[Edit { nth: Some(nth), ..edit(&find.join(" "), &replace.join(" ")) }]) {
-                prop_assert!(syn::parse_file(&after).is_ok(), "{}", after);
+                prop_assert!(is_file(&after), "{}", after);
             }
         }
     }

@@ -1,4 +1,5 @@
-use super::*;
+use super::fixture::*;
+use crate::config::Edit;
 
 #[test]
 fn parentheses_appear_exactly_where_meaning_needs_them() {

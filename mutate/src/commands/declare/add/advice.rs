@@ -22,7 +22,7 @@ impl Advice {
         Self { kind: kind.to_string(), message: message.into() }
     }
 
-    pub fn on_twin(name: &str) -> Self {
+    pub fn on_duplicate(name: &str) -> Self {
         let name = one_line(name);
         Self::new(
             "duplicate",

@@ -5,7 +5,7 @@ use std::slice;
 use serde_json::{Value, json};
 
 use super::advice::Advice;
-use crate::commands::declare::verdict_line;
+use crate::commands::declare::verdict_line::verdict_line;
 use crate::config::{Change, Config, Mutant};
 use crate::error::{Result, Status};
 use crate::format::{one_line, visible};
@@ -26,7 +26,7 @@ pub(super) struct Answer {
     pub detail: Option<String>,
     pub advice: Vec<Advice>,
     /// The declared mutants that do the same.
-    pub twins: Vec<String>,
+    pub duplicates: Vec<String>,
     pub notes: Vec<String>,
     /// The command that takes the defect out of the working tree.
     pub undo: Option<String>,
@@ -35,7 +35,7 @@ pub(super) struct Answer {
 
 impl Answer {
     pub fn new(mutant: Mutant) -> Self {
-        let (advice, twins, notes) = (Vec::new(), Vec::new(), Vec::new());
+        let (advice, duplicates, notes) = (Vec::new(), Vec::new(), Vec::new());
         Self {
             mutant,
             is_inferred: false,
@@ -43,7 +43,7 @@ impl Answer {
             row: None,
             detail: None,
             advice,
-            twins,
+            duplicates,
             notes,
             undo: None,
             added: false,
@@ -83,7 +83,11 @@ impl Answer {
     }
 
     fn all_advice(&self) -> Vec<Advice> {
-        self.advice.iter().cloned().chain(self.twins.iter().map(|twin| Advice::on_twin(twin))).collect()
+        self.advice
+            .iter()
+            .cloned()
+            .chain(self.duplicates.iter().map(|duplicate| Advice::on_duplicate(duplicate)))
+            .collect()
     }
 
     pub fn to_json(&self) -> Value {
@@ -93,7 +97,7 @@ impl Answer {
             "edits": self.mutant.edits_hash(), "verdict": self.row.as_ref().map(|row| row.verdict), "cause": row.cause,
             "seed": row.seed, "property": row.property, "runs": row.runs, "kills": row.kills, "crashes": row.crashes,
             "undecided": row.undecided, "properties": row.properties, "detail": self.detail,
-            "advice": self.all_advice(), "same_as": self.twins, "notes": self.notes,
+            "advice": self.all_advice(), "same_as": self.duplicates, "notes": self.notes,
             "undo": self.undo,
         })
     }

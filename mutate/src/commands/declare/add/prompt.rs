@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 
 use dialoguer::{Confirm, Input};
 
-use super::Args;
+use super::args::Args;
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::patch::Sources;

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Args;
 use super::answer::Answer;
+use super::args::Args;
 use crate::config::{Change, Config, Edit, Mutant};
 use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::error::{Error, Result};
@@ -31,7 +31,7 @@ pub(super) fn propose(args: &Args, config: &Config) -> Result<(Sources, Answer)>
         sources = committed;
         proposal
     } else {
-        Proposal::from(Change::Edits(vec![propose::pin(sources.rust_files()?, edit(args)?)]))
+        Proposal::from(Change::Edits(vec![propose::pin(sources.program()?, edit(args)?)]))
     };
     let mutant = Mutant {
         expect: args.expect.clone(),
@@ -40,7 +40,7 @@ pub(super) fn propose(args: &Args, config: &Config) -> Result<(Sources, Answer)>
         tags: args.tags.clone(),
         ..Mutant::new(name, why.unwrap_or_default(), proposal.change)
     };
-    Sources::check_form(&mutant)?;
+    sources.check_form(&mutant)?;
     let is_inferred = args.from_diff || args.revert.is_some();
     Ok((sources, Answer { notes: proposal.notes, undo, is_inferred, ..Answer::new(mutant) }))
 }

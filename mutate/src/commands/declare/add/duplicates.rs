@@ -13,12 +13,12 @@ const ENOUGH_KILLS: u64 = 5;
 /// The declared mutants that give the same code as `mutation`.
 pub(super) fn by_text(config: &Config, sources: &Sources, mutation: &Mutation) -> Vec<String> {
     let same = |a: &FileChange, b: &FileChange| a.path == b.path && a.mutated() == b.mutated();
-    let is_twin = |other: &Mutation| {
+    let is_duplicate = |other: &Mutation| {
         other.files.len() == mutation.files.len() && other.files.iter().zip(&mutation.files).all(|(a, b)| same(a, b))
     };
     let declared: Vec<_> = config.mutants.iter().collect();
     let applied = declared.iter().zip(sources.apply_all(&declared));
-    applied.filter(|(_, other)| other.as_ref().is_ok_and(is_twin)).map(|(mutant, _)| mutant.name.clone()).collect()
+    applied.filter(|(_, other)| other.as_ref().is_ok_and(is_duplicate)).map(|(mutant, _)| mutant.name.clone()).collect()
 }
 
 /// The declared mutants that do just what `mutant` does, on every seed of the `trial` that it has had.
@@ -38,12 +38,13 @@ pub(super) fn by_behaviour(
     let committed = Matrix::load(&config.root.join(&config.reports).join(MATRIX_FILE)).ok();
     let earlier: Vec<_> =
         [last, committed].into_iter().flatten().filter(|matrix| matrix.first_seed == trial.first_seed).collect();
-    let could_be_twin = |other: &&Mutant| {
+    let could_be_duplicate = |other: &&Mutant| {
         let known =
             earlier.iter().find_map(|matrix| matrix.row(&other.name).filter(|known| known.edits == other.edits_hash()));
         known.is_none_or(|known| agree(known, row, trial.first_seed))
     };
-    let suspects = config.mutants.iter().filter(could_be_twin).map(|other| Mutant { budget: None, ..other.clone() });
+    let suspects =
+        config.mutants.iter().filter(could_be_duplicate).map(|other| Mutant { budget: None, ..other.clone() });
     let mutants: Vec<_> = [mutant.clone()].into_iter().chain(suspects).collect();
     let candidates = mutants.iter().map(|mutant| Candidate::new(mutant, sources.apply(mutant)));
     let candidates: Vec<_> = candidates.filter(|candidate| candidate.mutation.is_ok()).collect();
@@ -62,7 +63,7 @@ pub(super) fn by_behaviour(
     Ok(others
         .iter()
         .filter(|other| is_telling && conduct(other) == conduct(own))
-        .map(|twin| twin.name.clone())
+        .map(|duplicate| duplicate.name.clone())
         .collect())
 }
 

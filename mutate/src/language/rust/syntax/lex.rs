@@ -6,49 +6,15 @@ use proc_macro2::{Delimiter, Group, Ident, Literal, Span, TokenStream, TokenTree
 use quote::quote_spanned;
 use syn::Lit;
 
+use crate::syntax::{Bracket, Dialect, SyntaxError, Token, TokenKind};
+
 /// The deepest nesting of brackets.
 const MAX_BRACKETS: usize = 256;
 /// The most tokens on the way into one expression. A chain of operators, calls or `else if`s nests without brackets.
 const MAX_CHAIN: usize = 10_000;
 
-/// Whether `$name` is a hole.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Dialect {
-    Rust,
-    Pattern,
-}
-
-/// Why code cannot be read, and where.
-#[derive(Clone, Debug)]
-pub(crate) struct SyntaxError {
-    pub message: String,
-    pub range: Range<usize>,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Token {
-    pub kind: TokenKind,
-    pub range: Range<usize>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum TokenKind {
-    Word(Box<str>),
-    Punct(char),
-    Hole(Option<Box<str>>),
-    Run(Option<Box<str>>),
-    Open(char),
-    Close(char),
-}
-
-impl Token {
-    pub fn word(&self) -> Option<&str> {
-        if let TokenKind::Word(word) = &self.kind { Some(word) } else { None }
-    }
-}
-
 /// The tokens of `code`, without its comments.
-pub(crate) fn tokens(code: &str, dialect: Dialect) -> Result<Vec<Token>, SyntaxError> {
+pub(super) fn tokens(code: &str, dialect: Dialect) -> Result<Vec<Token>, SyntaxError> {
     let mut lexer = Lexer::new(code, 0..code.len(), dialect);
     lexer.read().map(|_| lexer.tokens)
 }
@@ -59,7 +25,7 @@ pub(super) struct Lexer<'a> {
     pub part: Range<usize>,
     dialect: Dialect,
     pub tokens: Vec<Token>,
-    pub groups: Vec<(Delimiter, Range<usize>)>,
+    pub groups: Vec<(Bracket, Range<usize>)>,
 }
 
 impl<'a> Lexer<'a> {
@@ -138,7 +104,7 @@ impl<'a> Lexer<'a> {
                 TokenTree::Group(group) => {
                     let (delimiter, bytes) = (group.delimiter(), self.text.as_bytes());
                     let is_match = delimiter == Delimiter::Brace && std::mem::take(&mut in_scrutinee);
-                    self.groups.push((delimiter, range.clone()));
+                    self.groups.push((bracket(delimiter), range.clone()));
                     self.push(TokenKind::Open(bytes[range.start].into()), range.start..range.start + 1);
                     let mut spelled = Group::new(delimiter, self.read_group(group.stream(), delimiter, is_match)?);
                     self.push(TokenKind::Close(bytes[range.end - 1].into()), range.end - 1..range.end);
@@ -217,6 +183,25 @@ impl<'a> Lexer<'a> {
     }
 }
 
+/// From the first written token to the last: printing may add tokens that the code does not have.
+pub(super) fn span_of(stream: TokenStream) -> Option<Span> {
+    let written = |tree: &TokenTree| match tree {
+        _ if !tree.span().byte_range().is_empty() => Some(tree.span()),
+        TokenTree::Group(group) => span_of(group.stream()),
+        _ => None,
+    };
+    let trees: Vec<_> = stream.into_iter().collect();
+    trees.iter().find_map(written)?.join(trees.iter().rev().find_map(written)?)
+}
+
+fn bracket(delimiter: Delimiter) -> Bracket {
+    match delimiter {
+        Delimiter::Parenthesis | Delimiter::None => Bracket::Round,
+        Delimiter::Bracket => Bracket::Square,
+        Delimiter::Brace => Bracket::Curly,
+    }
+}
+
 pub(super) fn is_punct(tree: &TokenTree, c: char) -> bool {
     matches!(tree, TokenTree::Punct(punct) if punct.as_char() == c)
 }
@@ -228,4 +213,25 @@ fn standard_spelling(literal: &Literal) -> String {
         Lit::Str(text) if literal.to_string().starts_with('"') => format!("{:?}", text.value()),
         _ => literal.to_string().replace("\r\n", "\n"),
     }
+}
+
+/// `code` as its tokens, one space apart. Hashes are stored, so this does not lean on how a library prints tokens.
+pub(crate) fn without_layout(code: &str) -> String {
+    let Ok(tokens) = code.parse::<TokenStream>() else { return code.to_owned() };
+    let mut words = Vec::new();
+    let mut open = vec![tokens.into_iter()];
+    while let Some(tokens) = open.last_mut() {
+        match tokens.next() {
+            Some(TokenTree::Group(group)) => {
+                words.push(group.span_open().source_text().unwrap_or_default());
+                open.push(group.stream().into_iter());
+            }
+            Some(token) => words.push(token.to_string()),
+            None => {
+                words.push(")".to_owned());
+                open.pop();
+            }
+        }
+    }
+    words.join(" ")
 }

@@ -1,55 +1,25 @@
 //! The items and modules that one file declares.
 
-use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::ext::IdentExt;
-use syn::punctuated::Punctuated;
 use syn::visit::{self, Visit};
-use syn::{Attribute, Expr, Ident, Meta};
+use syn::{Attribute, Expr, Ident};
 
-use super::lex::Lexer;
-use super::parse::span_of;
-use super::{Dialect, Grammar, ItemPath, Kind, Node, Segment, SyntaxError, parse};
+use super::attributes::{declared_paths, is_test_only, marks_tests};
+use super::lex::{Lexer, span_of};
+use super::path::segment_of_impl;
+use crate::syntax::{Dialect, Item, ItemKind, ItemPath, Outline, Segment, SyntaxError};
 
 /// The largest Rust file, in bytes. Parsing takes about a hundred times a file's size in memory.
 const MAX_FILE: usize = 8 << 20;
 
-#[derive(Debug, Default)]
-pub(crate) struct Outline {
-    /// In the order of the file, without test code.
-    pub items: Vec<Item>,
-    pub modules: Vec<ModuleDeclaration>,
-    /// Where the test code is.
-    pub tests: Vec<Range<usize>>,
-}
-
-/// Something with a body that can be mutated.
-#[derive(Debug)]
-pub(crate) struct Item {
-    pub path: ItemPath,
-    pub kind: ItemKind,
-    /// A function's block, or the value of a `const` or `static`.
-    pub body: Range<usize>,
-    /// Whether it lies in the body of another item.
-    pub is_nested: bool,
-    tree: OnceLock<Node>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum ItemKind {
-    Function,
-    /// A `const fn` or one that returns `impl Trait`: each of its mutants needs a build of its own.
-    UnwovenFunction,
-    Constant,
-}
-
 /// `mod name;`
 #[derive(Debug)]
-pub(crate) struct ModuleDeclaration {
+pub(super) struct ModuleDeclaration {
     /// The inline modules around it, and then itself.
     pub names: Vec<String>,
     /// The folders that those inline modules stand for.
@@ -59,38 +29,18 @@ pub(crate) struct ModuleDeclaration {
     pub is_test_only: bool,
 }
 
-impl Item {
-    pub fn is_function(&self) -> bool {
-        self.kind != ItemKind::Constant
+pub(super) fn read(text: &str) -> Result<(Outline, Vec<ModuleDeclaration>), SyntaxError> {
+    if text.len() > MAX_FILE {
+        return Err(SyntaxError { message: format!("larger than the limit of {} MiB", MAX_FILE >> 20), range: 0..0 });
     }
-
-    /// The body, parsed on first use. `text` is the item's file.
-    pub fn tree(&self, text: &str) -> &Node {
-        self.tree.get_or_init(|| {
-            let nodes = parse(text, self.body.clone(), Dialect::Rust, Grammar::Expression);
-            // The file has parsed, so this fails only on syntax that syn skips over; nothing in that matches.
-            nodes.ok().and_then(|mut nodes| nodes.pop()).unwrap_or_else(|| Node::leaf(Kind::Path, self.body.clone()))
-        })
-    }
-}
-
-impl Outline {
-    pub fn parse(text: &str) -> Result<Self, SyntaxError> {
-        if text.len() > MAX_FILE {
-            return Err(SyntaxError {
-                message: format!("larger than the limit of {} MiB", MAX_FILE >> 20),
-                range: 0..0,
-            });
-        }
-        let is_shebang = |line: &str| line.starts_with("#!") && !line[2..].trim_start().starts_with(['[', '\n']);
-        let start =
-            if is_shebang(text.trim_start_matches('\u{feff}')) { text.find('\n').unwrap_or(text.len()) } else { 0 };
-        let lexer = Lexer::new(text, start..text.len(), Dialect::Rust);
-        let file: syn::File = syn::parse2(lexer.stream()?).map_err(|error| lexer.error(error.span(), &error))?;
-        let mut reader = Reader { lexer: &lexer, outline: Self::default(), scope: Scope::default() };
-        reader.within(&file.attrs, &file, |reader| reader.visit_file(&file));
-        Ok(reader.outline)
-    }
+    let is_shebang = |line: &str| line.starts_with("#!") && !line[2..].trim_start().starts_with(['[', '\n']);
+    let start = if is_shebang(text.trim_start_matches('\u{feff}')) { text.find('\n').unwrap_or(text.len()) } else { 0 };
+    let lexer = Lexer::new(text, start..text.len(), Dialect::Code);
+    let file: syn::File = syn::parse2(lexer.stream()?).map_err(|error| lexer.error(error.span(), &error))?;
+    let mut reader =
+        Reader { lexer: &lexer, outline: Outline::default(), modules: Vec::new(), scope: Scope::default() };
+    reader.within(&file.attrs, &file, |reader| reader.visit_file(&file));
+    Ok((reader.outline, reader.modules))
 }
 
 #[derive(Clone, Default)]
@@ -104,6 +54,7 @@ struct Scope {
 struct Reader<'a> {
     lexer: &'a Lexer<'a>,
     outline: Outline,
+    modules: Vec<ModuleDeclaration>,
     scope: Scope,
 }
 
@@ -120,7 +71,7 @@ impl Reader<'_> {
     }
 
     fn enter_item(&mut self, name: &Ident, kind: ItemKind, body: Option<Span>) {
-        self.scope.path.0.push(Segment::named(name.to_string()));
+        self.scope.path.0.push(Segment::named(name.unraw().to_string()));
         if let Some(body) = body.filter(|_| !self.scope.is_test_only) {
             let (path, body, is_nested) = (self.scope.path.clone(), self.lexer.range(body), self.scope.is_in_body);
             self.outline.items.push(Item { path, kind, body, is_nested, tree: OnceLock::new() });
@@ -169,21 +120,21 @@ impl Visit<'_> for Reader<'_> {
             } else {
                 let names = scope.path.0.iter().map(|segment| segment.name.clone()).collect();
                 let (folder, is_test_only) = (scope.folder.clone(), scope.is_test_only);
-                reader.outline.modules.push(ModuleDeclaration { names, folder, paths, is_test_only });
+                reader.modules.push(ModuleDeclaration { names, folder, paths, is_test_only });
             }
         });
     }
 
     fn visit_item_impl(&mut self, block: &syn::ItemImpl) {
         self.within(&block.attrs, block, |reader| {
-            reader.scope.path.0.push(Segment::of_impl(&block.self_ty, block.trait_.as_ref().map(|(path, _)| path)));
+            reader.scope.path.0.push(segment_of_impl(&block.self_ty, block.trait_.as_ref().map(|(path, _)| path)));
             visit::visit_item_impl(reader, block);
         });
     }
 
     fn visit_item_trait(&mut self, block: &syn::ItemTrait) {
         self.within(&block.attrs, block, |reader| {
-            reader.scope.path.0.push(Segment::named(block.ident.to_string()));
+            reader.scope.path.0.push(Segment::named(block.ident.unraw().to_string()));
             visit::visit_item_trait(reader, block);
         });
     }
@@ -241,44 +192,4 @@ fn has_word(stream: TokenStream, word: &str) -> bool {
         TokenTree::Ident(ident) => ident == word,
         _ => false,
     })
-}
-
-fn arguments(meta: &Meta) -> impl Iterator<Item = Meta> + use<> {
-    let list =
-        meta.require_list().and_then(|list| list.parse_args_with(Punctuated::<Meta, syn::Token![,]>::parse_terminated));
-    list.into_iter().flatten()
-}
-
-fn declared_paths(meta: &Meta) -> Vec<String> {
-    match meta {
-        Meta::NameValue(pair) if pair.path.is_ident("path") => match &pair.value {
-            Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(path), .. }) => vec![path.value()],
-            _ => Vec::new(),
-        },
-        _ if meta.path().is_ident("cfg_attr") => {
-            arguments(meta).skip(1).flat_map(|meta| declared_paths(&meta)).collect()
-        }
-        _ => Vec::new(),
-    }
-}
-
-/// Whether the code under `attribute` exists only in a test build.
-pub(super) fn is_test_only(attribute: &Attribute) -> bool {
-    marks_tests(&attribute.meta)
-}
-
-fn marks_tests(meta: &Meta) -> bool {
-    fn needs_test(condition: Meta) -> bool {
-        match condition.path() {
-            path if path.is_ident("all") => arguments(&condition).any(needs_test),
-            path if path.is_ident("any") => arguments(&condition).map(needs_test).min().unwrap_or(false),
-            path => path.is_ident("test") || path.is_ident("doctest"),
-        }
-    }
-    let name = meta.path().segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default();
-    match name.as_str() {
-        "cfg" => arguments(meta).any(needs_test),
-        "test" | "bench" | "rstest" | "test_case" | "quickcheck" | "proptest" => true,
-        name => name.ends_with("_test"),
-    }
 }

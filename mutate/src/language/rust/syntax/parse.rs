@@ -12,21 +12,12 @@ use syn::punctuated::Punctuated;
 use syn::visit::{self, Visit};
 use syn::{Arm, Block, Expr, Pat, Stmt};
 
-use super::lex::{Lexer, is_punct};
-use super::outline::is_test_only;
-use super::{Dialect, Form, Kind, Node, SyntaxError, Token, TokenKind};
-
-/// What a piece of code must be.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Grammar {
-    Expression,
-    /// Any number, of which the last needs no semicolon.
-    Statements,
-    Arms,
-}
+use super::attributes::is_test_only;
+use super::lex::{Lexer, is_punct, span_of};
+use crate::syntax::{Bracket, Dialect, Form, Grammar, Kind, Node, SyntaxError, Token, TokenKind};
 
 /// The top-level nodes of `text[part]`, whose ranges are in `text`.
-pub(crate) fn parse(
+pub(super) fn parse(
     text: &str,
     part: Range<usize>,
     dialect: Dialect,
@@ -44,8 +35,8 @@ pub(crate) fn parse(
     };
     marked.map_err(|error| lexer.error(error.span(), &error))?;
     let Marker { mut marks, mut lists, .. } = marker;
-    for (delimiter, range) in lexer.groups {
-        marks.push(Mark { kind: Some(lists.remove(&range.start).unwrap_or(Kind::Group(delimiter))), range });
+    for (bracket, range) in lexer.groups {
+        marks.push(Mark { kind: Some(lists.remove(&range.start).unwrap_or(Kind::Group(bracket))), range });
     }
     // The sort is stable, so of two marks on one range the parent stays first.
     marks.sort_by_key(|mark| (mark.range.start, Reverse(mark.range.end)));
@@ -142,17 +133,6 @@ fn pieces(stream: TokenStream) -> Vec<Vec<TokenTree>> {
     pieces
 }
 
-/// From the first written token to the last: printing may add tokens that the code does not have.
-pub(super) fn span_of(stream: TokenStream) -> Option<Span> {
-    let written = |tree: &TokenTree| match tree {
-        _ if !tree.span().byte_range().is_empty() => Some(tree.span()),
-        TokenTree::Group(group) => span_of(group.stream()),
-        _ => None,
-    };
-    let trees: Vec<_> = stream.into_iter().collect();
-    trees.iter().find_map(written)?.join(trees.iter().rev().find_map(written)?)
-}
-
 fn form(expr: &Expr) -> Form {
     match expr {
         Expr::Assign(_) => Form::Assign,
@@ -242,7 +222,8 @@ impl Visit<'_> for Marker<'_> {
     }
 
     fn visit_attribute(&mut self, attribute: &syn::Attribute) {
-        self.mark(Kind::Attribute { test_only: is_test_only(attribute) }, attribute);
+        let (test_only, conditional) = (is_test_only(attribute), attribute.path().is_ident("cfg"));
+        self.mark(Kind::Attribute { test_only, conditional }, attribute);
     }
 
     /// What `macro_rules!` holds is a template, not code.
@@ -252,7 +233,7 @@ impl Visit<'_> for Marker<'_> {
         let span = call.delimiter.span().join();
         let is_braced = matches!(call.delimiter, syn::MacroDelimiter::Brace(_));
         // `vec!(..)` is `vec![..]`.
-        self.mark_list(Kind::Group(Delimiter::Parenthesis), span);
+        self.mark_list(Kind::Group(Bracket::Round), span);
         self.macro_arguments(call.tokens.clone(), if is_braced { Delimiter::Brace } else { Delimiter::None }, span);
     }
 }

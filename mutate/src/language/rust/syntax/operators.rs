@@ -3,16 +3,15 @@
 use std::slice;
 
 use super::noise::is_noise;
+use crate::format::excerpt;
 use crate::mutation::{Splice, spliced};
-use crate::patch::edit::Scope;
-use crate::patch::miss::excerpt;
 use crate::syntax::layout::indentation_at;
-use crate::syntax::{Form, Kind, Node};
+use crate::syntax::{Form, Kind, Mistake, Node, Operator};
 
 /// Words that name opposite ends.
 const ENDS: &[[&str; 2]] = &[["first", "last"], ["front", "back"], ["min", "max"], ["oldest", "newest"]];
 
-/// The methods of the standard library that have a twin for the other end.
+/// The methods of the standard library that have a counterpart for the other end.
 const STANDARD_ENDS: &[&str] = &[
     "first",
     "last",
@@ -42,48 +41,11 @@ const STANDARD_ENDS: &[&str] = &[
     "max_by_key",
 ];
 
-/// A kind of mistake.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Operator {
-    DropClause,
-    DropReturn,
-    DropCall,
-    DropUpdate,
-    SwapEffects,
-    OneSide,
-    OtherEnd,
-    OffByOne,
-}
-
-impl Operator {
-    /// As it appears in names and in JSON.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::DropClause => "drop_clause",
-            Self::DropReturn => "drop_return",
-            Self::DropCall => "drop_call",
-            Self::DropUpdate => "drop_update",
-            Self::SwapEffects => "swap_effects",
-            Self::OneSide => "one_side",
-            Self::OtherEnd => "other_end",
-            Self::OffByOne => "off_by_one",
-        }
-    }
-}
-
-/// One mistake that could be made at one place.
-pub(super) struct Mistake<'t> {
-    pub operator: Operator,
-    pub nodes: &'t [Node],
-    pub new: String,
-    pub why: String,
-}
-
-/// The mistakes that could be made in `scope`, which may call any function that `is_defined`.
-pub(super) fn mistakes<'t>(scope: Scope<'t>, is_defined: &dyn Fn(&str) -> bool) -> Vec<Mistake<'t>> {
-    let mut finder = Finder { text: &scope.file.text, is_defined, found: Vec::new() };
+/// The mistakes that could be made in `body`, which may call any function that `is_defined`.
+pub(super) fn mistakes<'t>(body: &'t Node, text: &'t str, is_defined: &dyn Fn(&str) -> bool) -> Vec<Mistake<'t>> {
+    let mut finder = Finder { text, is_defined, found: Vec::new() };
     let mut quiet_until = 0;
-    scope.tree().walk(&mut |node, above| {
+    body.walk(&mut |node, above| {
         if node.range.start < quiet_until {
             return;
         }

@@ -1,0 +1,57 @@
+//! The keys that each table may have.
+
+/// One kind of table.
+pub(super) struct Keys {
+    pub title: &'static str,
+    pub names: &'static [&'static str],
+}
+
+pub(super) const TOP: Keys = Keys {
+    title: "the top level",
+    names: &[
+        "sources",
+        "budget",
+        "kills",
+        "reports",
+        "skip_seeds",
+        "carry",
+        "dependencies",
+        "harness",
+        "mutant",
+        "version",
+    ],
+};
+
+pub(super) const HARNESS: Keys = Keys {
+    title: "[harness]",
+    names: &[
+        "build",
+        "run",
+        "replay",
+        "protocol",
+        "env",
+        "dir",
+        "violation",
+        "crash",
+        "properties",
+        "timeout",
+        "build_timeout",
+        "memory",
+    ],
+};
+
+pub(super) const MUTANT: Keys = Keys {
+    title: "[[mutant]]",
+    names: &[
+        "name", "why", "expect", "origin", "budget", "accept", "tags", "patch", "edit", "in", "file", "find",
+        "replace", "nth", "of",
+    ],
+};
+
+pub(super) const EDIT: Keys = Keys { title: "[[mutant.edit]]", names: &["in", "file", "find", "replace", "nth", "of"] };
+
+/// Where `key` belongs, in words.
+pub(super) fn home_of(key: &str) -> Option<&'static str> {
+    let homes = [(TOP, "the top level, above every table"), (HARNESS, HARNESS.title), (MUTANT, MUTANT.title)];
+    homes.into_iter().find(|(keys, _)| keys.names.contains(&key)).map(|(_, home)| home)
+}

@@ -1,0 +1,3 @@
+//! Rust, and its tools.
+
+pub(crate) mod syntax;

@@ -1,0 +1,69 @@
+//! Rust for the patch language and for `suggest`, read with syn.
+
+mod attributes;
+#[cfg(test)]
+pub(crate) mod judge;
+mod lex;
+mod modules;
+mod noise;
+mod operators;
+mod outline;
+mod parse;
+mod path;
+
+use std::ops::Range;
+
+pub(crate) use lex::without_layout;
+
+use crate::syntax::{
+    Dialect, Grammar, Item, ItemPath, Mistake, Module, Node, Outline, Source, Syntax, SyntaxError, Token,
+};
+
+#[derive(Debug)]
+pub(crate) struct Rust;
+
+impl Syntax for Rust {
+    fn name(&self) -> &'static str {
+        "Rust"
+    }
+
+    fn tokens(&self, code: &str, dialect: Dialect) -> Result<Vec<Token>, SyntaxError> {
+        lex::tokens(code, dialect)
+    }
+
+    fn parse(
+        &self,
+        text: &str,
+        part: Range<usize>,
+        dialect: Dialect,
+        grammar: Grammar,
+    ) -> Result<Vec<Node>, SyntaxError> {
+        parse::parse(text, part, dialect, grammar)
+    }
+
+    fn parse_path(&self, text: &str) -> Result<ItemPath, String> {
+        path::parse(text)
+    }
+
+    fn write_path(&self, path: &ItemPath) -> String {
+        path::write(path)
+    }
+
+    fn outline(&self, text: &str) -> Result<Outline, SyntaxError> {
+        outline::read(text).map(|(outline, _)| outline)
+    }
+
+    fn modules(&self, files: &[Source]) -> Vec<(Module, Result<Outline, SyntaxError>)> {
+        modules::read(files)
+    }
+
+    fn mistakes<'t>(
+        &self,
+        item: &Item,
+        body: &'t Node,
+        text: &'t str,
+        is_defined: &dyn Fn(&str) -> bool,
+    ) -> Vec<Mistake<'t>> {
+        if noise::is_noisy_item(item) { Vec::new() } else { operators::mistakes(body, text, is_defined) }
+    }
+}

@@ -1,0 +1,127 @@
+//! The verdicts of all mutants.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::fingerprint::Seeds;
+use super::row::{Row, Verdict};
+
+/// The version of `matrix.json` that this release writes, and the newest that it reads.
+pub const VERSION: u32 = 1;
+
+/// The content of `matrix.json`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Matrix {
+    /// The version of the format.
+    pub version: u32,
+    /// Seeds per mutant, for those without a budget of their own.
+    pub budget: u64,
+    /// Where the seeds start.
+    pub first_seed: u64,
+    /// Seeds left out because they hit a known open bug.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub skip_seeds: Vec<u64>,
+    /// What the unmutated code did.
+    #[serde(default)]
+    pub baseline: Baseline,
+    /// The declared properties in their order, then by name those known only from a violation.
+    #[serde(default)]
+    pub properties: Vec<Property>,
+    /// A row for each mutant, in the order of declaration.
+    pub mutants: Vec<Row>,
+}
+
+/// What the unmutated code did over the budget.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Baseline {
+    /// Seeds run.
+    pub runs: u64,
+    /// Runs that the harness could not judge.
+    pub undecided: u64,
+    /// The harness's own counters, summed over the runs.
+    pub counts: BTreeMap<String, u64>,
+}
+
+/// A claim that the harness tries to falsify.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Property {
+    /// The name that violations carry.
+    pub name: String,
+    /// The claim in a sentence; empty where the harness gives none.
+    #[serde(default)]
+    pub claim: String,
+    /// Whether it is known only because a mutant violated it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub discovered: bool,
+}
+
+impl Property {
+    /// A property that the harness or the config announces.
+    pub fn declared(name: impl Into<String>, claim: impl Into<String>) -> Self {
+        Self { name: name.into(), claim: claim.into(), discovered: false }
+    }
+}
+
+impl Matrix {
+    /// Assembles a matrix, and adds to the `declared` properties those that only the rows name.
+    pub fn new(seeds: &Seeds, baseline: Baseline, declared: Vec<Property>, mutants: Vec<Row>) -> Self {
+        let mut violated: BTreeSet<&String> = mutants.iter().flat_map(|row| row.properties.keys()).collect();
+        for property in &declared {
+            violated.remove(&property.name);
+        }
+        let discovered = violated.into_iter().map(|name| Property { discovered: true, ..Property::declared(name, "") });
+        Self {
+            version: VERSION,
+            budget: seeds.budget,
+            first_seed: seeds.first_seed,
+            skip_seeds: seeds.skip_seeds.clone(),
+            baseline,
+            properties: declared.into_iter().chain(discovered).collect(),
+            mutants,
+        }
+    }
+
+    /// The row of the mutant with this name.
+    pub fn row(&self, name: &str) -> Option<&Row> {
+        self.mutants.iter().find(|row| row.name == name)
+    }
+
+    /// How many mutants have this verdict.
+    pub fn count(&self, verdict: Verdict) -> usize {
+        self.mutants.iter().filter(|row| row.verdict == verdict).count()
+    }
+
+    /// How many seeds it took to kill this mutant for the first time.
+    pub fn seeds_to_first_kill(&self, row: &Row) -> Option<u64> {
+        let seed = row.seed.filter(|_| row.verdict == Verdict::Killed)?;
+        let skipped = self.skip_seeds.iter().filter(|skipped| (self.first_seed..seed).contains(skipped)).count();
+        Some(seed.checked_sub(self.first_seed)?.saturating_sub(skipped as u64).saturating_add(1))
+    }
+
+    /// The rows that violate a property.
+    pub fn falsifiers(&self, property: &Property) -> impl Iterator<Item = &Row> {
+        self.mutants.iter().filter(|row| row.verdict == Verdict::Killed && row.properties.contains_key(&property.name))
+    }
+
+    /// The rows by area, each in order of first appearance.
+    pub fn areas(&self) -> Vec<(Option<&str>, Vec<&Row>)> {
+        let mut areas = Vec::new();
+        let mut places = BTreeMap::new();
+        for row in &self.mutants {
+            let area = row.tags.first().map(String::as_str);
+            let place = *places.entry(area).or_insert_with(|| {
+                areas.push((area, Vec::new()));
+                areas.len() - 1
+            });
+            areas[place].1.push(row);
+        }
+        areas
+    }
+
+    /// Whether any mutant fails the run.
+    pub fn has_findings(&self) -> bool {
+        self.mutants.iter().any(Row::is_finding)
+    }
+}

@@ -1,0 +1,67 @@
+//! Applies a diff to the sources.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::files::SourceFile;
+use crate::build::Dependency;
+use crate::config::Patch;
+use crate::language::text::diff::{Diff, FileDiff};
+use crate::mutation::{FileChange, Mutation, SourcePath};
+
+/// The files that a diff may change.
+pub(super) struct Targets<'a> {
+    pub root: &'a Path,
+    pub files: &'a BTreeMap<SourcePath, SourceFile>,
+    pub dependencies: &'a [Dependency],
+}
+
+impl Targets<'_> {
+    pub fn apply(&self, patch: &Patch) -> Result<Mutation, String> {
+        let mut changes = BTreeMap::<&SourcePath, FileChange>::new();
+        for diff in Diff::new(&patch.text).files()? {
+            let (path, file) = self.patched_file(&diff)?;
+            let original = file.text().map_err(|cause| format!("cannot read {path}: {cause}"))?;
+            let splices = diff.splices(&original).map_err(|fault| format!("in {path}, {fault}"))?;
+            let change =
+                changes.entry(path).or_insert(FileChange { path: path.clone(), original, splices: Vec::new() });
+            change.splices.extend(splices);
+            change.splices.sort_by_key(|splice| (splice.range.start, splice.range.end));
+            if change.splices.array_windows().any(|[a, b]| a.range.end > b.range.start) {
+                return Err(format!("in {path}, two hunks change the same lines"));
+            }
+        }
+        let files: Vec<_> = changes.into_values().filter(FileChange::changes_something).collect();
+        if files.is_empty() { Err("the diff changes nothing".to_owned()) } else { Ok(Mutation { files }) }
+    }
+
+    /// The source file that `diff` is about.
+    fn patched_file(&self, diff: &FileDiff) -> Result<(&SourcePath, &SourceFile), String> {
+        let name = diff.name();
+        if diff.creates_or_deletes() {
+            return Err(format!("the diff creates or deletes {name}, and a mutant can only change files"));
+        }
+        let find = |path: &PathBuf| {
+            let in_dependency = |Dependency { name, .. }: &Dependency| SourcePath::Dependency {
+                name: name.clone(),
+                path: path.strip_prefix(name).unwrap_or(path).to_owned(),
+            };
+            let mut candidates =
+                [SourcePath::Project(path.clone())].into_iter().chain(self.dependencies.iter().map(in_dependency));
+            candidates.find_map(|candidate| self.files.get_key_value(&candidate))
+        };
+        for paths in diff.paths() {
+            if let Some(found) = paths.iter().find_map(find) {
+                return Ok(found);
+            }
+            // Stripping more folders could only lead to a namesake. Two names are two copies, which may be anywhere.
+            if let [path] = &paths[..]
+                && path.is_relative()
+                && self.root.join(path).is_file()
+            {
+                return Err(format!("the diff changes {}, which is outside `sources`", path.display()));
+            }
+        }
+        Err(format!("the diff changes {name}, which is no file of `sources`"))
+    }
+}

@@ -1,0 +1,72 @@
+//! What the patch language and `suggest` need to know of a language.
+
+use std::fmt::Debug;
+use std::ops::Range;
+use std::path::Path;
+
+use super::item::{Item, Module, Outline};
+use super::mistake::Mistake;
+use super::node::Node;
+use super::path::ItemPath;
+use super::token::{Dialect, SyntaxError, Token};
+
+/// How the code of one language is read. Call it within [`with_deep_stack`](super::with_deep_stack).
+pub(crate) trait Syntax: Debug + Sync {
+    /// The name of the language.
+    fn name(&self) -> &'static str;
+
+    /// The tokens of `code`, without its comments.
+    fn tokens(&self, code: &str, dialect: Dialect) -> Result<Vec<Token>, SyntaxError>;
+
+    /// The top-level nodes of `text[part]`, whose ranges are in `text`.
+    fn parse(
+        &self,
+        text: &str,
+        part: Range<usize>,
+        dialect: Dialect,
+        grammar: Grammar,
+    ) -> Result<Vec<Node>, SyntaxError>;
+
+    /// The top-level nodes of `code`, which has no holes.
+    fn parse_code(&self, code: &str, grammar: Grammar) -> Result<Vec<Node>, SyntaxError> {
+        self.parse(code, 0..code.len(), Dialect::Code, grammar)
+    }
+
+    /// Reads an `in`, or says what is wrong with it.
+    fn parse_path(&self, text: &str) -> Result<ItemPath, String>;
+
+    /// `path` as an `in`.
+    fn write_path(&self, path: &ItemPath) -> String;
+
+    /// What one file declares.
+    fn outline(&self, text: &str) -> Result<Outline, SyntaxError>;
+
+    /// The module and the outline of each of `files`, which are all the sources in this language.
+    fn modules(&self, files: &[Source]) -> Vec<(Module, Result<Outline, SyntaxError>)>;
+
+    /// The mistakes that could be made in `item`, whose `body` is in `text` and may call what `is_defined`.
+    fn mistakes<'t>(
+        &self,
+        item: &Item,
+        body: &'t Node,
+        text: &'t str,
+        is_defined: &dyn Fn(&str) -> bool,
+    ) -> Vec<Mistake<'t>>;
+}
+
+/// What a piece of code must be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Grammar {
+    Expression,
+    /// Any number, of which the last needs no semicolon.
+    Statements,
+    Arms,
+}
+
+/// A source file, where it is on disk.
+pub(crate) struct Source<'a> {
+    pub location: &'a Path,
+    /// The folder of its project or dependency.
+    pub top: &'a Path,
+    pub text: &'a str,
+}

@@ -1,0 +1,40 @@
+//! The mistakes that `suggest` tries.
+
+use super::node::Node;
+
+/// A kind of mistake.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Operator {
+    DropClause,
+    DropReturn,
+    DropCall,
+    DropUpdate,
+    SwapEffects,
+    OneSide,
+    OtherEnd,
+    OffByOne,
+}
+
+impl Operator {
+    /// As it appears in names and in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::DropClause => "drop_clause",
+            Self::DropReturn => "drop_return",
+            Self::DropCall => "drop_call",
+            Self::DropUpdate => "drop_update",
+            Self::SwapEffects => "swap_effects",
+            Self::OneSide => "one_side",
+            Self::OtherEnd => "other_end",
+            Self::OffByOne => "off_by_one",
+        }
+    }
+}
+
+/// One mistake that could be made at one place.
+pub(crate) struct Mistake<'t> {
+    pub operator: Operator,
+    pub nodes: &'t [Node],
+    pub new: String,
+    pub why: String,
+}

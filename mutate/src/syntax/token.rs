@@ -1,0 +1,39 @@
+//! The words and signs that code is made of.
+
+use std::ops::Range;
+
+/// Whether `$name` is a hole.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Dialect {
+    Code,
+    Pattern,
+}
+
+/// Why code cannot be read, and where.
+#[derive(Clone, Debug)]
+pub(crate) struct SyntaxError {
+    pub message: String,
+    pub range: Range<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Token {
+    pub kind: TokenKind,
+    pub range: Range<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum TokenKind {
+    Word(Box<str>),
+    Punct(char),
+    Hole(Option<Box<str>>),
+    Run(Option<Box<str>>),
+    Open(char),
+    Close(char),
+}
+
+impl Token {
+    pub fn word(&self) -> Option<&str> {
+        if let TokenKind::Word(word) = &self.kind { Some(word) } else { None }
+    }
+}
