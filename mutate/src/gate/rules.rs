@@ -104,7 +104,7 @@ impl<'a> Pair<'a> {
     }
 
     fn judge_invalid(&self, entry: &mut Entry) {
-        let meaning = self.now.cause.map_or("it never ran", |cause| cause.meaning());
+        let meaning = self.now.meaning().unwrap_or_default();
         entry.say(Level::Failure, format!("Now {}: {meaning}.", self.now.outcome()));
         entry.replay = shlex::try_join(["mutate", "run", &self.now.name]).ok();
     }

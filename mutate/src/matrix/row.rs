@@ -17,7 +17,7 @@ pub enum Verdict {
     Crashed,
     /// The budget ran out.
     Survived,
-    /// It never ran.
+    /// It never ran. Without a cause, nothing read the mutated file.
     #[default]
     Invalid,
 }
@@ -174,6 +174,14 @@ impl Row {
             Verdict::Crashed => Rate::new(self.crashes, self.runs),
             _ => self.kill_rate(),
         }
+    }
+
+    /// Why it has its verdict, in plain words, where there is something to add.
+    pub(crate) fn meaning(&self) -> Option<&'static str> {
+        let is_unread = self.verdict == Verdict::Invalid && self.cause.is_none();
+        self.cause
+            .map(Cause::meaning)
+            .or(is_unread.then_some("neither the build nor the harness read the mutated file"))
     }
 
     /// The verdict with its cause, as in `survived (unreached)`.

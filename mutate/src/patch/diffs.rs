@@ -19,7 +19,7 @@ pub(super) struct Targets<'a> {
 impl Targets<'_> {
     pub fn apply(&self, patch: &Patch) -> Result<Mutation, String> {
         let mut changes = BTreeMap::<&SourcePath, FileChange>::new();
-        for diff in Diff::new(&patch.text).files()? {
+        for diff in Diff::parse(&patch.text)?.into_edits()? {
             let (path, file) = self.patched_file(&diff)?;
             let original = file.text().map_err(|cause| format!("cannot read {path}: {cause}"))?;
             let splices = diff.splices(&original).map_err(|fault| format!("in {path}, {fault}"))?;
@@ -38,9 +38,6 @@ impl Targets<'_> {
     /// The source file that `diff` is about.
     fn patched_file(&self, diff: &FileDiff) -> Result<(&SourcePath, &SourceFile), String> {
         let name = diff.name();
-        if diff.creates_or_deletes() {
-            return Err(format!("the diff creates or deletes {name}, and a mutant can only change files"));
-        }
         let find = |path: &PathBuf| {
             let in_dependency = |Dependency { name, .. }: &Dependency| SourcePath::Dependency {
                 name: name.clone(),

@@ -1,11 +1,13 @@
 //! Finds the files that `sources` names.
 
 use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::fmt::Display;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use globset::GlobBuilder;
+use globset::{GlobBuilder, GlobMatcher};
 
 use crate::config::Config;
 use crate::diagnostic::Diagnostic;
@@ -38,30 +40,61 @@ impl SourceFile {
     }
 }
 
+/// A file, a folder or a glob in `sources`.
+struct SourceEntry {
+    /// All that it names is at or under this path.
+    folder: PathBuf,
+    glob: Option<GlobMatcher>,
+}
+
+impl SourceEntry {
+    fn read(config: &Config, source: &str) -> Result<Self, Diagnostic> {
+        let path = normalize(Path::new(source).strip_prefix(&config.root).unwrap_or(source.as_ref()));
+        if path.is_absolute() {
+            return Err(invalid(config, format!("`{source}` must be relative to the folder of this file")));
+        }
+        if config.root.join(&path).exists() {
+            return Ok(Self { folder: path, glob: None });
+        }
+        let glob = GlobBuilder::new(&path.to_string_lossy()).literal_separator(true).build();
+        let glob = glob.map_err(|cause| invalid(config, cause))?.compile_matcher();
+        let is_literal = |part: &&OsStr| !part.to_string_lossy().contains(['*', '?', '[', '{']);
+        Ok(Self { folder: path.iter().take_while(is_literal).collect(), glob: Some(glob) })
+    }
+
+    fn covers(&self, file: &Path) -> bool {
+        match &self.glob {
+            Some(glob) => file.ancestors().any(|part| glob.is_match(part)),
+            None => file.starts_with(&self.folder),
+        }
+    }
+}
+
+fn invalid(config: &Config, label: impl Display) -> Diagnostic {
+    config.sources_place.error("invalid `sources`", label)
+}
+
 /// The files that `sources` names, relative to the root.
 pub(super) fn project_files(config: &Config) -> Result<Vec<PathBuf>, Diagnostic> {
     let mut files = Vec::new();
-    for source in &config.sources {
-        let fault = |label: String| config.sources_place.error("invalid `sources`", label);
-        let path = normalize(Path::new(source).strip_prefix(&config.root).unwrap_or(source.as_ref()));
-        if path.is_absolute() {
-            return Err(fault(format!("`{source}` must be relative to the folder of this file")));
-        }
-        let is_literal = |part: &&std::ffi::OsStr| !part.to_string_lossy().contains(['*', '?', '[', '{']);
+    let (excluded, included): (Vec<_>, Vec<_>) = config.sources.iter().partition(|source| source.starts_with('!'));
+    for source in included {
+        let entry = SourceEntry::read(config, source)?;
         let before = files.len();
-        if config.root.join(&path).exists() {
-            files.extend(files_under(&config.root, &path));
-        } else {
-            let glob = GlobBuilder::new(&path.to_string_lossy()).literal_separator(true).build();
-            let glob = glob.map_err(|cause| fault(cause.to_string()))?.compile_matcher();
-            let under = files_under(&config.root, &path.iter().take_while(is_literal).collect::<PathBuf>());
-            files.extend(under.filter(|file| file.ancestors().any(|part| glob.is_match(part))));
-        }
+        files.extend(files_under(&config.root, &entry.folder).filter(|file| entry.covers(file)));
         if files.len() == before {
-            return Err(
-                fault(format!("`{source}` names no file")).help(format!("paths start at {}", config.root.display()))
-            );
+            let help = format!("paths start at {}", config.root.display());
+            return Err(invalid(config, format!("`{source}` names no file")).help(help));
         }
+    }
+    for source in excluded {
+        // As in `.gitignore`, a bare name is excluded in every folder.
+        let is_bare = !source.trim_end_matches('/').contains('/');
+        let entry = SourceEntry::read(config, &format!("{}{}", if is_bare { "**/" } else { "" }, &source[1..]))?;
+        files.retain(|file| !entry.covers(file));
+    }
+    if files.is_empty() && !config.sources.is_empty() {
+        return Err(invalid(config, "no file is left to mutate").help("an entry that starts with `!` only excludes"));
     }
     // Under `sources = ["."]`, what describes the mutants is still no code to mutate.
     let patches =

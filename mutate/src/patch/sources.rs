@@ -15,7 +15,9 @@ use crate::build::{Dependency, locked_dependencies};
 use crate::config::{Change, Config, Mutant};
 use crate::diagnostic::{Diagnostic, line_at};
 use crate::error::{Error, Result};
+use crate::language::syntaxes;
 use crate::language::text::diff::Diff;
+use crate::language::text::test_files::is_test_path;
 use crate::mutation::{Mutation, SourcePath, Stale};
 use crate::syntax::with_deep_stack;
 
@@ -91,7 +93,11 @@ impl Sources {
 
     /// Whether only tests use the file at `path`.
     pub(crate) fn is_test_file(&self, path: &SourcePath) -> bool {
-        self.test_only.contains(path)
+        // A syntax knows better than a name does which files only tests use.
+        match syntaxes::of(path.relative()) {
+            Some(_) => self.test_only.contains(path),
+            None => is_test_path(path.relative()),
+        }
     }
 
     /// The unmutated text of the file at `path`, if it is a text file among the sources.
@@ -150,7 +156,7 @@ fn check_form(program: &Program, mutant: &Mutant) -> std::result::Result<(), Dia
         Change::Edits(edits) => edits
             .iter()
             .try_for_each(|edit| Rule::read(edit, program).map(drop).map_err(|miss| miss.explain(mutant, edit))),
-        Change::Patch(patch) => Diff::new(&patch.text).files().map(drop).map_err(|cause| {
+        Change::Patch(patch) => Diff::parse(&patch.text).map(drop).map_err(|cause| {
             let label = format!("{} is not a unified diff: {cause}", patch.path.display());
             Diagnostic::new(format!("mutant `{}` is malformed", mutant.name)).at(patch.place.as_ref(), label)
         }),

@@ -15,7 +15,7 @@ pub fn totals(matrix: &Matrix) -> String {
 
 /// Why a row needs attention, if it does. It names no seed or count, so it changes only when the verdict does.
 pub fn concern(row: &Row) -> Option<String> {
-    let meaning = row.cause.map_or("no property objected", |cause| cause.meaning());
+    let meaning = row.meaning().unwrap_or("no property objected");
     let outcome = row.outcome();
     match row.verdict {
         Verdict::Invalid => Some(format!("is {outcome}: {meaning}")),
@@ -74,7 +74,7 @@ pub fn safe_budget(matrix: &Matrix) -> Option<String> {
 pub fn status(row: &Row) -> String {
     let by = row.property.as_ref().map(|property| format!(" by {property}"));
     let seed = row.seed.map(|seed| format!(" on seed {seed}"));
-    let meaning = row.cause.map(|cause| format!(": {}", cause.meaning()));
+    let meaning = row.meaning().map(|meaning| format!(": {meaning}"));
     let accept = row.accept.as_ref().filter(|_| row.is_accepted()).map(|reason| format!("; accepted: {reason}"));
     [Some(row.outcome()), by, seed, meaning, accept].into_iter().flatten().collect()
 }

@@ -58,6 +58,8 @@ fn mutant(row: &Row, start: Position, end: Position, replacement: &str) -> Value
         (Verdict::Crashed, _) => "RuntimeError",
         (Verdict::Survived, Some(Cause::Unreached)) => "NoCoverage",
         (Verdict::Survived, _) => "Survived",
+        // Nothing read the mutated file, so no test covers it.
+        (Verdict::Invalid, None) => "NoCoverage",
         (Verdict::Invalid, _) => "CompileError",
     };
     json!({

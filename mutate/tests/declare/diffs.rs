@@ -58,3 +58,32 @@ fn a_diff_that_cannot_be_a_mutant_says_why() {
     check(&to("src/node.c", &HUNK.replace("n / 2;", "n / 2 + 1;"))).exits(1).says("changes nothing");
     check("--- /dev/null\n+++ b/src/new.c\n@@ -0,0 +1 @@\n+int x;\n").exits(1).says("creates or deletes");
 }
+
+#[test]
+fn a_diff_that_does_more_than_edit_text_is_refused_whole() {
+    let project = patched();
+    project.write("src/empty.h", "");
+    project.write("src/table.bin", b"\0\x01");
+    let project = project.in_git();
+    let shell = |script: &str| Ran::from(project.program("sh").args(["-c", script])).stdout;
+    let git = "git add -A src && git diff --cached -C --find-copies-harder";
+    let plain = "git worktree add -q ../old && diff -ru";
+    let cases = [
+        ("mv src/é* src/n.h", git, "renames a file"),
+        ("cp src/é* src/n.h", git, "copies a file"),
+        ("chmod +x src/node.c", git, "changes a file's mode"),
+        ("printf '\\0\\2' > src/table.bin", git, "changes a binary file"),
+        ("printf '\\0\\2' > src/table.bin", &format!("{git} --binary"), "changes a binary file"),
+        ("rm src/empty.h", git, "creates or deletes"),
+        ("ln -s node.c src/z.c", git, "creates or deletes"),
+        ("touch src/z.h", &format!("{plain} ../old/src src"), "creates or deletes"),
+        ("rm src/é*", "diff -ruN ../old/src src", "creates or deletes"),
+    ];
+    for (change, diff, reason) in cases {
+        project.edit("src/node.c", " + 1", "");
+        let diff = shell(&format!("{change} && {diff}; git reset -q --hard; git clean -qf src"));
+        assert!(diff.contains("+    return n / 2;"), "{diff}");
+        project.write("m.diff", diff);
+        project.mutate(&["check"]).exits(1).says(reason);
+    }
+}

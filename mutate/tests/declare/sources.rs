@@ -70,6 +70,9 @@ fn sources_are_files_folders_or_globs_and_file_narrows_them() {
     check("\"./c/\", \"c/x.rs\", \"c/*.rs\"", "").exits(0);
     check("\".\"", "file = \"b/src/x.rs\"").exits(0);
     check("\"a\"", "file = \"b/src/x.rs\"").exits(1).says("no Rust file of `sources`");
+    check(r#""!a", ".", "!b/src/*.rs""#, "").exits(0);
+    check(r#"".", "!src/", "!*.py""#, "").exits(0);
+    check(r#""a", "!x.rs""#, "").exits(2).says("no file is left");
     check("\"a\", \"d\"", "").exits(2).says("`d` names no file");
 }
 

@@ -57,7 +57,7 @@ enum Rank {
 impl Rank {
     fn of(row: &Row) -> Self {
         match (row.verdict, row.cause) {
-            (Verdict::Survived, Some(Cause::Unreached)) => Self::Unreached,
+            (Verdict::Survived, Some(Cause::Unreached)) | (Verdict::Invalid, None) => Self::Unreached,
             (Verdict::Survived, Some(Cause::NoEffect)) => Self::NoEffect,
             (Verdict::Survived, _) => Self::Survivor,
             (Verdict::Killed, _) if (row.kills + row.crashes) * RARE <= row.runs => Self::RareKill,

@@ -14,6 +14,7 @@ pub(super) fn verdict_line(row: &Row) -> String {
         }
         Verdict::Crashed => format!("{outcome} on {} of {seeds}{first}", number(row.crashes)),
         Verdict::Survived => format!("{outcome} {seeds}"),
+        Verdict::Invalid if row.cause.is_none() => format!("{outcome}: {}", row.meaning().unwrap_or_default()),
         Verdict::Invalid => outcome,
     }
 }

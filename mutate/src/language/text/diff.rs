@@ -1,79 +1,136 @@
-//! Applies a unified diff, in any language.
+//! Reads a unified diff, in any language. A part that cannot be applied is never skipped: half a diff is another mutant.
 
-use std::borrow::Cow;
-use std::ops::Range;
+use std::iter::Peekable;
 use std::path::PathBuf;
+use std::str::Lines;
+use std::sync::LazyLock;
 
-use diffy::{Hunk, Line};
+use regex::Regex;
 
+use super::hunk::{Hunk, Text};
 use crate::files::normalize;
-use crate::format::newline_of;
 use crate::mutation::Splice;
 
-/// A diff cut into its files, with its own line ends out of the way.
-pub(crate) struct Diff(Vec<String>);
+/// The lines by which git, diff and svn tell of a change that no hunk holds, and what each does.
+const OTHER_CHANGES: &[(&str, &str)] = &[
+    (r"rename (from|old) ", "renames a file"),
+    (r"copy from ", "copies a file"),
+    (r"(old|new) mode \d+$|Property changes on: ", "changes a file's mode"),
+    (r"(new|deleted) file mode \d+$|Only in .*: |(---|\+\+\+) /dev/null", "creates or deletes a file"),
+    (r"(---|\+\+\+) .*\t(1970-01-01|1969-12-31) \d\d:[03]0:00(\.0+)? ", "creates or deletes a file"),
+    (r"GIT binary patch$|(Binary files|Files) .* differ$|Binary file .* has changed$", "changes a binary file"),
+    (r"index \S+ 1[26]0000$|Submodule |Symbolic links .* differ$|File .* while file ", "changes a link or a submodule"),
+    (r"@@@ |\*{15}$|\d+(,\d+)?[acd]\d+(,\d+)?$", "has a part in another format"),
+];
 
-/// What a diff does to one file.
-pub(crate) struct FileDiff<'d>(diffy::Patch<'d, str>);
+/// A diff, cut into its files.
+#[derive(Default)]
+pub(crate) struct Diff {
+    files: Vec<FileDiff>,
+    /// The first thing that it does besides editing text, in words.
+    other_change: Option<String>,
+}
+
+/// What a diff does to the text of one file.
+pub(crate) struct FileDiff {
+    /// The file's name before and after.
+    names: Vec<String>,
+    hunks: Vec<Hunk>,
+}
 
 impl Diff {
-    pub fn new(text: &str) -> Self {
-        let lines: Vec<_> = text.lines().collect();
-        let is_header = |[old, new, hunk]: &[&str; 3]| {
-            old.starts_with("--- ") && new.starts_with("+++ ") && hunk.starts_with("@@ ")
-        };
-        let starts: Vec<_> =
-            lines.array_windows().enumerate().filter(|(_, lines)| is_header(lines)).map(|(at, _)| at).collect();
-        let ends = starts.iter().copied().skip(1).chain([lines.len()]);
-        let section = |(&start, end): (&usize, usize)| {
-            let mut lines: Vec<Cow<str>> = lines[start..end].iter().map(|&line| line.into()).collect();
-            // cargo-mutants describes its mutant here, with quotes and backslashes that no file name could have.
-            if !lines[1].starts_with("+++ \"") {
-                lines[1] = lines[1].replace(['"', '\\'], "").into();
-            }
-            // An editor may have trimmed the blank lines of context at the end; spare ones are ignored.
-            lines.join("\n") + "\n\n\n\n"
-        };
-        Self(starts.iter().zip(ends).map(section).collect())
-    }
-
-    /// The files of the diff, or why it is no diff.
-    pub fn files(&self) -> Result<Vec<FileDiff<'_>>, String> {
-        if self.0.is_empty() {
-            return Err("found no `---`, `+++` and `@@` lines".to_owned());
-        }
-        let parse = |section| {
-            let header = str::lines(section).next().unwrap_or_default();
-            let patch = diffy::Patch::from_str(section).map_err(|cause| format!("after `{header}`: {cause}"))?;
-            // The parser stops where a hunk's counts say, and half a diff would be another mutant.
-            let body = section.lines().skip(2).take_while(|&line| line != "-- " && !line.starts_with("diff "));
-            let read = patch.hunks().iter().flat_map(Hunk::lines).filter(|line| !matches!(line, Line::Context(_)));
-            if body.filter(|line| line.starts_with(['+', '-'])).count() > read.count() {
+    /// Reads `text`, or says why it is no diff.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let (mut diff, mut lines) = (Self::default(), text.lines().peekable());
+        // The `diff` line of a part that has shown no change yet, and the line that starts the file being read.
+        let (mut empty_part, mut header) = (None, None);
+        while let Some(line) = lines.next() {
+            if let Some(change) = other_change(line) {
+                diff.other_change.get_or_insert_with(|| format!("{change} (`{line}`{})", within(empty_part)));
+                return Ok(diff);
+            } else if line.starts_with("diff -") || line.starts_with("Index: ") {
+                if let Some(part) = empty_part.filter(|part: &&str| part.starts_with("diff ")) {
+                    return Err(format!("`{part}` has no hunk"));
+                }
+                (empty_part, header) = (Some(line), None);
+            } else if is_mail(line) {
+                header = None;
+                while lines.next_if(|line| *line != "---" && !line.starts_with("diff --git ")).is_some() {}
+            } else if line.starts_with("--- ") && lines.peek().is_some_and(|next| next.starts_with("+++ ")) {
+                if let Some(new) = lines.next_if(|new| other_change(new).is_none()) {
+                    diff.files.push(FileDiff::read(line, new, &mut lines)?);
+                    (empty_part, header) = (None, Some(line));
+                }
+            } else if line.trim_end() == "--" {
+                // The signature of a mail.
+                header = None;
+            } else if line.starts_with("@@") {
+                return Err(format!("`{line}` does not follow a hunk, or `---` and `+++` lines"));
+            } else if let Some(header) = header.filter(|_| line.starts_with(['+', '-'])) {
                 return Err(format!("after `{header}`: a hunk has more lines than its `@@` line says"));
             }
-            Ok(FileDiff(patch))
-        };
-        self.0.iter().map(String::as_str).map(parse).collect()
+        }
+        match empty_part {
+            Some(part) => Err(format!("`{part}` has no hunk")),
+            None if diff.files.is_empty() => Err("found no `---`, `+++` and `@@` lines".to_owned()),
+            None => Ok(diff),
+        }
+    }
+
+    /// What it does to each file, unless it does more than edit text.
+    pub fn into_edits(self) -> Result<Vec<FileDiff>, String> {
+        let refuse = |change| Err(format!("the diff {change}, and a mutant can only edit the text of files"));
+        self.other_change.map_or(Ok(self.files), refuse)
     }
 }
 
-impl FileDiff<'_> {
+fn other_change(line: &str) -> Option<&'static str> {
+    static PATTERNS: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
+        let at_start = |pattern| Regex::new(&format!("^(?:{pattern})")).expect("the patterns are valid");
+        OTHER_CHANGES.iter().map(|&(pattern, change)| (at_start(pattern), change)).collect()
+    });
+    PATTERNS.iter().find(|(pattern, _)| pattern.is_match(line)).map(|(_, change)| *change)
+}
+
+fn within(part: Option<&str>) -> String {
+    part.map(|part| format!(" after `{part}`")).unwrap_or_default()
+}
+
+/// Whether `line` starts the output of `git format-patch`, whose message may hold any text.
+fn is_mail(line: &str) -> bool {
+    line.starts_with("From ") && line.ends_with(" Mon Sep 17 00:00:00 2001")
+}
+
+impl FileDiff {
+    /// Reads the hunks after the `---` line `old` and the `+++` line `new`.
+    fn read(old: &str, new: &str, lines: &mut Peekable<Lines>) -> Result<Self, String> {
+        let fault = |cause: String| format!("after `{old}`: {cause}");
+        // Some mutation tools describe their mutant here, with quotes and backslashes that no file name could have.
+        let new = if new.starts_with("+++ \"") { new.to_owned() } else { new.replace(['"', '\\'], "") };
+        let header = format!("{old}\n{new}\n");
+        let header = diffy::Patch::from_str(&header).map_err(|cause| fault(cause.to_string()))?;
+        let names = [header.original(), header.modified()].into_iter().flatten().map(str::to_owned).collect();
+        let mut hunks = Vec::new();
+        while let Some(counts) = lines.next_if(|line| line.starts_with("@@ ")) {
+            hunks.push(Hunk::read(counts, lines).map_err(fault)?);
+            while lines.next_if(|line| line.is_empty()).is_some() {}
+        }
+        let is_other_format = lines.peek().is_some_and(|line| other_change(line).is_some());
+        if hunks.is_empty() && !is_other_format {
+            Err(fault("there is no hunk".to_owned()))
+        } else {
+            Ok(Self { names, hunks })
+        }
+    }
+
     /// The file, as the diff calls it.
     pub fn name(&self) -> &str {
-        self.names().next().unwrap_or_default()
-    }
-
-    fn names(&self) -> impl Iterator<Item = &str> {
-        [self.0.original(), self.0.modified()].into_iter().flatten().filter(|name| *name != "/dev/null")
-    }
-
-    pub fn creates_or_deletes(&self) -> bool {
-        self.names().count() < 2
+        self.names.first().map_or("", String::as_str)
     }
 
     /// The paths that the diff may mean, the likeliest first: both names, less ever more leading folders.
     pub fn paths(&self) -> Vec<Vec<PathBuf>> {
-        let names: Vec<_> = self.names().map(|name| normalize(name.trim_end())).collect();
+        let names: Vec<_> = self.names.iter().map(|name| normalize(name.trim_end())).collect();
         let deepest = names.iter().map(|name| name.iter().count()).max().unwrap_or(0);
         let is_from_git = matches!(&names[..], [old, new] if old.starts_with("a") && new.starts_with("b"));
         let stripped = |count| {
@@ -86,68 +143,10 @@ impl FileDiff<'_> {
 
     /// The changes to `text`, or what is wrong with the first hunk that has no one place in it.
     pub fn splices(&self, text: &str) -> Result<Vec<Splice>, String> {
-        let mut offset = text.len() - text.trim_start_matches('\u{feff}').len();
-        let (mut lines, mut starts) = (Vec::new(), vec![offset]);
-        for line in text[offset..].split_inclusive('\n') {
-            offset += line.len();
-            lines.push(line.trim_end());
-            starts.push(offset);
-        }
-        let (mut splices, mut drift) = (Vec::new(), 0);
-        for hunk in self.0.hunks() {
-            // An empty range counts the line before it, any other its own first.
-            let stated = hunk.old_range().start().saturating_sub(usize::from(!hunk.old_range().is_empty()));
-            let at = locate(hunk, &lines, stated.saturating_add_signed(drift))
-                .map_err(|fault| format!("the hunk at line {} {fault}", hunk.old_range().start()))?;
-            drift = at.wrapping_sub(stated).cast_signed();
-            for (range, added) in changes(hunk, at) {
-                let range = starts[range.start]..starts[range.end];
-                let added = added.trim_start_matches('\u{feff}').replace('\n', newline_of(text));
-                if text[range.clone()] != added {
-                    splices.push(Splice { range, text: added });
-                }
-            }
+        let (text, mut splices, mut drift) = (Text::new(text), Vec::new(), 0);
+        for hunk in &self.hunks {
+            splices.extend(hunk.splices(&text, &mut drift)?);
         }
         Ok(splices)
     }
-}
-
-/// The line where `hunk` starts: `expected` if it fits there, or else the only place where it does.
-fn locate(hunk: &Hunk<str>, lines: &[&str], expected: usize) -> Result<usize, String> {
-    let old = hunk.lines().iter().filter_map(|line| match line {
-        Line::Context(line) | Line::Delete(line) => Some(line.trim_start_matches('\u{feff}').trim_end()),
-        Line::Insert(_) => None,
-    });
-    let old: Vec<_> = old.collect();
-    let fits = |at: &usize| lines.get(*at..).is_some_and(|rest| rest.starts_with(&old));
-    if fits(&expected) {
-        return Ok(expected);
-    }
-    match (0..lines.len()).filter(fits).collect::<Vec<_>>()[..] {
-        [at] => Ok(at),
-        [] => Err(match old.iter().find(|line| !lines.contains(line)) {
-            Some(line) => format!("matches nothing: no line is `{}`", line.trim()),
-            None => "matches nothing: its lines are no longer together".to_owned(),
-        }),
-        [first, second, ..] => Err(format!("has moved, and matches both line {} and line {}", first + 1, second + 1)),
-    }
-}
-
-/// Each run of changed lines in a hunk that starts at line `at`: the lines that go, and the text that comes.
-fn changes(hunk: &Hunk<str>, mut at: usize) -> Vec<(Range<usize>, String)> {
-    let is_context = |line: &Line<str>| matches!(line, Line::Context(_));
-    let mut changes = Vec::new();
-    for run in hunk.lines().chunk_by(|a, b| is_context(a) == is_context(b)) {
-        let (start, mut added) = (at, String::new());
-        for line in run {
-            match line {
-                Line::Insert(line) => added.push_str(line),
-                Line::Context(_) | Line::Delete(_) => at += 1,
-            }
-        }
-        if !is_context(&run[0]) {
-            changes.push((start..at, added));
-        }
-    }
-    changes
 }

@@ -1,3 +1,5 @@
 //! Any language, as plain text: a mutant is a diff, and gets a build of its own.
 
 pub(crate) mod diff;
+pub(crate) mod hunk;
+pub(crate) mod test_files;
