@@ -69,7 +69,7 @@ test("a run that passes says so", () =>
 test("hostile text in a trace stays text", () => {
   const corrupt = (_, opening, json) => {
     const trace = JSON.parse(json);
-    trace.title = trace.violations[0].detail = trace.history.key = `${HOSTILE}\u001b`;
+    trace.title = trace.violations[0].detail = trace.history.subject = `${HOSTILE}\u001b`;
     for (const event of trace.events) event.splice(3, 2, HOSTILE, event[4] && HOSTILE);
     for (const operation of trace.history.operations) operation.call = HOSTILE;
     return opening + JSON.stringify(trace).replaceAll("<", "\\u003c");

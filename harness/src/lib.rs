@@ -1,38 +1,35 @@
 //! Deterministic simulation of distributed systems.
 //!
-//! Implement [`System`] for your protocol and call [`main`]. The binary can then run campaigns, replay and shrink a
-//! seed, and serve as a `jsonl` worker for `mutate`.
+//! | you have | implement | from |
+//! |---|---|---|
+//! | Any protocol | `Protocol`, `Node` and `Calls` | [`kernel`] |
+//! | A replicated key-value service | [`System`] and [`Node`], then call [`main`] | [`kv`] |
+//! | One that is built on Raft | Also [`raft::RaftNode`] | [`raft`] |
 //!
-//! A run has three steps. A seed is expanded into a [`Plan`]: settings and a list of faults. The simulator plays the
-//! plan in virtual time, with clients calling throughout, then heals everything and waits for the system to come to
-//! rest. Oracles watch, and name each [`Property`] that the run breaks. A run is a pure function of its plan.
+//! The binary can then run campaigns, replay and shrink a seed, and serve as a `jsonl` worker for `mutate`. The two
+//! kits use only what the kernel makes public. The names at the top of this crate are those that the `kv` kit needs.
 
-mod address;
-mod cli;
-mod counts;
-mod fingerprint;
-pub mod history;
-mod oracles;
-pub mod plain;
-mod plan;
-mod random;
-mod shrink;
-mod sim;
-mod simulator;
-mod system;
-mod trace;
+use std::process::ExitCode;
 
-pub use address::{Address, ClientId, Membership, NodeId, NodeSet};
-pub use cli::main;
-pub use counts::Counts;
-pub use fingerprint::fingerprint;
-pub use oracles::{Moment, Oracle, Property, Stake, Violation, Witness, raft};
-pub use plan::{Breakage, Plan, PlanError, Preset, Settings};
-pub use random::Random;
-pub use sim::{Io, Outcome, Run};
-pub use simulator::Simulator;
+pub mod kernel;
+pub mod kv;
+pub mod raft;
+
+pub use kernel::{
+    Address, Breakage, ClientId, Counts, Io, Links, Micros, NodeId, NodeSet, Outcome, Plan, PlanError, Preset,
+    Property, Random, Run, Settings, Simulator, Violation, fingerprint,
+};
+pub use kv::{Client, Membership, Moment, Node, Oracle, Order, Reaction, Stake, System, Witness, history, plain};
 pub use smol_str::SmolStr;
-pub use system::{Client, Node, Order, Reaction, System};
 
-/// Virtual time, or a length of it, in microseconds.
-pub type Micros = u64;
+impl Simulator {
+    /// The simulator of the key-value service `S`. It has Raft's stories of faults, which suit any system with a leader.
+    pub fn of<S: System>() -> Self {
+        Self::new::<kv::Workload<S>>().with_stories(raft::stories::<S>())
+    }
+}
+
+/// The whole `main` of a simulator binary for `S`: the [kernel's commands](kernel::main), and `check-history`.
+pub fn main<S: System>() -> ExitCode {
+    Simulator::of::<S>().main_with(kv::history::Command::execute)
+}

@@ -4,8 +4,6 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::hint::rarely;
-
 /// A period with at most one leader.
 pub type Term = u64;
 
@@ -60,43 +58,27 @@ impl NodeSet {
         self.0 |= 1 << node.0;
     }
 
-    /// This set, and `node` if `included`. The node must come from another set.
-    #[inline]
-    pub(crate) fn with(self, node: NodeId, included: bool) -> Self {
-        Self(self.0 | u64::from(included) << (node.0 % Self::CAPACITY))
-    }
-
     /// Whether `node` is in the set.
-    #[inline]
     pub fn contains(self, node: NodeId) -> bool {
         node.0 < Self::CAPACITY && self.0 >> node.0 & 1 == 1
     }
 
     /// The number of nodes.
-    #[inline]
     pub fn len(self) -> usize {
-        // Baseline x86-64 has no instruction for this, and one byte is counted in a third of the steps.
-        if let Ok(byte) = u8::try_from(self.0) {
-            return byte.count_ones() as usize;
-        }
-        rarely();
         self.0.count_ones() as usize
     }
 
     /// Whether there is no node.
-    #[inline]
     pub fn is_empty(self) -> bool {
         self.0 == 0
     }
 
     /// The nodes in either set.
-    #[inline]
     pub fn union(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
 
     /// The nodes in both sets.
-    #[inline]
     pub fn intersection(self, other: Self) -> Self {
         Self(self.0 & other.0)
     }

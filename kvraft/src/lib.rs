@@ -12,7 +12,6 @@
 //! Understandable Consensus Algorithm (Extended Version)" by Ongaro and Ousterhout; "thesis" is Ongaro's dissertation.
 
 mod client;
-mod hint;
 mod ids;
 pub mod kv;
 mod protocol;

@@ -85,7 +85,6 @@ impl Server {
     }
 
     /// Takes a message from another node.
-    #[inline]
     pub fn receive(&mut self, now: Micros, from: NodeId, message: impl Borrow<Message>) {
         self.raft.receive(now, from, message.borrow());
         self.settle(now);
@@ -118,7 +117,6 @@ impl Server {
     }
 
     /// Takes the news that a sync has finished. If one fails, stop the node instead.
-    #[inline]
     pub fn synced(&mut self, now: Micros, ticket: Ticket) {
         self.raft.synced(now, ticket);
         self.settle(now);
@@ -135,7 +133,6 @@ impl Server {
     }
 
     /// Whether [`Self::apply`] has work to do.
-    #[inline]
     pub fn has_backlog(&self) -> bool {
         self.applied < self.raft.commit().min(self.raft.log().last().index)
     }
@@ -163,20 +160,17 @@ impl Server {
     }
 
     /// When [`Self::tick`] is next due.
-    #[inline]
     pub fn deadline(&self) -> Micros {
         self.raft.deadline()
     }
 
     /// What the host must now do. It drains each list.
-    #[inline]
     pub fn outbox(&mut self) -> Outbox<'_> {
         let (messages, disk) = self.raft.flush();
         Outbox { messages, responses: &mut self.responses, disk }
     }
 
     /// The consensus state, for monitoring.
-    #[inline]
     pub fn raft(&self) -> &Raft {
         &self.raft
     }
@@ -187,7 +181,6 @@ impl Server {
     }
 
     /// The last entry that [`Self::store`] reflects.
-    #[inline]
     pub fn applied(&self) -> Index {
         self.applied
     }
@@ -205,7 +198,6 @@ impl Server {
     }
 
     /// Follows up whatever the last input did to Raft.
-    #[inline(always)]
     fn settle(&mut self, now: Micros) {
         if self.leading != self.raft.leading() {
             self.leading = self.raft.leading();
@@ -216,26 +208,18 @@ impl Server {
     }
 
     /// Another leader may commit these commands or put others at their indexes, so only a retry can tell.
-    #[cold]
     fn dismiss_waiters(&mut self) {
         while let Some(waiter) = self.waiters.pop_front() {
             self.respond(waiter.caller, Answer::Retry(self.raft.leader()));
         }
     }
 
-    #[inline(always)]
     fn serve_reads(&mut self) {
         while let Some(read) = self.raft.next_read(self.applied) {
-            self.serve(read);
+            self.respond(read.caller, Answer::Done(Output::Value(self.store.get(&read.key))));
         }
     }
 
-    #[cold]
-    fn serve(&mut self, read: Read) {
-        self.respond(read.caller, Answer::Done(Output::Value(self.store.get(&read.key))));
-    }
-
-    #[inline]
     fn restore_snapshot(&mut self) -> Result<(), Corruption> {
         // Saving takes time, in which the log may have carried this replica further.
         if let Some(snapshot) = self.raft.take_saved_snapshot()

@@ -1,8 +1,8 @@
 //! kvraft wired into the simulator. This crate only translates between the two, and draws kvraft's settings.
 
 mod client;
-mod hashing;
 mod inspect;
+mod logged_time;
 mod node;
 mod observe;
 
@@ -24,9 +24,8 @@ fn main() -> ExitCode {
     harness::main::<KvRaft>()
 }
 
-/// Whatever crosses the network. A tag of a whole word keeps its copies aligned.
-#[derive(Clone, Debug)]
-#[repr(u64)]
+/// Whatever crosses the network.
+#[derive(Clone, Debug, Hash)]
 pub enum Packet {
     /// Between nodes.
     Raft(Message),
@@ -57,7 +56,7 @@ impl System for KvRaft {
     type Client = client::Client;
     type Oracle = RaftOracle;
 
-    const PROPERTIES: &[Property] = &[inspect::BOUNDED_STORAGE, inspect::SESSION_EXPIRY];
+    const PROPERTIES: &[Property] = &[inspect::BOUNDED_STORAGE, inspect::SESSION_EXPIRY, logged_time::PROPERTY];
     const MOMENTS: &[Moment] = node::MOMENTS;
     const RECONFIGURES: bool = true;
     const TRANSFERS: bool = true;
@@ -87,6 +86,10 @@ impl System for KvRaft {
             chunk_size: random.pick(&[48, 128, 4096]),
             session_timeout: random.one_in(3).then_some(session_timeout),
         })
+    }
+
+    fn holds_log(file: File) -> bool {
+        matches!(file, File::Log | File::LogDraft)
     }
 
     fn boot(&self, io: &mut Io<Self>, files: &[(File, &[u8])]) -> Result<node::Node, String> {

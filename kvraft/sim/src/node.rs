@@ -1,12 +1,11 @@
 //! A kvraft server's host: it feeds the server, and carries out its outbox.
 
-use std::mem::ManuallyDrop;
-
 use harness::{Address, ClientId, Io, Moment, Order, Stake};
 use kvraft::raft::{Body, Message};
 use kvraft::storage::{DiskRequest, File, Ticket};
-use kvraft::{Index, NodeId, NodeSet, Response, Server, Settings};
+use kvraft::{Index, NodeId, NodeSet, Server, Settings};
 
+use crate::logged_time::LoggedTime;
 use crate::{KvRaft, Packet};
 
 const BALLOT: Moment = Moment::new("kvraft.ballot-writes", "writes its term and vote").times(2).risks(Stake::Data);
@@ -17,12 +16,13 @@ const REJECTION: Moment = Moment::new("kvraft.rejections", "rejects an append");
 pub const MOMENTS: &[Moment] = &[BALLOT, RENAME, CHUNK, HANDOVER, REJECTION];
 
 /// The simulator's tickets are places in this list.
-pub const TICKETS: [Ticket; 4] = [Ticket::Start, Ticket::Ballot, Ticket::Log, Ticket::Snapshot];
+const TICKETS: [Ticket; 4] = [Ticket::Start, Ticket::Ballot, Ticket::Log, Ticket::Snapshot];
 
 pub struct Node {
     pub(crate) server: Server,
     /// Where the log began when this process started, or last replaced the log's file.
     pub(crate) file_base: Index,
+    logged_time: LoggedTime,
 }
 
 impl Node {
@@ -30,22 +30,26 @@ impl Node {
         let (id, founders) = (NodeId(io.id().0), nodes(io.settings().founders()));
         let started = Server::start(id, founders, settings, files, io.now(), io.random().bits());
         let server = started.map_err(|error| error.to_string())?;
-        let mut node = Self { file_base: server.raft().log().base().index, server };
+        let mut node = Self { file_base: server.raft().log().base().index, server, logged_time: LoggedTime::default() };
         node.carry_out(io);
         Ok(node)
     }
 
-    #[inline(always)]
     fn carry_out(&mut self, io: &mut Io<KvRaft>) {
-        let outbox = self.server.outbox();
-        if !outbox.messages.is_empty() {
-            send(io, outbox.messages);
+        self.logged_time.check(self.server.raft(), io);
+        let (base, outbox) = (self.server.raft().log().base().index, self.server.outbox());
+        for (to, message) in outbox.messages.drain(..) {
+            announce(io, &message);
+            io.send(harness::NodeId(to.0), Packet::Raft(message));
         }
-        if !outbox.responses.is_empty() {
-            respond(io, outbox.responses);
+        for response in outbox.responses.drain(..) {
+            io.send(ClientId(response.caller.client.0 as u8), Packet::Response(response));
         }
-        if !outbox.disk.is_empty() && issue_all(io, outbox.disk) {
-            self.file_base = self.server.raft().log().base().index;
+        for request in outbox.disk.drain(..) {
+            if matches!(request, DiskRequest::Rename(_, File::Log)) {
+                self.file_base = base;
+            }
+            issue(io, request);
         }
         io.wake_at(self.server.deadline());
         if self.server.has_backlog() {
@@ -57,7 +61,7 @@ impl Node {
 impl harness::Node<KvRaft> for Node {
     fn receive(&mut self, io: &mut Io<KvRaft>, from: Address, packet: Packet) {
         match packet {
-            Packet::Raft(ref message) if let Address::Node(from) = from => {
+            Packet::Raft(message) if let Address::Node(from) = from => {
                 self.server.receive(io.now(), NodeId(from.0), message);
             }
             Packet::Request(request) => self.server.request(io.now(), request),
@@ -98,39 +102,6 @@ impl harness::Node<KvRaft> for Node {
     }
 }
 
-#[inline(never)]
-fn send(io: &mut Io<KvRaft>, messages: &mut Vec<(NodeId, Message)>) {
-    drain(messages, |(to, message)| {
-        announce(io, &message);
-        io.send(harness::NodeId(to.0), Packet::Raft(message));
-    });
-}
-
-#[cold]
-fn respond(io: &mut Io<KvRaft>, responses: &mut Vec<Response>) {
-    drain(responses, |response| io.send(ClientId(response.caller.client.0 as u8), Packet::Response(response)));
-}
-
-/// Returns whether one of them replaces the log's file.
-#[inline(never)]
-fn issue_all(io: &mut Io<KvRaft>, requests: &mut Vec<DiskRequest>) -> bool {
-    let mut replaces_log = false;
-    drain(requests, |request| {
-        replaces_log |= matches!(request, DiskRequest::Rename(_, File::Log));
-        issue(io, request);
-    });
-    replaces_log
-}
-
-/// A drain that has run to its end leaves nothing to tidy, and dropping it would cost as much as an item.
-#[inline(always)]
-fn drain<T>(items: &mut Vec<T>, mut take: impl FnMut(T)) {
-    for item in &mut *ManuallyDrop::new(items.drain(..)) {
-        take(item);
-    }
-}
-
-#[inline(always)]
 fn announce(io: &mut Io<KvRaft>, message: &Message) {
     match message.body {
         Body::ChunkReceived(_) => io.announce(CHUNK),

@@ -1,15 +1,15 @@
 //! What the Raft oracle sees of a node: fields, read through accessors, and none of kvraft's own conclusions.
 
-use harness::raft::{Entry, Index, Position, Promise, RaftNode, Status};
+use harness::raft::{Entry, Index, Position, Promise, RaftNode, Status, TakesEffect};
 use harness::{Membership, NodeId, NodeSet, fingerprint};
-use kvraft::raft::{Body, Message, Poll};
-use kvraft::storage::Ticket;
+use kvraft::raft::{Body, Message, Payload, Poll};
 
-use crate::node::{Node, TICKETS};
-use crate::{Packet, hashing};
+use crate::Packet;
+use crate::node::Node;
 
 impl RaftNode<Packet> for Node {
-    #[inline]
+    const CONFIGURATIONS: Option<TakesEffect> = Some(TakesEffect::OnAppend);
+
     fn status(&self) -> Status {
         let raft = self.server.raft();
         let position = |kvraft::Position { term, index }| Position { term, index };
@@ -24,23 +24,24 @@ impl RaftNode<Packet> for Node {
         }
     }
 
-    #[inline]
     fn entry(&self, index: Index) -> Entry {
         let entry = &self.server.raft().log().after(index - 1)[0];
-        Entry { term: entry.term, payload: hashing::of_payload(&entry.payload) }
+        Entry { term: entry.term, payload: fingerprint(&entry.payload) }
     }
 
-    #[inline]
+    fn configuration(&self, index: Index, _: Membership) -> Option<Membership> {
+        let Payload::Membership(logged) = &self.server.raft().log().after(index - 1)[0].payload else { return None };
+        Some(membership(logged))
+    }
+
     fn membership(&self) -> Membership {
-        let &kvraft::raft::Membership { voters, outgoing, learners } = self.server.raft().log().membership();
-        Membership { voters: nodes(voters), outgoing: nodes(outgoing), learners: nodes(learners) }
+        membership(self.server.raft().log().membership())
     }
 
     fn state(&self) -> u64 {
         fingerprint(&(self.server.store(), self.server.raft().log().membership_at(self.server.applied())))
     }
 
-    #[inline]
     fn promise(packet: &Packet) -> Option<Promise> {
         let Packet::Raft(Message { term, body }) = packet else { return None };
         match body {
@@ -50,14 +51,13 @@ impl RaftNode<Packet> for Node {
             _ => None,
         }
     }
+}
 
-    #[inline]
-    fn syncs_log(ticket: u64) -> bool {
-        matches!(TICKETS[ticket as usize], Ticket::Start | Ticket::Log)
-    }
+fn membership(&kvraft::raft::Membership { voters, outgoing, learners }: &kvraft::raft::Membership) -> Membership {
+    Membership { voters: nodes(voters), outgoing: nodes(outgoing), learners: nodes(learners) }
 }
 
 /// A node that reads garbage from its disk may believe in nodes that do not exist.
 fn nodes(nodes: kvraft::NodeSet) -> NodeSet {
-    (0..NodeId::LIMIT).filter(|&id| nodes.contains(kvraft::NodeId(id))).map(NodeId).collect()
+    nodes.iter().map(|node| NodeId(node.0)).filter(|node| node.0 < NodeId::LIMIT).collect()
 }

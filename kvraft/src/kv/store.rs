@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::sessions::Sessions;
-use super::{Action, Change, Command, Output, SessionId, Value};
-use crate::storage::{self, Corruption};
+use super::{Action, Change, Command, Key, Output, SessionId, Value};
+use crate::storage::Corruption;
 use crate::{Answer, Index, Micros};
 
 /// Everything that applying the log builds. It depends on the commands alone, so all replicas hold the same.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Store {
-    values: BTreeMap<String, String>,
+    values: BTreeMap<Key, String>,
     sessions: Sessions,
 }
 
@@ -33,7 +33,6 @@ impl Store {
     }
 
     /// Applies the command at `index`. There is no answer to a change that its client has moved on from.
-    #[inline]
     pub(crate) fn apply(&mut self, index: Index, command: &Command) -> Option<Answer> {
         self.sessions.advance(command.elapsed);
         match &command.action {
@@ -45,7 +44,6 @@ impl Store {
         }
     }
 
-    #[inline]
     fn change_once(&mut self, id: SessionId, sequence: u64, change: &Change) -> Option<Answer> {
         let Some(session) = self.sessions.resume(id) else {
             return Some(Answer::Expired);
@@ -59,9 +57,7 @@ impl Store {
 
     /// The bytes that a snapshot holds.
     pub(crate) fn save(&self) -> Vec<u8> {
-        let mut bytes = Vec::with_capacity(512);
-        storage::encode(&mut bytes, self);
-        bytes
+        postcard::to_stdvec(self).expect("what is stored has a known length")
     }
 
     pub(crate) fn restore(bytes: &[u8]) -> Result<Self, Corruption> {
@@ -69,21 +65,20 @@ impl Store {
     }
 }
 
-#[inline(always)]
-fn execute(values: &mut BTreeMap<String, String>, change: &Change) -> Output {
+fn execute(values: &mut BTreeMap<Key, String>, change: &Change) -> Output {
     match change {
         Change::Put(key, value) => {
-            edit(values, key, |text| value.as_str().clone_into(text));
+            values.insert(key.clone(), value.as_str().into());
             Output::Changed
         }
         Change::Append(key, suffix) => {
-            edit(values, key, |text| text.push_str(suffix));
+            values.entry(key.clone()).or_default().push_str(suffix);
             Output::Changed
         }
         Change::Cas { key, expected, new } => {
             let swapped = values.get(key.as_str()).map(String::as_str) == expected.as_deref();
             if swapped {
-                edit(values, key, |text| new.as_str().clone_into(text));
+                values.insert(key.clone(), new.as_str().into());
             }
             Output::Swapped(swapped)
         }
@@ -91,14 +86,5 @@ fn execute(values: &mut BTreeMap<String, String>, change: &Change) -> Output {
             values.remove(key.as_str());
             Output::Changed
         }
-    }
-}
-
-/// Changes a value in place. An absent one begins empty.
-#[inline(always)]
-fn edit(values: &mut BTreeMap<String, String>, key: &str, change: impl FnOnce(&mut String)) {
-    match values.get_mut(key) {
-        Some(text) => change(text),
-        None => change(values.entry(key.to_owned()).or_default()),
     }
 }

@@ -7,7 +7,6 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
 use super::{Body, Entry, Log, Message, Read, Snapshot};
-use crate::hint::push_in_place;
 use crate::storage::{Ballot, Recovered, Storage};
 use crate::{Index, Micros, NodeId, Settings, Term};
 
@@ -76,7 +75,6 @@ impl Core {
         core
     }
 
-    #[cold]
     pub fn set_ballot(&mut self, term: Term, vote: Option<NodeId>) {
         (self.term, self.vote) = (term, vote);
         self.storage.ballot.save(Ballot { term, vote });
@@ -88,7 +86,6 @@ impl Core {
 
     /// Campaigns again soon, in the term just learned. After a whole timeout that one may be outdated as well, for
     /// ever, if a removed node with a faster clock keeps raising the voters' terms.
-    #[cold]
     pub fn hurry_election(&mut self) {
         self.election_deadline = self.loyal_until.max(self.now + self.jitter(self.settings.heartbeat_interval));
     }
@@ -97,27 +94,23 @@ impl Core {
         ((u128::from(self.random.next_u64()) * u128::from(most)) >> 64) as Micros
     }
 
-    #[inline(always)]
     pub fn send(&mut self, to: NodeId, body: Body) {
         self.post(to, Message { term: self.term, body });
     }
 
     /// Every message implies the sender's term and vote, so none leaves before a crash would keep them.
-    #[inline(always)]
     pub fn post(&mut self, to: NodeId, message: Message) {
         let queue = if self.storage.is_ballot_durable() { &mut self.outbox } else { &mut self.held };
-        push_in_place(queue, (to, message));
+        queue.push((to, message));
     }
 
-    #[inline]
     pub fn release_held(&mut self) {
-        if !self.held.is_empty() && self.storage.is_ballot_durable() {
+        if self.storage.is_ballot_durable() {
             self.outbox.append(&mut self.held);
         }
     }
 
     /// Puts a leader's `entries` after `prev`. What is already there stays: the append may be an old, shorter one.
-    #[inline]
     pub fn merge(&mut self, prev: Index, entries: &[Entry]) {
         for (index, entry) in (prev + 1..).zip(entries) {
             if index <= self.log.base().index {
@@ -135,14 +128,12 @@ impl Core {
         }
     }
 
-    #[cold]
     fn truncate(&mut self, index: Index) {
         self.log.truncate(index);
         self.storage.log.truncated(index);
     }
 
     /// Builds on a snapshot that has reached the disk. Only now may the entries that it covers go.
-    #[cold]
     pub fn adopt_snapshot(&mut self, snapshot: Arc<Snapshot>) {
         if self.log.contains(snapshot.last) {
             let trailing = self.settings.snapshots.map_or(0, |snapshots| snapshots.trailing_entries);

@@ -21,7 +21,6 @@ pub(super) struct Follower {
 }
 
 impl Follower {
-    #[inline(always)]
     pub fn on_append(&mut self, core: &mut Core, leader: NodeId, append: &Append) {
         let &Append { prev, ref entries, commit, beat } = append;
         self.hear(core, leader, beat);
@@ -39,7 +38,6 @@ impl Follower {
         }
     }
 
-    #[cold]
     pub fn on_chunk(&mut self, core: &mut Core, leader: NodeId, chunk: &Chunk) {
         self.hear(core, leader, chunk.beat);
         if core.log.contains(chunk.last) {
@@ -65,7 +63,6 @@ impl Follower {
         self.verified = self.verified.max(index);
     }
 
-    #[inline]
     pub fn on_synced(&mut self, core: &mut Core) {
         if self.held(core) > self.acknowledged {
             self.acknowledge(core);

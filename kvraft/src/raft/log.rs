@@ -5,7 +5,6 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::Membership;
-use crate::hint::{push_in_place, rarely};
 use crate::kv::Command;
 use crate::{Index, Position, Term};
 
@@ -49,8 +48,6 @@ struct Epoch {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Log {
     base: Position,
-    /// That of the last entry, or else the base.
-    last: Position,
     entries: Vec<Entry>,
     /// The configuration at the base, then one for each membership entry. Never empty.
     epochs: Vec<Epoch>,
@@ -59,44 +56,34 @@ pub struct Log {
 impl Log {
     /// An empty log that continues from `base`.
     pub(crate) fn new(base: Position, membership: Membership) -> Self {
-        Self {
-            base,
-            last: base,
-            entries: Vec::with_capacity(128),
-            epochs: vec![Epoch { since: base.index, membership }],
-        }
+        Self { base, entries: Vec::new(), epochs: vec![Epoch { since: base.index, membership }] }
     }
 
     /// The position just before the first entry. Everything up to it is committed.
-    #[inline]
     pub fn base(&self) -> Position {
         self.base
     }
 
     /// The position of the last entry.
-    #[inline]
     pub fn last(&self) -> Position {
-        self.last
+        let term = self.entries.last().map_or(self.base.term, |entry| entry.term);
+        Position { term, index: self.base.index + self.entries.len() as u64 }
     }
 
     /// The entries after `index`, which must not be below the base.
-    #[inline]
     pub fn after(&self, index: Index) -> &[Entry] {
         self.entries.get((index - self.base.index) as usize..).unwrap_or_default()
     }
 
     /// The term of the entry at `index`, if it is known.
-    #[inline]
     pub fn term_at(&self, index: Index) -> Option<Term> {
         if index <= self.base.index {
-            rarely();
             return (index == self.base.index).then_some(self.base.term);
         }
         self.entries.get((index - self.base.index - 1) as usize).map(|entry| entry.term)
     }
 
     /// Whether this log agrees with a leader's up to `position` (§5.3). What is compacted is committed, so it does.
-    #[inline]
     pub(crate) fn contains(&self, position: Position) -> bool {
         position.index < self.base.index || self.term_at(position.index) == Some(position.term)
     }
@@ -111,13 +98,11 @@ impl Log {
     }
 
     /// The configuration in force.
-    #[inline]
     pub fn membership(&self) -> &Membership {
         &self.latest_epoch().membership
     }
 
     /// The index from which [`Self::membership`] is in force.
-    #[inline]
     pub(super) fn membership_index(&self) -> Index {
         self.latest_epoch().since
     }
@@ -127,21 +112,16 @@ impl Log {
         &self.epochs[self.epoch_at(index)].membership
     }
 
-    #[inline(always)]
     pub(crate) fn push(&mut self, entry: Entry) {
-        self.last = Position { term: entry.term, index: self.last.index + 1 };
-        push_in_place(&mut self.entries, entry);
-        if let Some(Entry { payload: Payload::Membership(membership), .. }) = self.entries.last() {
-            rarely();
-            self.epochs.push(Epoch { since: self.last.index, membership: **membership });
+        if let Payload::Membership(membership) = &entry.payload {
+            self.epochs.push(Epoch { since: self.last().index + 1, membership: **membership });
         }
+        self.entries.push(entry);
     }
 
     /// Drops the entries after `index`, and the configurations that they brought.
     pub(crate) fn truncate(&mut self, index: Index) {
         self.entries.truncate((index - self.base.index) as usize);
-        let term = self.entries.last().map_or(self.base.term, |entry| entry.term);
-        self.last = Position { term, index: self.base.index + self.entries.len() as u64 };
         self.epochs.truncate(self.epoch_at(index) + 1);
     }
 
@@ -156,7 +136,6 @@ impl Log {
         true
     }
 
-    #[inline]
     fn latest_epoch(&self) -> &Epoch {
         &self.epochs[self.epochs.len() - 1]
     }

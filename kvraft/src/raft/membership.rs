@@ -1,10 +1,11 @@
 //! Who belongs to the cluster, and what counts as a quorum (§6).
 
+use std::cmp::Reverse;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{NodeId, NodeSet};
+use crate::{Index, NodeId, NodeSet};
 
 /// A configuration. While voters change it is joint: every decision needs a majority of the old and of the new.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -34,13 +35,11 @@ impl Membership {
     }
 
     /// Whether a change of voters is under way.
-    #[inline]
     pub fn is_joint(&self) -> bool {
         !self.outgoing.is_empty()
     }
 
     /// Whether `node` has a say.
-    #[inline]
     pub fn is_voter(&self, node: NodeId) -> bool {
         self.voters.contains(node) || self.outgoing.contains(node)
     }
@@ -51,13 +50,23 @@ impl Membership {
     }
 
     /// Whether `nodes` can decide for the cluster.
-    #[inline]
     pub(super) fn is_quorum(&self, nodes: NodeSet) -> bool {
         is_majority(self.voters, nodes) && (!self.is_joint() || is_majority(self.outgoing, nodes))
     }
+
+    /// The highest index that a quorum has reached, if each node has reached what `held` says.
+    pub(super) fn quorum_index(&self, held: impl Fn(NodeId) -> Index) -> Index {
+        let index = majority_index(self.voters, &held);
+        if self.is_joint() { index.min(majority_index(self.outgoing, &held)) } else { index }
+    }
 }
 
-#[inline]
+fn majority_index(voters: NodeSet, held: impl Fn(NodeId) -> Index) -> Index {
+    let mut indexes: Vec<Index> = voters.iter().map(held).collect();
+    indexes.sort_by_key(|&index| Reverse(index));
+    indexes.get(indexes.len() / 2).copied().unwrap_or(0)
+}
+
 fn is_majority(voters: NodeSet, nodes: NodeSet) -> bool {
     voters.intersection(nodes).len() > voters.len() / 2
 }

@@ -29,7 +29,6 @@ pub(crate) use self::log::Snapshot;
 pub use self::log::{Entry, Log, Payload};
 pub use self::membership::Membership;
 pub use self::message::{Append, Batch, Beat, Body, Chunk, Message, Poll, Read, Receipt, Rejection, Vote, VoteRequest};
-use crate::hint::rarely;
 use crate::kv::Command;
 use crate::storage::{DiskRequest, Recovered, Ticket};
 use crate::{Index, Micros, NodeId, NodeSet, Position, Settings, Term};
@@ -67,19 +66,16 @@ pub struct Raft {
 
 impl Raft {
     /// The current term.
-    #[inline]
     pub fn term(&self) -> Term {
         self.core.term
     }
 
     /// Whom this node voted for in the current term.
-    #[inline]
     pub fn vote(&self) -> Option<NodeId> {
         self.core.vote
     }
 
     /// The current term, if this node leads it.
-    #[inline]
     pub fn leading(&self) -> Option<Term> {
         matches!(self.role, Role::Leader(_)).then_some(self.core.term)
     }
@@ -105,13 +101,11 @@ impl Raft {
     }
 
     /// The log.
-    #[inline]
     pub fn log(&self) -> &Log {
         &self.core.log
     }
 
     /// The last index known to be committed.
-    #[inline]
     pub fn commit(&self) -> Index {
         self.core.commit
     }
@@ -120,12 +114,10 @@ impl Raft {
         Self { core: Core::new(id, settings, recovered, now, seed), role: Role::Follower(Follower::default()) }
     }
 
-    #[inline]
     pub(crate) fn settings(&self) -> &Settings {
         &self.core.settings
     }
 
-    #[inline]
     pub(crate) fn deadline(&self) -> Micros {
         match &self.role {
             Role::Leader(leader) => leader.next_heartbeat,
@@ -153,7 +145,6 @@ impl Raft {
             return;
         }
         if term < self.core.term {
-            rarely();
             if matches!(body, Body::RequestVote(_) | Body::Append(_) | Body::Chunk(_)) {
                 self.core.send(from, Body::Outdated);
             }
@@ -242,17 +233,11 @@ impl Raft {
         leader.read(core, read, core.id)
     }
 
-    #[inline(always)]
     pub(crate) fn next_read(&mut self, applied: Index) -> Option<Read> {
-        if self.core.confirmed_reads.is_empty() {
-            return None;
-        }
-        rarely();
         self.core.confirmed_reads.pop_front_if(|confirmed| confirmed.index <= applied).map(|confirmed| confirmed.read)
     }
 
     /// Up to `limit` committed entries after `applied`.
-    #[inline]
     pub(crate) fn committed_after(&self, applied: Index, limit: usize) -> &[Entry] {
         let entries = self.core.log.after(applied);
         let committed = self.core.commit.saturating_sub(applied) as usize;
@@ -278,7 +263,6 @@ impl Raft {
     }
 
     /// Begins the disk writes that are due, and returns the messages and disk requests for the host.
-    #[inline]
     pub(crate) fn flush(&mut self) -> (&mut Vec<(NodeId, Message)>, &mut Vec<DiskRequest>) {
         (&mut self.core.outbox, self.core.storage.flush(&self.core.log))
     }
@@ -291,12 +275,10 @@ impl Raft {
         }
     }
 
-    #[inline]
     fn knows_live_leader(&self) -> bool {
         self.leading().is_some() || self.core.now < self.core.loyal_until
     }
 
-    #[cold]
     fn campaign(&mut self, poll: Poll) {
         if self.core.may_campaign() {
             self.role = Role::Candidate(Candidate::begin(&mut self.core, poll));
@@ -308,7 +290,6 @@ impl Raft {
     }
 
     /// Moves on if a poll is won, or if the leader's removal is committed.
-    #[inline(always)]
     fn review_role(&mut self) {
         match &self.role {
             Role::Candidate(candidate) if candidate.has_won(&self.core) => match candidate.poll {
@@ -321,7 +302,6 @@ impl Raft {
     }
 
     /// A running election timer runs on: a new term is no sign of a leader, and must not hold back a node that can win.
-    #[cold]
     fn become_follower(&mut self) {
         if self.leading().is_some() {
             self.core.reset_election_timer();

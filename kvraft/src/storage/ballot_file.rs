@@ -49,23 +49,20 @@ impl BallotFile {
         self.unwritten = ballot != self.written.ballot;
     }
 
-    #[inline]
     pub(super) fn is_durable(&self) -> bool {
         !self.syncing && !self.unwritten
     }
 
-    #[inline]
     pub(super) fn flush(&mut self, disk: &mut Vec<DiskRequest>) {
         if self.unwritten && !self.syncing {
             self.write(disk);
         }
     }
 
-    #[cold]
     fn write(&mut self, disk: &mut Vec<DiskRequest>) {
         self.written = Slot { generation: self.written.generation + 1, ballot: self.wanted };
         (self.syncing, self.unwritten) = (true, false);
-        let mut bytes = Vec::with_capacity(32);
+        let mut bytes = Vec::new();
         record::write(&mut bytes, &self.written);
         let slot = self.written.generation % 2;
         disk.push(DiskRequest::Write(File::Ballot, slot as usize * SLOT_SIZE, bytes));

@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 
 use super::disk::Replacement;
 use super::{Corruption, DiskRequest, File, Ticket, record};
-use crate::hint::push_in_place;
 use crate::raft::{Entry, Log, Membership};
 use crate::{Index, Position};
 
@@ -66,7 +65,6 @@ impl LogFile {
         self.length
     }
 
-    #[inline]
     pub fn durable(&self) -> Index {
         self.durable
     }
@@ -88,7 +86,6 @@ impl LogFile {
         self.outdated = true;
     }
 
-    #[inline]
     pub(super) fn flush(&mut self, log: &Log, disk: &mut Vec<DiskRequest>) {
         if !matches!(self.activity, Activity::Idle) {
             return;
@@ -111,19 +108,18 @@ impl LogFile {
     }
 
     fn append(&mut self, log: &Log, disk: &mut Vec<DiskRequest>) {
-        let mut bytes = Vec::with_capacity(80);
+        let mut bytes = Vec::with_capacity(128);
         write_entries(&mut bytes, log, self.written);
         let offset = self.length;
         self.length += bytes.len();
         self.written = log.last().index;
         self.activity = Activity::Appending;
-        push_in_place(disk, DiskRequest::Write(File::Log, offset, bytes));
-        push_in_place(disk, DiskRequest::Sync(File::Log, Ticket::Log));
+        disk.push(DiskRequest::Write(File::Log, offset, bytes));
+        disk.push(DiskRequest::Sync(File::Log, Ticket::Log));
     }
 
-    #[cold]
     fn rewrite(&mut self, log: &Log, disk: &mut Vec<DiskRequest>) {
-        let mut bytes = Vec::with_capacity(512);
+        let mut bytes = Vec::new();
         record::write(&mut bytes, &Record::Base(log.base()));
         write_entries(&mut bytes, log, log.base().index);
         self.length = bytes.len();
@@ -133,7 +129,6 @@ impl LogFile {
     }
 }
 
-#[inline(always)]
 fn write_entries(bytes: &mut Vec<u8>, log: &Log, after: Index) {
     for (index, entry) in (after + 1..).zip(log.after(after)) {
         record::write(bytes, &Record::Entry(index, Cow::Borrowed(entry)));

@@ -17,11 +17,9 @@ pub(crate) use self::ballot_file::Ballot;
 use self::ballot_file::BallotFile;
 pub use self::disk::{DiskRequest, File, ForeignFile, Ticket};
 use self::log_file::LogFile;
-pub(crate) use self::record::encode;
 pub use self::recovery::Corruption;
 pub(crate) use self::recovery::{Recovered, recover};
 use self::snapshot_files::SnapshotFiles;
-use crate::hint::rarely;
 use crate::raft::{Log, Snapshot};
 
 #[derive(Debug)]
@@ -36,24 +34,18 @@ pub(crate) struct Storage {
 
 impl Storage {
     /// Whether all that recovery read is durable.
-    #[inline]
     pub fn has_started(&self) -> bool {
         self.starting == 0
     }
 
-    #[inline]
     pub fn is_ballot_durable(&self) -> bool {
         self.has_started() && self.ballot.is_durable()
     }
 
     /// Begins the writes that are due, and returns the requests for the host.
-    #[inline]
     pub fn flush(&mut self, log: &Log) -> &mut Vec<DiskRequest> {
-        if !self.ballot.is_durable() {
-            rarely();
-            if self.has_started() {
-                self.ballot.flush(&mut self.requests);
-            }
+        if self.has_started() {
+            self.ballot.flush(&mut self.requests);
         }
         // The term goes first. A node that recovered a term's entries without the term would obey an older leader.
         if self.is_ballot_durable() {
@@ -64,7 +56,6 @@ impl Storage {
     }
 
     /// Returns the snapshot that this sync has made durable, if any.
-    #[inline]
     pub fn synced(&mut self, ticket: Ticket) -> Option<Arc<Snapshot>> {
         match ticket {
             Ticket::Start => self.starting = self.starting.saturating_sub(1),

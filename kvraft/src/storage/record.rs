@@ -2,7 +2,6 @@
 //!
 //! Integers are little-endian, the value is in postcard's format, and the CRC-32 covers all that follows it.
 
-use postcard::ser_flavors::Flavor;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -12,52 +11,18 @@ const VERSION: u8 = 1;
 const HEADER: usize = 8;
 
 /// Adds a record to `bytes`.
-#[inline(always)]
 pub(super) fn write(bytes: &mut Vec<u8>, value: &impl Serialize) {
     let start = bytes.len();
     bytes.extend([0; HEADER]);
     bytes.push(VERSION);
-    encode(bytes, value);
+    postcard::to_io(value, &mut *bytes).expect("what is stored has a known length");
     let length = u32::try_from(bytes.len() - start - HEADER).expect("a record is below 4 GiB");
     bytes[start + 4..start + HEADER].copy_from_slice(&length.to_le_bytes());
     let checksum = crc32fast::hash(&bytes[start + 4..]);
     bytes[start..start + 4].copy_from_slice(&checksum.to_le_bytes());
 }
 
-/// Adds `value` to `bytes`, with no frame.
-pub(crate) fn encode(bytes: &mut Vec<u8>, value: &impl Serialize) {
-    postcard::serialize_with_flavor(value, Appender(bytes)).expect("what is stored has a known length");
-}
-
-/// Postcard's own outputs call `memcpy` for each number, though most numbers take a byte or two.
-struct Appender<'a>(&'a mut Vec<u8>);
-
-impl Flavor for Appender<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
-        self.0.extend([byte]);
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
-        match *bytes {
-            [only] => self.0.extend([only]),
-            [first, second] => self.0.extend([first, second]),
-            _ => self.0.extend_from_slice(bytes),
-        }
-        Ok(())
-    }
-
-    fn finalize(self) -> postcard::Result<()> {
-        Ok(())
-    }
-}
-
 /// Reads the record at `offset` and moves past it. Returns `None` if it is missing or torn.
-#[inline(always)]
 pub(super) fn read<T: DeserializeOwned>(file: File, bytes: &[u8], offset: &mut usize) -> Result<Option<T>, Corruption> {
     let Some((&version, value)) = bytes.get(*offset..).and_then(unframe).and_then(<[u8]>::split_first) else {
         return Ok(None);
@@ -70,7 +35,6 @@ pub(super) fn read<T: DeserializeOwned>(file: File, bytes: &[u8], offset: &mut u
     Ok(Some(decoded))
 }
 
-#[inline(always)]
 fn unframe(bytes: &[u8]) -> Option<&[u8]> {
     let (checksum, covered) = bytes.split_first_chunk::<4>()?;
     let (length, rest) = covered.split_first_chunk::<4>()?;
@@ -98,13 +62,6 @@ mod tests {
             let mut offset = 0;
             let read_back: Vec<Sample> = std::iter::from_fn(|| read(File::Log, &bytes, &mut offset).unwrap()).collect();
             prop_assert_eq!((read_back, offset), (samples, bytes.len()));
-        }
-
-        #[test]
-        fn values_are_in_postcards_format(sample: Sample) {
-            let mut bytes = Vec::new();
-            encode(&mut bytes, &sample);
-            prop_assert_eq!(bytes, postcard::to_stdvec(&sample).unwrap());
         }
 
         #[test]

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use super::disk::Replacement;
 use super::{Corruption, DiskRequest, File, Ticket, record};
 use crate::Index;
-use crate::hint::rarely;
 use crate::raft::Snapshot;
 
 #[derive(Debug)]
@@ -15,9 +14,8 @@ struct Saving {
 }
 
 impl Saving {
-    #[cold]
     fn begin(snapshot: Arc<Snapshot>, disk: &mut Vec<DiskRequest>) -> Self {
-        let mut bytes = Vec::with_capacity(snapshot.state.len() + 64);
+        let mut bytes = Vec::new();
         record::write(&mut bytes, &snapshot);
         let target = File::Snapshot(snapshot.last.index);
         Self { snapshot, replacement: Replacement::begin(File::SnapshotDraft, target, Ticket::Snapshot, bytes, disk) }
@@ -61,12 +59,7 @@ impl SnapshotFiles {
         self.waiting = Some(snapshot);
     }
 
-    #[inline]
     pub(super) fn flush(&mut self, disk: &mut Vec<DiskRequest>) {
-        if self.waiting.is_none() {
-            return;
-        }
-        rarely();
         if let Some(snapshot) = self.waiting.take_if(|_| self.saving.is_none()) {
             self.saving = Some(Saving::begin(snapshot, disk));
         }

@@ -13,7 +13,7 @@ use self::reads::PendingRead;
 use super::core::Core;
 use super::{Beat, Entry, Payload, Receipt, Refusal, Rejection};
 use crate::kv::Command;
-use crate::{Index, Micros, NodeId, NodeSet};
+use crate::{Index, Micros, NodeId};
 
 /// The most entries that may wait for commitment. Beyond it clients are told to retry.
 const MAX_UNCOMMITTED: u64 = 4096;
@@ -35,7 +35,6 @@ pub(super) struct Leader {
 }
 
 impl Leader {
-    #[cold]
     pub fn begin(core: &mut Core) -> Self {
         let mut leader = Self {
             peers: Vec::new(),
@@ -62,7 +61,7 @@ impl Leader {
     /// Returns whether this node may go on leading.
     pub fn tick(&mut self, core: &mut Core) -> bool {
         if core.now >= self.next_quorum_check {
-            if core.settings.check_quorum && !self.has_quorum(core, true, |peer| peer.active) {
+            if core.settings.check_quorum && !self.has_quorum(core, |peer| peer.active) {
                 return false;
             }
             self.peers.iter_mut().for_each(|peer| peer.active = false);
@@ -75,7 +74,6 @@ impl Leader {
         true
     }
 
-    #[inline(always)]
     pub fn on_appended(&mut self, core: &mut Core, from: NodeId, index: Index, echo: Beat) {
         let beat = self.beat(core);
         let Some(peer) = self.hear(from, echo) else { return };
@@ -146,27 +144,19 @@ impl Leader {
         }
     }
 
-    /// Whether the peers that pass `test` are a quorum, with the leader if it passes too.
-    #[inline]
-    fn has_quorum(&self, core: &Core, passes_too: bool, test: impl Fn(&Peer) -> bool) -> bool {
-        let passed = self.peers.iter().fold(NodeSet::EMPTY, |nodes, peer| nodes.with(peer.id, test(peer)));
-        core.log.membership().is_quorum(passed.with(core.id, passes_too))
+    /// Whether the leader and the peers that pass `test` are a quorum.
+    fn has_quorum(&self, core: &Core, test: impl Fn(&Peer) -> bool) -> bool {
+        let passed = self.peers.iter().filter(|peer| test(peer)).map(|peer| peer.id);
+        core.log.membership().is_quorum(passed.chain([core.id]).collect())
     }
 
-    /// The highest index past the commit index that a quorum holds on disk, or else the commit index.
+    /// The highest index that a quorum holds on disk.
     fn quorum_index(&self, core: &Core) -> Index {
         let own = core.storage.log.durable();
-        let is_held = |index| self.has_quorum(core, own >= index, |peer| peer.matched >= index);
-        let (mut held, mut unheld) = (core.commit, Index::MAX);
-        for index in self.peers.iter().map(|peer| peer.matched).chain([own]) {
-            if held < index && index < unheld {
-                *if is_held(index) { &mut held } else { &mut unheld } = index;
-            }
-        }
-        held
+        let held = |node| if node == core.id { own } else { self.peer(node).map_or(0, |peer| peer.matched) };
+        core.log.membership().quorum_index(held)
     }
 
-    #[cold]
     fn track_members(&mut self, core: &Core) {
         let members = core.log.membership().members();
         self.peers.retain(|peer| members.contains(peer.id));

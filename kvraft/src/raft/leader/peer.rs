@@ -41,13 +41,10 @@ impl Peer {
 
     pub fn hear(&mut self, beat: Beat) {
         self.active = true;
-        if self.echo.is_none_or(|echo| beat > echo) {
-            self.echo = Some(beat);
-        }
+        self.echo = self.echo.max(Some(beat));
     }
 
     /// Sends what the flow allows.
-    #[inline]
     pub fn replicate(&mut self, core: &mut Core, beat: Beat) {
         match self.flow {
             Flow::Probe { sent: false } => {
@@ -124,18 +121,12 @@ impl Peer {
             self.begin_install(core, beat);
             return None;
         };
-        let waiting = core.log.after(index);
-        let entries = match &waiting[..waiting.len().min(limit)] {
-            [] => Batch::new(),
-            [entry] => Batch::from_buf([entry.clone()]),
-            several => Batch::from_vec(several.to_vec()),
-        };
+        let entries: Batch = core.log.after(index).iter().take(limit).cloned().collect();
         let count = entries.len() as u64;
         core.send(self.id, Body::Append(Append { prev: Position { term, index }, entries, commit: core.commit, beat }));
         Some(count)
     }
 
-    #[cold]
     fn begin_install(&mut self, core: &mut Core, beat: Beat) {
         if let Some(snapshot) = core.snapshot.clone() {
             self.flow = Flow::Install { snapshot, offset: 0 };
@@ -143,7 +134,6 @@ impl Peer {
         }
     }
 
-    #[cold]
     fn send_chunk(&self, core: &mut Core, beat: Beat) {
         if let Flow::Install { snapshot, offset } = &self.flow {
             let rest = &snapshot.state[*offset..];

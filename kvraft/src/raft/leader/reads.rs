@@ -27,18 +27,13 @@ impl Leader {
         Ok(())
     }
 
-    #[inline]
+    /// Confirms the reads whose round a quorum has answered, and begins one round for all the rest.
     pub(super) fn release_reads(&mut self, core: &mut Core) {
         if self.reads.is_empty() || !self.has_committed_in_term(core) {
             return;
         }
-        self.confirm_answered(core);
-    }
-
-    /// Confirms the reads whose round a quorum has answered, and begins one round for all the rest.
-    fn confirm_answered(&mut self, core: &mut Core) {
         while let Some(&PendingRead { round, .. }) = self.reads.front()
-            && self.has_quorum(core, true, |peer| peer.echo.is_some_and(|beat| beat.round >= round))
+            && self.has_quorum(core, |peer| peer.echo.is_some_and(|beat| beat.round >= round))
             && let Some(pending) = self.reads.pop_front()
         {
             confirm(core, pending.read, pending.server);
@@ -52,7 +47,7 @@ impl Leader {
     fn holds_lease(&self, core: &Core) -> bool {
         let Some(duration) = core.settings.lease_duration() else { return false };
         let is_loyal = |peer: &Peer| peer.echo.is_some_and(|beat| core.now < beat.sent_at + duration);
-        !self.lease_forfeited && self.has_quorum(core, true, is_loyal)
+        !self.lease_forfeited && self.has_quorum(core, is_loyal)
     }
 }
 

@@ -1,0 +1,34 @@
+//! The `jsonl` protocol: a hello, then one result for each request.
+
+use std::io::{self, BufRead};
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::options::Options;
+use super::output::{Error, Report, print_line};
+use crate::kernel::property::Violation;
+use crate::kernel::simulator::Simulator;
+
+#[derive(Deserialize)]
+struct Request {
+    seed: u64,
+}
+
+pub(super) fn serve(simulator: &Simulator, options: &Options) -> Result<(), Error> {
+    let (space, search) = (&simulator.space, options.search(simulator)?);
+    let is_ignored = |name| space.ignored.contains(&name) || options.ignore.iter().any(|ignored| ignored == name);
+    let properties: Vec<_> = space.properties.iter().filter(|property| !is_ignored(property.name)).collect();
+    print_line(&json!({ "protocol": 1, "properties": properties }))?;
+    for (line, text) in (1..).zip(io::stdin().lock().lines()) {
+        let text = text?;
+        if text.trim().is_empty() {
+            continue;
+        }
+        let Request { seed } = serde_json::from_str(&text).map_err(|cause| Error::Request { line, cause })?;
+        // If this line cannot be written, neither can the result, and that is reported.
+        let mut alert = |violation: &Violation| _ = print_line(&json!({ "seed": seed, "violation": violation }));
+        print_line(&Report::new(seed, &simulator.play(&search.plan(seed)?, false, &mut alert)))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,8 @@
+//! The running nodes: feeding them, carrying out what they ask for, and breaking them.
+
+mod effects;
+mod faults;
+mod nodes;
+mod state;
+
+pub use self::state::Cluster;

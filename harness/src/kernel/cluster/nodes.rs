@@ -1,0 +1,174 @@
+//! The nodes: starting them, feeding them, and stopping them.
+
+use super::state::Cluster;
+use crate::kernel::address::{Address, NodeId};
+use crate::kernel::counts::Counter;
+use crate::kernel::moment;
+use crate::kernel::oracle::{Event, Observer};
+use crate::kernel::property::{PROGRESS, RECOVERABILITY};
+use crate::kernel::protocol::{Io, Node, Protocol};
+use crate::kernel::time::Micros;
+use crate::kernel::trace::{DOWN, EventKind, SpanKind};
+use crate::kernel::world::{Due, Envelope, Input, Process, UNSET};
+
+/// The most pieces of background work in a row. The rest waits its turn in the queue.
+const WORK_AT_ONCE: usize = 64;
+
+/// A node that asks to run again at once runs a microsecond later. After this many of those it is taken to spin.
+const SPIN: Micros = 1000;
+
+impl<P: Protocol, O: Observer<P>> Cluster<'_, P, O> {
+    /// Has the node take a step for the workload, if it is up and not paused. `text` names the step in the trace.
+    pub fn prompt(&mut self, id: NodeId, text: &str, act: impl FnOnce(&mut P::Node, &mut Io<P>)) {
+        if self.node(id).is_some() && self.world.now >= self.world.hosts[id.index()].process.paused_until {
+            self.local_step(id, text, act);
+        }
+    }
+
+    pub(in crate::kernel) fn deliver(&mut self, id: NodeId, envelope: Envelope<P::Message>) {
+        if self.node(id).is_none() {
+            return self.world.lose(envelope);
+        }
+        if let Some(at) = self.world.resumption(id.into()) {
+            return self.world.queue.push(at, Due::Datagram(envelope));
+        }
+        self.world.deliver(&envelope);
+        let Envelope { route, sent_at, message } = envelope;
+        let syncs = self.world.hosts[id.index()].process.syncs;
+        self.step(id, |node, io| node.receive(io, route.from, *message));
+        let world = &mut self.world;
+        if matches!(route.from, Address::Node(_)) && world.now - sent_at > world.settings.network.latency.max {
+            world.moments.announce(moment::LATE, id);
+            if world.hosts[id.index()].process.syncs > syncs {
+                world.moments.announce(moment::LATE_SYNC, id);
+            }
+        }
+    }
+
+    pub(in crate::kernel) fn handle(&mut self, id: NodeId, life: u32, input: Input<P::File>) {
+        let world = &mut self.world;
+        if life != world.hosts[id.index()].life {
+            return;
+        }
+        if let Some(at) = world.resumption(id.into()) {
+            return world.schedule(at, id, input);
+        }
+        let (now, host) = (world.now, &mut world.hosts[id.index()]);
+        match input {
+            Input::Boot => self.boot(id),
+            Input::Alarm(queued) if host.process.queued_alarm != queued => {}
+            Input::Alarm(_) => {
+                host.process.queued_alarm = UNSET;
+                if host.process.alarm <= host.clock.read(now) {
+                    host.process.alarm = UNSET;
+                    self.own_step(id, "timer", |node, io| node.wake(io));
+                } else {
+                    world.queue_alarm(id);
+                }
+            }
+            Input::Synced { .. } if now < host.stalled_until => {
+                let at = host.stalled_until + host.disk.random.within(world.settings.hosts.fsync);
+                world.schedule(at, id, input);
+            }
+            Input::Synced { flush, file, ticket, begun_at } => {
+                let lying = world.settings.hosts.lying_fsync;
+                if lying > 0 && host.disk.random.chance(lying) {
+                    world.counters.add(Counter::LyingSync);
+                } else {
+                    host.disk.finish_sync(flush);
+                }
+                host.process.syncs -= 1;
+                world.record_span(id, SpanKind::Sync, begun_at, now);
+                self.observer.notice(id, Event::Synced { file, ticket });
+                self.local_step(id, "synced", |node, io| node.synced(io, ticket));
+            }
+            Input::Work => {
+                host.process.has_work = false;
+                self.own_step(id, "works", |node, io| node.work(io));
+            }
+        }
+    }
+
+    /// Ends the process, and starts another at `until`. A node that is down already can still lose power.
+    pub(super) fn crash(&mut self, id: NodeId, lost_power: bool, until: Micros) {
+        let world = &mut self.world;
+        let host = &mut world.hosts[id.index()];
+        host.life += 1;
+        host.process = Process::default();
+        if lost_power {
+            host.disk.lose_power(&mut world.counters);
+        }
+        world.schedule(until, id, Input::Boot);
+        self.observer.notice(id, Event::Crashed { lost_power });
+        if self.nodes[id.index()].take().is_some() {
+            world.record(Some(id.into()), EventKind::Step, "stops");
+            world.hang_up(id);
+            self.describe(id);
+        }
+    }
+
+    fn boot(&mut self, id: NodeId) {
+        let files = self.world.hosts[id.index()].disk.files();
+        let files: Vec<_> = files.iter().map(|(file, bytes)| (*file, &bytes[..])).collect();
+        self.world.record(Some(id.into()), EventKind::Step, "starts");
+        self.observer.notice(id, Event::Booting);
+        let protocol = self.protocol;
+        self.with_io(id, |node, io| match protocol.boot(io, &files) {
+            Ok(started) => *node = Some(started),
+            Err(cause) => io.violate(RECOVERABILITY, format_args!("{id} refuses to start: {cause}")),
+        });
+        self.step(id, |_, io| io.announce(moment::START));
+        self.world.connect(id);
+    }
+
+    /// A step that the node asked for. One that always asks for the next at once would use up the run's events.
+    fn own_step(&mut self, id: NodeId, text: &str, act: impl FnOnce(&mut P::Node, &mut Io<P>)) {
+        self.local_step(id, text, act);
+        if self.world.hosts[id.index()].process.runs_at(self.world.now) >= SPIN {
+            let detail = format_args!("{id} spins: {SPIN} times in a row, it asks to run again at once");
+            self.world.findings.violate(PROGRESS, detail);
+            self.is_stuck = true;
+        }
+    }
+
+    fn local_step(&mut self, id: NodeId, text: &str, act: impl FnOnce(&mut P::Node, &mut Io<P>)) {
+        self.world.record(Some(id.into()), EventKind::Step, text);
+        self.step(id, act);
+    }
+
+    /// Also runs any background work that has no lag.
+    fn step(&mut self, id: NodeId, act: impl FnOnce(&mut P::Node, &mut Io<P>)) {
+        self.observed(id, act);
+        let mut rounds = 0;
+        while self.world.settings.hosts.work_lag == 0 && self.world.hosts[id.index()].process.has_work {
+            if rounds == WORK_AT_ONCE {
+                self.world.schedule(self.world.now + 1, id, Input::Work);
+                break;
+            }
+            self.world.hosts[id.index()].process.has_work = false;
+            self.observed(id, |node, io| node.work(io));
+            rounds += 1;
+        }
+        self.world.queue_alarm(id);
+        self.describe(id);
+    }
+
+    fn observed(&mut self, id: NodeId, act: impl FnOnce(&mut P::Node, &mut Io<P>)) {
+        self.with_io(id, |node, io| node.as_mut().map(|node| act(node, io)));
+        if let Some(node) = &self.nodes[id.index()] {
+            self.observer.observe(id, node, &mut self.world.findings, &mut self.world.moments);
+        }
+    }
+
+    /// Adds the node's alarm and any new state to its latest event in the trace.
+    fn describe(&mut self, id: NodeId) {
+        let Some(event) = self.world.trace.as_mut().and_then(|trace| trace.latest(id.into())) else { return };
+        let alarm = self.world.hosts[id.index()].process.alarm;
+        event.effects.extend((alarm != UNSET).then(|| format!("is to be woken at {alarm}")));
+        let state = self.nodes[id.index()].as_ref().map_or_else(|| DOWN.to_owned(), Node::describe);
+        if state != self.described[id.index()] {
+            self.described[id.index()].clone_from(&state);
+            event.state = Some(state);
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! A node's folder. As in POSIX, syncing a file makes its bytes durable, and syncing the folder its name.
+
+mod content;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, VecDeque};
+
+use self::content::{Content, Edit};
+use super::counts::{Counter, Counters};
+use super::random::Random;
+
+type Inode = u32;
+
+/// A change to the folder. Each is atomic, and a crash may keep any subset of those that are not durable.
+#[derive(Clone, Copy, Debug)]
+enum Naming<F> {
+    /// Creates a file, or renames it.
+    Link(F, Inode),
+    Remove(F),
+}
+
+/// What a sync makes durable once it finishes: the first so many changes to a file, or to the folder.
+#[derive(Clone, Copy, Debug)]
+pub struct Flush {
+    file: Option<Inode>,
+    count: u64,
+}
+
+#[derive(Debug)]
+pub struct Disk<F> {
+    contents: BTreeMap<Inode, Content>,
+    next_inode: Inode,
+    /// The names as a process sees them.
+    names: Vec<(F, Inode)>,
+    durable_names: Vec<(F, Inode)>,
+    pending: VecDeque<Naming<F>>,
+    /// How many changes have ever left `pending`.
+    settled: u64,
+    pub random: Random,
+}
+
+impl<F: Copy + Eq> Disk<F> {
+    pub fn new(random: Random) -> Self {
+        Self {
+            contents: BTreeMap::new(),
+            next_inode: 0,
+            names: Vec::new(),
+            durable_names: Vec::new(),
+            pending: VecDeque::new(),
+            settled: 0,
+            random,
+        }
+    }
+
+    pub fn names(&self) -> Vec<F> {
+        self.names.iter().map(|&(file, _)| file).collect()
+    }
+
+    pub fn files(&self) -> Vec<(F, Vec<u8>)> {
+        let read = |inode| self.contents.get(&inode).map(Content::read);
+        self.names.iter().map(|&(file, inode)| (file, read(inode).unwrap_or_default())).collect()
+    }
+
+    pub fn write(&mut self, file: F, offset: usize, bytes: Vec<u8>) {
+        self.open(file).1.edit(Edit::Write { offset, bytes });
+    }
+
+    pub fn set_length(&mut self, file: F, length: usize) {
+        self.open(file).1.edit(Edit::SetLength(length));
+    }
+
+    pub fn rename(&mut self, from: F, to: F) {
+        let inode = self.open(from).0;
+        self.name(Naming::Link(to, inode));
+    }
+
+    pub fn remove(&mut self, file: F) {
+        self.name(Naming::Remove(file));
+    }
+
+    pub fn begin_sync(&mut self, file: F) -> Flush {
+        let (inode, content) = self.open(file);
+        Flush { file: Some(inode), count: content.begin_sync() }
+    }
+
+    pub fn begin_folder_sync(&self) -> Flush {
+        Flush { file: None, count: self.settled + self.pending.len() as u64 }
+    }
+
+    pub fn finish_sync(&mut self, Flush { file, count }: Flush) {
+        let Some(inode) = file else {
+            while self.settled < count
+                && let Some(naming) = self.pending.pop_front()
+            {
+                apply(&mut self.durable_names, naming);
+                self.settled += 1;
+            }
+            return self.drop_nameless();
+        };
+        if let Some(content) = self.contents.get_mut(&inode) {
+            content.finish_sync(count);
+        }
+    }
+
+    pub fn lose_power(&mut self, counters: &mut Counters) {
+        while let Some(naming) = self.pending.pop_front() {
+            self.settled += 1;
+            if self.random.one_in(2) {
+                apply(&mut self.durable_names, naming);
+            } else {
+                counters.add(Counter::LostName);
+            }
+        }
+        self.names.clone_from(&self.durable_names);
+        self.drop_nameless();
+        for content in self.contents.values_mut() {
+            content.lose_power(&mut self.random, counters);
+        }
+    }
+
+    /// Creates the file if need be.
+    fn open(&mut self, file: F) -> (Inode, &mut Content) {
+        let inode = self.names.iter().find(|(name, _)| *name == file).map(|&(_, inode)| inode).unwrap_or_else(|| {
+            let inode = self.next_inode;
+            self.next_inode += 1;
+            self.name(Naming::Link(file, inode));
+            inode
+        });
+        (inode, self.contents.entry(inode).or_default())
+    }
+
+    fn name(&mut self, naming: Naming<F>) {
+        apply(&mut self.names, naming);
+        self.pending.push_back(naming);
+    }
+
+    fn drop_nameless(&mut self) {
+        self.contents.retain(|&inode, _| {
+            let names_it = |naming: &_| matches!(*naming, Naming::Link(_, id) if id == inode);
+            self.durable_names.iter().any(|&(_, id)| id == inode) || self.pending.iter().any(names_it)
+        });
+    }
+}
+
+fn apply<F: Copy + Eq>(names: &mut Vec<(F, Inode)>, naming: Naming<F>) {
+    match naming {
+        Naming::Link(file, inode) => {
+            names.retain(|&(name, id)| name != file && id != inode);
+            names.push((file, inode));
+        }
+        Naming::Remove(file) => names.retain(|&(name, _)| name != file),
+    }
+}

@@ -1,0 +1,142 @@
+//! Carrying out the planned faults.
+
+use serde::Deserialize;
+
+use super::run::Strike;
+use super::simulation::Simulation;
+use crate::kernel::address::{NodeId, NodeSet};
+use crate::kernel::counts::Counter;
+use crate::kernel::oracle::Observer;
+use crate::kernel::plan::{Direction, Fault, Kind, Start, Target, Trouble};
+use crate::kernel::time::{Micros, Millis};
+use crate::kernel::workload::Workload;
+use crate::kernel::world::Due;
+
+impl<W: Workload> Simulation<'_, W> {
+    /// Queues the first fault from this place on that has a time of its own.
+    pub(super) fn queue_fault(&mut self, from: usize) {
+        for (index, fault) in self.cluster.plan.faults.iter().enumerate().skip(from) {
+            if let Start::At(at) = fault.start {
+                return self.cluster.world.queue.push(at.max(self.cluster.now()), Due::Arm(index));
+            }
+        }
+    }
+
+    pub(super) fn arm(&mut self, index: usize, subject: Option<NodeId>) {
+        match &self.cluster.plan.faults[index].aim {
+            Some(moment) => self.cluster.world.moments.wait_for(moment, index),
+            None => self.queue_strike(index, subject),
+        }
+    }
+
+    pub(super) fn queue_strike(&mut self, fault: usize, subject: Option<NodeId>) {
+        let at = self.cluster.now() + self.cluster.plan.faults[fault].lag;
+        self.cluster.world.queue.push(at, Due::Strike { fault, subject });
+    }
+
+    pub(super) fn strike(&mut self, index: usize, given: Option<NodeId>) {
+        let (plan, now) = (self.cluster.plan, self.cluster.now());
+        let (fault, all, chief) = (&plan.faults[index], plan.settings.all_nodes(), self.cluster.observer().chief());
+        let subject = given.or(chief).unwrap_or(NodeId((fault.lasts % all.len() as u64) as u8));
+        let victims = match fault.target {
+            Target::Subject => NodeSet::of(subject),
+            Target::Others => all.without(NodeSet::of(subject)),
+            Target::Role(_) => NodeSet::of(chief.unwrap_or(subject)),
+            Target::Node(node) => NodeSet::of(plan.settings.existing(node)),
+            Target::All => all,
+        };
+        let counters = &mut self.cluster.world.counters;
+        counter(&fault.kind, victims == all).into_iter().for_each(|counter| counters.add(counter));
+        counters.add_if(fault.aim.is_some(), Counter::AimedFaults);
+        counters.add_if(fault.start == Start::Chained, Counter::ChainedFaults);
+        self.struck.push(Strike { fault: index, at: now });
+
+        let kind = match &fault.kind {
+            Kind::Partition(companions) => Kind::Partition(plan.settings.all_existing(*companions)),
+            Kind::CutLink(peer, direction) => Kind::CutLink(plan.settings.other_than(subject, *peer), *direction),
+            kind => kind.clone(),
+        };
+        if let Kind::Action(action) = &kind {
+            let action = W::Action::deserialize(action).expect("the plan is one of this workload");
+            self.tell(fault, subject, |sim| W::narrate(&sim.cluster, &action, subject, fault.lasts));
+            self.workload.act(&mut self.cluster, action, subject, fault.lasts);
+        } else {
+            self.tell(fault, subject, |_| narrate(&kind, fault.lasts, victims, all));
+            self.cluster.inflict(&kind, victims, now + fault.lasts);
+        }
+        if let Kind::Checkup(breakage) = kind {
+            self.begin_checkup(breakage, None);
+        }
+        if plan.faults.get(index + 1).is_some_and(|next| next.start == Start::Chained) {
+            self.arm(index + 1, Some(subject));
+        }
+    }
+
+    /// Counts the fault, and if the run is traced, adds `deed` to its story.
+    fn tell(&mut self, fault: &Fault, subject: NodeId, deed: impl FnOnce(&Self) -> String) {
+        if self.cluster.world.trace.is_none() {
+            return self.cluster.tell_fault("");
+        }
+        let deed = deed(self);
+        let sentence = match fault.aim.as_ref().map(|aim| self.cluster.world.moments.phrase(aim)) {
+            Some(phrase) if fault.lag < 100 => format!("as {subject} {phrase}, {deed}"),
+            Some(phrase) => format!("{} after {subject} {phrase}, {deed}", Millis(fault.lag)),
+            None => deed,
+        };
+        self.cluster.tell_fault(sentence);
+    }
+}
+
+/// A workload counts its actions itself.
+fn counter(kind: &Kind, hits_all: bool) -> Option<Counter> {
+    Some(match kind {
+        Kind::Crash if hits_all => Counter::PowerLoss,
+        Kind::Crash => Counter::Crash,
+        Kind::Kill => Counter::Kill,
+        Kind::Pause => Counter::Pause,
+        Kind::StallDisk => Counter::StallDisk,
+        Kind::Links(Trouble::Cut, Direction::Both) => Counter::Isolate,
+        Kind::Links(Trouble::Cut, _) => Counter::OneWayCut,
+        Kind::Links(Trouble::Slow(_), _) => Counter::Slow,
+        Kind::Links(Trouble::Hold, _) => Counter::Hold,
+        Kind::Partition(_) => Counter::Partition,
+        Kind::CutLink(..) => Counter::CutLink,
+        Kind::Exile => Counter::Exile,
+        Kind::Quiet => Counter::Quiet,
+        Kind::Checkup(_) => Counter::Checkups,
+        Kind::Action(_) => return None,
+    })
+}
+
+/// A fault as a line of the story.
+fn narrate(kind: &Kind, lasts: Micros, victims: NodeSet, all: NodeSet) -> String {
+    let way = |direction| match direction {
+        Direction::Both => "to and from",
+        Direction::Inbound => "to",
+        Direction::Outbound => "from",
+    };
+    let lasts = Millis(lasts);
+    match *kind {
+        Kind::Crash => format!("cut the power of {victims} for {lasts}"),
+        Kind::Kill => format!("kill the process of {victims} for {lasts}"),
+        Kind::Pause => format!("pause {victims} for {lasts}"),
+        Kind::StallDisk => format!("stall the disk of {victims} for {lasts}"),
+        Kind::Links(Trouble::Cut, Direction::Both) => format!("isolate {victims} for {lasts}"),
+        Kind::Links(Trouble::Cut, direction) => format!("lose messages {} {victims} for {lasts}", way(direction)),
+        Kind::Links(Trouble::Slow(delay), direction) => {
+            format!("delay messages {} {victims} by {} for {lasts}", way(direction), Millis(delay))
+        }
+        Kind::Links(Trouble::Hold, direction) => format!("hold back messages {} {victims} for {lasts}", way(direction)),
+        Kind::Partition(companions) => {
+            let side = victims.union(companions);
+            format!("cut {side} off from {} for {lasts}", all.without(side))
+        }
+        Kind::CutLink(peer, Direction::Both) => format!("cut the link between {victims} and {peer} for {lasts}"),
+        Kind::CutLink(peer, Direction::Inbound) => format!("cut the link from {peer} to {victims} for {lasts}"),
+        Kind::CutLink(peer, Direction::Outbound) => format!("cut the link from {victims} to {peer} for {lasts}"),
+        Kind::Exile => format!("exile {victims} for {lasts}, or until the next exile"),
+        Kind::Quiet => format!("keep the clients quiet for {lasts}"),
+        Kind::Checkup(_) => "begin a checkup".to_owned(),
+        Kind::Action(ref action) => action.to_string(),
+    }
+}

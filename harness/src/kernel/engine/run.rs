@@ -1,0 +1,144 @@
+//! The result of a run.
+
+use serde::Serialize;
+
+use crate::kernel::counts::{Counter, Counters, Counts};
+use crate::kernel::fingerprint::fingerprint;
+use crate::kernel::history::{Unexplained, Verdict};
+use crate::kernel::plan::Links;
+use crate::kernel::property::{Findings, LINEARIZABILITY, Violation};
+use crate::kernel::time::Micros;
+use crate::kernel::trace::Trace;
+
+/// How a run ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    /// Every property held.
+    Pass,
+    /// A property was broken, whatever happened afterwards.
+    Violation,
+    /// The system panicked.
+    Crash,
+    /// The run or the check of its history outgrew its budget.
+    Undecided,
+}
+
+/// The result of playing a plan.
+#[derive(Clone, Debug)]
+pub struct Run {
+    /// How it ended.
+    pub outcome: Outcome,
+    /// The first violation of each property that it broke, earliest first.
+    pub violations: Vec<Violation>,
+    /// The panic that ended it, or why it is undecided.
+    pub detail: Option<String>,
+    /// A hash of every message delivered, with its time, and of the result.
+    pub digest: u64,
+    pub(in crate::kernel) end: Micros,
+    pub(in crate::kernel) counters: Counters,
+    /// The workload's own, and the moments.
+    tallies: Vec<(&'static str, u64)>,
+    links: Links,
+    pub(in crate::kernel) struck: Vec<Strike>,
+    pub(in crate::kernel) trace: Option<Box<Trace>>,
+}
+
+/// A planned fault that struck.
+#[derive(Clone, Copy, Debug)]
+pub struct Strike {
+    /// Its place in the plan.
+    pub fault: usize,
+    pub at: Micros,
+}
+
+impl Run {
+    /// What the run did.
+    pub fn counts(&self) -> Counts {
+        self.tallies().collect()
+    }
+
+    /// Leaves out what cannot happen on the run's links.
+    pub(in crate::kernel) fn tallies(&self) -> impl Iterator<Item = (&'static str, u64)> {
+        let impossible: &[Counter] = match self.links {
+            Links::Datagrams => &[Counter::Reset],
+            Links::Connections => &[Counter::Duplicated, Counter::Reordered],
+        };
+        let possible = self.counters.named().filter(|&(name, _)| impossible.iter().all(|other| other.name() != name));
+        possible.chain(self.tallies.iter().copied())
+    }
+}
+
+/// Why the simulation stopped.
+pub(super) enum Stop {
+    Finished,
+    Panic(String),
+    Storm,
+}
+
+/// What is left when it has.
+pub(super) struct Remains {
+    pub stop: Stop,
+    pub now: Micros,
+    pub verdict: Verdict,
+    pub findings: Findings,
+    pub counters: Counters,
+    pub tallies: Vec<(&'static str, u64)>,
+    pub links: Links,
+    pub digest: u64,
+    pub trace: Option<Box<Trace>>,
+    pub struck: Vec<Strike>,
+}
+
+impl Remains {
+    pub fn judge(self) -> Run {
+        let Self { stop, now, verdict, mut findings, counters, tallies, links, digest, mut trace, struck } = self;
+        if let Verdict::Violation(Unexplained { subject, operations, stuck }) = &verdict {
+            let operation = &operations[*stuck];
+            (findings.now, findings.node) = (operation.completed_at.unwrap_or(now), None);
+            let (client, call, answer) = (operation.process, &operation.call, &operation.answer);
+            let detail =
+                format_args!("no order of the calls on {subject} explains c{client}'s {call}, which gave {answer}");
+            findings.violate(LINEARIZABILITY, detail);
+        }
+        let mut violations = findings.violations().to_vec();
+        violations.sort_by_key(|violation| violation.at);
+        let (outcome, detail) = match stop {
+            Stop::Panic(message) => (Outcome::Crash, Some(message)),
+            Stop::Storm => (Outcome::Undecided, Some("a storm of messages outgrew the budget of events".to_owned())),
+            Stop::Finished if verdict == Verdict::Undecided => {
+                (Outcome::Undecided, Some("the check of the history ran out of steps".to_owned()))
+            }
+            Stop::Finished => (Outcome::Pass, None),
+        };
+        if let Some(trace) = &mut trace {
+            trace.violations.clone_from(&violations);
+            trace.crash = detail.clone().filter(|_| outcome == Outcome::Crash);
+            if let Verdict::Violation(unexplained) = verdict {
+                trace.unexplained = Some(unexplained);
+            }
+            trace.close(now);
+        }
+        let outcome = if violations.is_empty() { outcome } else { Outcome::Violation };
+        let broken: Vec<_> = violations.iter().map(|violation| violation.property).collect();
+        let digest = fingerprint(&(digest, now, outcome as u8, broken));
+        Run { outcome, violations, detail, digest, end: now, counters, tallies, links, struck, trace }
+    }
+}
+
+impl Outcome {
+    pub(in crate::kernel) fn name(self) -> &'static str {
+        match self {
+            Self::Pass => "pass",
+            Self::Violation => "violation",
+            Self::Crash => "crash",
+            Self::Undecided => "undecided",
+        }
+    }
+}
+
+impl std::fmt::Display for Outcome {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.name())
+    }
+}

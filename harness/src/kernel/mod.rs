@@ -1,0 +1,55 @@
+//! The simulator itself: time, randomness, the network, disks, processes, plans, shrinking, traces and commands.
+//!
+//! Implement [`Protocol`] and [`Node`] for your system, and [`Calls`] for what its clients ask. Then
+//! `kernel::main::<Clients<YourCalls>>()` is a binary that runs campaigns, replays and shrinks a seed, and serves as a
+//! `jsonl` worker for `mutate`.
+//!
+//! A run has three steps. A seed is expanded into a [`Plan`]: settings and a list of faults. The simulator plays the
+//! plan in virtual time, with clients calling throughout, then heals everything and waits for the system to come to
+//! rest. Oracles watch, and name each [`Property`] that the run breaks. A run is a pure function of its plan.
+
+mod address;
+mod cli;
+mod clients;
+mod cluster;
+mod counts;
+mod determinism;
+mod disk;
+mod engine;
+mod fingerprint;
+pub mod history;
+mod journal;
+mod moment;
+mod oracle;
+mod plan;
+mod property;
+mod protocol;
+mod random;
+mod shrink;
+mod simulator;
+mod time;
+mod trace;
+mod workload;
+mod world;
+
+pub use self::address::{Address, ClientId, NodeId, NodeSet};
+pub use self::cli::main;
+pub use self::clients::{Caller, Calls, Check, Clients, Reaction, Silence, Turn};
+pub use self::cluster::Cluster;
+pub use self::counts::Counts;
+pub use self::determinism::Divergence;
+pub use self::engine::{Outcome, Run};
+pub use self::fingerprint::fingerprint;
+pub use self::journal::Journal;
+pub use self::moment::{Moment, Moments};
+pub use self::oracle::{Event, Observer, Oracle, Passive};
+pub use self::plan::{
+    Breakage, Direction, Family, Fault, Kind, Links, Plan, PlanError, Preset, Scenario, Schedule, Settings, Stories,
+    Target, Technique, Trouble,
+};
+pub use self::property::{Findings, LINEARIZABILITY, Property, Violation};
+pub use self::protocol::{Io, Node, Protocol};
+pub use self::random::Random;
+pub use self::simulator::Simulator;
+pub use self::time::{Micros, Millis, NEVER, TIMEOUT};
+pub use self::workload::{Checkup, Driven, Progress, Workload};

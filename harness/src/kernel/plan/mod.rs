@@ -1,0 +1,21 @@
+//! From a seed, a file or a scenario to everything that decides a run.
+
+mod check;
+mod draw;
+mod fault;
+mod file;
+mod pins;
+mod scenario;
+mod schedule;
+mod settings;
+mod space;
+mod value;
+
+pub use self::draw::{Preset, Search};
+pub use self::fault::{Direction, Fault, Kind, Start, Target, Trouble};
+pub use self::pins::{Pin, leaves};
+pub use self::scenario::Scenario;
+pub use self::schedule::{Family, Schedule, Stories, Technique};
+pub use self::settings::{Breakage, EndingSettings, HostSettings, Links, NetworkSettings, Settings};
+pub use self::space::Space;
+pub use self::value::{Plan, PlanError};

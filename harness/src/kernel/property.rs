@@ -1,0 +1,85 @@
+//! Claims about a system, and reports that they are broken.
+
+use std::fmt::Display;
+
+use serde::Serialize;
+
+use super::address::NodeId;
+use super::time::Micros;
+
+/// A claim about the system.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Property {
+    /// How reports name it.
+    pub name: &'static str,
+    /// The claim, in a sentence.
+    pub claim: &'static str,
+}
+
+/// Checked if the workload has a model.
+pub const LINEARIZABILITY: Property = Property {
+    name: "linearizability",
+    claim: "Every call takes effect at one instant between its start and its end.",
+};
+
+/// Checked at every start of a node.
+pub const RECOVERABILITY: Property =
+    Property { name: "recoverability", claim: "A node accepts whatever a crash has left on its disk, and starts." };
+
+/// Checked in checkups.
+pub const PROGRESS: Property = Property {
+    name: "progress",
+    claim: "With a connected majority, calls are answered, orders are carried out, and replicas catch up and come to rest.",
+};
+
+/// A broken claim.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Violation {
+    /// The name of the property.
+    pub property: &'static str,
+    /// What happened.
+    pub detail: String,
+    /// When.
+    pub at: Micros,
+    /// The node whose step showed it, if one did.
+    #[serde(skip)]
+    pub node: Option<NodeId>,
+}
+
+/// Takes reports of broken claims. An oracle is given nothing else to act on, so it cannot change a run.
+#[derive(Debug, Default)]
+pub struct Findings {
+    pub(super) now: Micros,
+    /// The node that is taking a step.
+    pub(super) node: Option<NodeId>,
+    pub(super) ignored: Vec<String>,
+    violations: Vec<Violation>,
+}
+
+impl Findings {
+    /// Reports that `property` is broken. Only the first report of each is kept, and none of an ignored one.
+    pub fn violate(&mut self, property: Property, detail: impl Display) {
+        if self.wants(property.name) {
+            let detail = detail.to_string();
+            self.violations.push(Violation { property: property.name, detail, at: self.now, node: self.node });
+        }
+    }
+
+    /// Takes over what `other` was told, as if it had been reported here and now.
+    pub fn append(&mut self, other: &mut Self) {
+        for violation in other.violations.drain(..) {
+            if self.wants(violation.property) {
+                self.violations.push(Violation { at: self.now, node: self.node, ..violation });
+            }
+        }
+    }
+
+    /// The first report of each property, in the order in which they came.
+    pub fn violations(&self) -> &[Violation] {
+        &self.violations
+    }
+
+    pub(super) fn wants(&self, property: &str) -> bool {
+        self.ignored.iter().all(|name| name != property) && self.violations.iter().all(|old| old.property != property)
+    }
+}

@@ -1,0 +1,100 @@
+//! A system and its workload, ready to be simulated.
+
+use std::path::Path;
+
+use serde::Deserialize;
+
+use super::engine::{self, Alert, Run};
+use super::moment;
+use super::plan::{Plan, PlanError, Preset, Scenario, Search, Space, Stories, Technique};
+use super::property::{PROGRESS, RECOVERABILITY};
+use super::protocol::Protocol;
+use super::workload::Workload;
+
+/// Makes and runs the plans of one system.
+///
+/// The system's type ends here, so planning, shrinking and the commands are compiled once and not for each mutant.
+#[derive(Clone, Debug)]
+pub struct Simulator {
+    pub(super) space: Space,
+    play: fn(&Space, &Plan, bool, Alert) -> Run,
+}
+
+impl Simulator {
+    /// The simulator of the workload `W` and its protocol.
+    ///
+    /// # Panics
+    /// If the protocol [ignores](Protocol::IGNORED) a property that there is not.
+    pub fn new<W: Workload>() -> Self {
+        let properties = [&W::properties()[..], &[RECOVERABILITY, PROGRESS], W::Protocol::PROPERTIES].concat();
+        for name in W::Protocol::IGNORED {
+            assert!(properties.iter().any(|property| property.name == *name), "IGNORED names no property: `{name}`");
+        }
+        let space = Space {
+            sizes: W::Protocol::SIZES,
+            has_spares: W::HAS_SPARES,
+            chief: W::CHIEF,
+            moments: [moment::BUILT_IN, &W::moments(), &W::Protocol::moments()].concat(),
+            properties,
+            ignored: W::Protocol::IGNORED,
+            techniques: [Technique::BUILT_IN, W::TECHNIQUES].concat(),
+            simpler: W::SIMPLER,
+            draw_workload: W::draw,
+            draw_system: |settings, random| {
+                let system = random.map_or_else(W::Protocol::default, |random| W::Protocol::draw(settings, random));
+                serde_json::to_value(system).expect("a system's settings can be written as JSON")
+            },
+            draw_stories: |schedule| schedule.add_general(),
+            check_workload: W::check,
+            check_system: |system| W::Protocol::deserialize(system).map(drop),
+            check_action: |action| W::check_action(&W::Action::deserialize(action).map_err(|cause| cause.to_string())?),
+        };
+        Self {
+            space,
+            play: |space, plan, traced, alert| {
+                let protocol = W::Protocol::deserialize(&plan.system).expect("the plan is one of this system");
+                engine::play::<W>(&protocol, space, plan, traced, alert)
+            },
+        }
+    }
+
+    /// This simulator, with other stories of faults than the general ones.
+    #[must_use]
+    pub fn with_stories(mut self, stories: Stories) -> Self {
+        self.space.draw_stories = stories.draw;
+        self.space.techniques.extend(stories.techniques);
+        self
+    }
+
+    /// The plan of a seed. Which plan a seed gives may change between releases; a saved plan does not.
+    ///
+    /// # Panics
+    /// If the system's `SIZES` are not within 1 to 7.
+    pub fn plan(&self, seed: u64, preset: Preset) -> Plan {
+        Search::new(&self.space, preset).plan(seed).unwrap_or_else(|error| panic!("{error}"))
+    }
+
+    /// Begins a plan that is written by hand.
+    pub fn scenario(&self) -> Scenario<'_> {
+        Scenario::new(&self.space)
+    }
+
+    /// Reads a plan that `replay` saved.
+    pub fn load(&self, path: impl AsRef<Path>) -> Result<Plan, PlanError> {
+        Plan::load(&self.space, path.as_ref())
+    }
+
+    /// Plays a plan that this simulator made or loaded. The result is the same every time.
+    pub fn run(&self, plan: &Plan) -> Run {
+        self.play(plan, false, &mut |_| {})
+    }
+
+    /// Plays a plan, and returns its events as `replay --trace` prints them.
+    pub fn trace(&self, plan: &Plan) -> String {
+        self.play(plan, true, &mut |_| {}).trace.unwrap_or_default().to_string()
+    }
+
+    pub(super) fn play(&self, plan: &Plan, traced: bool, alert: Alert) -> Run {
+        (self.play)(&self.space, plan, traced, alert)
+    }
+}

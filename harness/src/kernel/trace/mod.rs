@@ -1,0 +1,6 @@
+//! The record of a run, for people to read. It is plain data, and recording changes nothing in the run.
+
+mod events;
+mod page;
+
+pub use self::events::{DOWN, Event, EventKind, Span, SpanKind, Trace};

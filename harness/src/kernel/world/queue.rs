@@ -1,0 +1,40 @@
+//! The events to come, in order of time.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use slab::Slab;
+
+use crate::kernel::time::{Micros, NEVER};
+
+/// Events that are due at the same time leave in the order of their slots.
+pub struct Queue<E> {
+    times: BinaryHeap<Reverse<(Micros, usize)>>,
+    slots: Slab<E>,
+}
+
+impl<E> Queue<E> {
+    pub fn new() -> Self {
+        Self { times: BinaryHeap::new(), slots: Slab::new() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.slots.len()
+    }
+
+    pub fn push(&mut self, at: Micros, event: E) {
+        self.times.push(Reverse((at.min(NEVER), self.slots.insert(event))));
+    }
+
+    /// Takes the earliest event, if it is due by `limit`.
+    pub fn pop(&mut self, limit: Micros) -> Option<(Micros, E)> {
+        self.times.peek().filter(|Reverse((at, _))| *at <= limit)?;
+        self.times.pop().map(|Reverse((at, slot))| (at, self.slots.remove(slot)))
+    }
+
+    /// Brings the events that were put off for ever forward to `now`.
+    pub fn recall(&mut self, now: Micros) {
+        let recall = |Reverse((at, slot))| Reverse((if at == NEVER { now } else { at }, slot));
+        self.times = self.times.drain().map(recall).collect();
+    }
+}

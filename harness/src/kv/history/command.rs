@@ -1,0 +1,73 @@
+//! The `check-history` command.
+
+use std::fs::File;
+use std::io::{self, BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use super::reader;
+use super::record::Verdict;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    /// Check recorded client histories for linearizability
+    #[command(after_help = "Example: check-history run1.jsonl store/latest/history.edn")]
+    CheckHistory {
+        /// Histories in EDN, JSON or JSON Lines
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+    },
+}
+
+impl Command {
+    pub fn execute(self) -> ExitCode {
+        let Self::CheckHistory { files } = self;
+        check_files(&files)
+    }
+}
+
+/// Prints `FILE<tab>verdict` for each history, and explains violations on standard error.
+///
+/// The exit code is 0 if all are linearizable, 2 if one cannot be read, and otherwise 1.
+pub fn check_files(files: &[PathBuf]) -> ExitCode {
+    ExitCode::from(report(files, &mut io::stdout(), &mut io::stderr()))
+}
+
+pub(super) fn report(files: &[PathBuf], out: &mut impl Write, notes: &mut impl Write) -> u8 {
+    let mut code = 0;
+    // A reader that has left, such as `head`, must not change the exit code, so failed writes are ignored.
+    for file in files {
+        match check_file(file) {
+            Ok((verdict, note)) => {
+                code = code.max(u8::from(verdict != Verdict::Linearizable));
+                let _ = writeln!(out, "{}\t{verdict}", file.display());
+                let _ = note.map(|note| writeln!(notes, "{note}"));
+            }
+            Err(message) => {
+                code = 2;
+                let _ = writeln!(notes, "error: {message}");
+            }
+        }
+    }
+    code
+}
+
+fn check_file(file: &Path) -> Result<(Verdict, Option<String>), String> {
+    let name = file.display();
+    let input = File::open(file).map_err(|cause| format!("cannot read {name}: {cause}"))?;
+    let history = reader::read(BufReader::new(input)).map_err(|error| format!("{name}:{error}"))?;
+    let verdict = history.check();
+    let note = match &verdict {
+        Verdict::Linearizable => history.operations().is_empty().then(|| format!("{name}: holds no operation")),
+        Verdict::Undecided => Some(format!("{name}: too many calls overlap on one key to try every order")),
+        Verdict::Violation { key, operation } => {
+            let stuck = &history.operations()[operation.index()];
+            let (called, answered) = (stuck.invoked_at, stuck.completed_at.unwrap_or(stuck.invoked_at));
+            let (call, outcome) = (&stuck.call, &stuck.outcome);
+            Some(format!(
+                "{name}:{answered}: no order explains {call} -> {outcome} on key {key}, called on line {called}"
+            ))
+        }
+    };
+    Ok((verdict, note))
+}

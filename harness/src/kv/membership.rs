@@ -1,0 +1,44 @@
+//! Who belongs to a cluster.
+
+use crate::kernel::NodeSet;
+
+/// The members of a cluster.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Membership {
+    /// The voters; while they change, the new ones.
+    pub voters: NodeSet,
+    /// While the voters change, the old ones.
+    pub outgoing: NodeSet,
+    /// Members without a vote.
+    pub learners: NodeSet,
+}
+
+impl Membership {
+    pub(crate) fn of(voters: NodeSet) -> Self {
+        Self { voters, ..Self::default() }
+    }
+
+    /// The old voters and the new.
+    pub(crate) fn electors(self) -> NodeSet {
+        self.voters.union(self.outgoing)
+    }
+
+    pub(crate) fn members(self) -> NodeSet {
+        self.electors().union(self.learners)
+    }
+
+    pub(crate) fn is_quorum(self, nodes: NodeSet) -> bool {
+        let is_majority_of = |half: NodeSet| 2 * nodes.within(half).len() > half.len();
+        is_majority_of(self.voters) && (self.outgoing.is_empty() || is_majority_of(self.outgoing))
+    }
+}
+
+impl std::fmt::Display for Membership {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "the voters {}", self.voters)?;
+        if !self.outgoing.is_empty() {
+            write!(f, " jointly with {}", self.outgoing)?;
+        }
+        if self.learners.is_empty() { Ok(()) } else { write!(f, " and the learners {}", self.learners) }
+    }
+}

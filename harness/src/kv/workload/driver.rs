@@ -1,0 +1,149 @@
+//! The workload, as the kernel calls it.
+
+use super::checkup::Checkup;
+use super::clients::{Clients, RESTARTS};
+use super::operator::{Operator, RECONFIGURATIONS, TRANSFERS};
+use crate::kernel::history::Verdict;
+use crate::kernel::{
+    self, Address, ClientId, LINEARIZABILITY, Micros, Millis, NodeId, Progress, Property, Random, Settings, Technique,
+};
+use crate::kv::action::{self, Action, Rush};
+use crate::kv::ledger::{EXACTLY_ONCE, NO_LOST_ACK};
+use crate::kv::membership::Membership;
+use crate::kv::observer::{Cluster, Observer};
+use crate::kv::settings::{self, FinalOrders};
+use crate::kv::system::{Oracle, Order, System};
+use crate::kv::witness::SUPERSEDED;
+
+const RUSHES: &str = "fault.rush";
+
+/// Drives the service `S`. [`Simulator::of`](crate::Simulator::of) pairs it with stories of faults.
+pub struct Workload<S: System> {
+    clients: Clients<S>,
+    operator: Operator,
+    final_orders: FinalOrders,
+    checkup: Option<Checkup>,
+}
+
+impl<S: System> kernel::Workload for Workload<S> {
+    type Protocol = S;
+    type Observer = Observer<S>;
+    type Action = Action;
+
+    const CHIEF: Option<&str> = Some(action::ROLE);
+    const HAS_SPARES: bool = S::RECONFIGURES;
+    const COUNTS: &[&str] = &[RESTARTS, RUSHES, RECONFIGURATIONS, TRANSFERS];
+    const TECHNIQUES: &[Technique] = &[settings::RUSHES, settings::PROBES];
+    const SIMPLER: &[&[(&str, &str)]] = settings::SIMPLER;
+
+    fn properties() -> Vec<Property> {
+        [S::Oracle::PROPERTIES, &[LINEARIZABILITY, NO_LOST_ACK, EXACTLY_ONCE]].concat()
+    }
+
+    fn moments() -> Vec<kernel::Moment> {
+        [SUPERSEDED].iter().chain(S::Oracle::MOMENTS).map(|&moment| moment.into()).collect()
+    }
+
+    fn draw(run: &mut Settings, random: Option<&mut Random>) {
+        settings::draw(run, S::TRANSFERS, random);
+    }
+
+    fn check(run: &Settings) -> Result<(), String> {
+        settings::read(run).map(drop)
+    }
+
+    fn check_action(action: &Action) -> Result<(), String> {
+        match action {
+            Action::Reconfigure { voters, .. } if voters.is_empty() => Err("there must be a voter".to_owned()),
+            Action::Toggle(node) | Action::Transfer(node) | Action::Call { node, .. } if node.0 >= NodeId::LIMIT => {
+                Err(format!("there is no node {node}"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn observer(_: &S, run: &Settings) -> Observer<S> {
+        Observer::new(run)
+    }
+
+    fn new(cluster: &mut Cluster<S>) -> Self {
+        let (calls, final_orders) = settings::read(cluster.settings()).expect("the plan is one of this workload");
+        Self { clients: Clients::new(cluster, calls), operator: Operator::default(), final_orders, checkup: None }
+    }
+
+    fn resume(&mut self, cluster: &mut Cluster<S>) {
+        self.operator.restart_removed(cluster);
+        self.clients.resume(cluster);
+    }
+
+    fn wake(&mut self, cluster: &mut Cluster<S>, client: ClientId) {
+        self.clients.wake(cluster, client);
+    }
+
+    fn receive(&mut self, cluster: &mut Cluster<S>, client: ClientId, from: Address, message: S::Message) {
+        self.clients.receive(cluster, client, from, message);
+    }
+
+    fn follow_up(&mut self, cluster: &mut Cluster<S>) {
+        if let Some(rivalry) = cluster.observer_mut().rivalry.take() {
+            self.clients.probe(cluster, rivalry);
+        }
+    }
+
+    fn narrate(cluster: &Cluster<S>, action: &Action, subject: NodeId, lasts: Micros) -> String {
+        match fit(action.clone(), cluster.settings(), subject) {
+            Action::Rush(Rush::Reads) => format!("have the clients read without a pause for {}", Millis(lasts)),
+            Action::Rush(Rush::Writes) => format!("have the clients write without a pause for {}", Millis(lasts)),
+            Action::Reconfigure { voters, learners } => {
+                format!("order {}", Membership { learners, ..Membership::of(voters) })
+            }
+            Action::Toggle(node) => format!("order that {node} is removed if it is a voter, and else made one"),
+            Action::Transfer(successor) => format!("order a transfer of leadership to {successor}"),
+            Action::Call { client, node, key, call } => format!("have {client} call {key} {call} at {node}"),
+        }
+    }
+
+    fn act(&mut self, cluster: &mut Cluster<S>, action: Action, subject: NodeId, lasts: Micros) {
+        match fit(action, cluster.settings(), subject) {
+            Action::Rush(calls) => {
+                cluster.count(RUSHES);
+                self.clients.rush(cluster, calls, cluster.now() + lasts);
+            }
+            Action::Reconfigure { voters, learners } => {
+                self.operator.begin(cluster, Order::Reconfigure { voters, learners });
+            }
+            Action::Toggle(node) => self.operator.toggle(cluster, node),
+            Action::Transfer(successor) => self.operator.begin(cluster, Order::Transfer(successor)),
+            Action::Call { client, node, key, call } => self.clients.call(cluster, client, node, key, call),
+        }
+    }
+
+    fn begin_checkup(&mut self, _: &mut Cluster<S>, checkup: kernel::Checkup) {
+        self.checkup = Some(Checkup::new(checkup, self.operator.has_reconfigured, self.final_orders));
+    }
+
+    fn poll(&mut self, cluster: &mut Cluster<S>) -> Progress {
+        let Some(checkup) = &mut self.checkup else { return Progress::Done };
+        checkup.poll(cluster, &mut self.clients, &mut self.operator)
+    }
+
+    fn linearize(&self) -> Verdict {
+        self.clients.history.explain()
+    }
+}
+
+/// Fits an action to this cluster, which shrinking may have made smaller than the one it was drawn for.
+fn fit(action: Action, run: &Settings, subject: NodeId) -> Action {
+    match action {
+        Action::Rush(_) => action,
+        Action::Reconfigure { voters, learners } => {
+            let voters = run.all_existing(voters);
+            Action::Reconfigure { voters, learners: run.all_existing(learners).without(voters) }
+        }
+        Action::Toggle(node) => Action::Toggle(run.existing(node)),
+        Action::Transfer(successor) => Action::Transfer(run.other_than(subject, successor)),
+        Action::Call { client, node, key, call } => {
+            Action::Call { client: ClientId(client.0 % run.clients()), node: run.existing(node), key, call }
+        }
+    }
+}

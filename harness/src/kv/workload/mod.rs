@@ -1,0 +1,9 @@
+//! The clients, the operator and the checkups of a key-value service.
+
+mod checkup;
+mod clients;
+mod driver;
+mod keys;
+mod operator;
+
+pub use self::driver::Workload;

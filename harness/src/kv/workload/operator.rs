@@ -1,0 +1,74 @@
+//! The person who runs the cluster.
+
+use crate::kernel::{Kind, NEVER, NodeId, NodeSet};
+use crate::kv::membership::Membership;
+use crate::kv::observer::Cluster;
+use crate::kv::system::{Node, Oracle, Order, System};
+
+pub(super) const RECONFIGURATIONS: &str = "fault.reconfigure";
+pub(super) const TRANSFERS: &str = "fault.transfer";
+
+#[derive(Default)]
+pub(super) struct Operator {
+    /// Whether the plan has ordered a change of members.
+    pub has_reconfigured: bool,
+    /// The nodes that were shut down for being no members.
+    stopped: NodeSet,
+}
+
+impl Operator {
+    /// Gives a new order.
+    pub fn begin<S: System>(&mut self, cluster: &mut Cluster<S>, order: Order) {
+        let reconfigures = matches!(order, Order::Reconfigure { .. });
+        self.has_reconfigured |= reconfigures;
+        cluster.count(if reconfigures { RECONFIGURATIONS } else { TRANSFERS });
+        tell_all(cluster, order);
+    }
+
+    pub fn toggle<S: System>(&mut self, cluster: &mut Cluster<S>, node: NodeId) {
+        self.has_reconfigured = true;
+        cluster.count(RECONFIGURATIONS);
+        let node = NodeSet::of(node);
+        for id in cluster.settings().all_nodes().iter() {
+            let Some(Membership { voters, learners, .. }) = cluster.observer().oracle.membership(id) else { continue };
+            let (voters, learners) = (voters.union(node).without(voters.within(node)), learners.without(node));
+            if !voters.is_empty() {
+                tell(cluster, id, Order::Reconfigure { voters, learners });
+            }
+        }
+    }
+
+    /// Shuts down the other nodes once all members agree on who they are, and starts any that become members again or
+    /// are `wanted` as such. Until they agree, a member may still need a removed node's vote.
+    pub fn stop_removed<S: System>(&mut self, cluster: &mut Cluster<S>, wanted: NodeSet) {
+        let (oracle, working) = (&cluster.observer().oracle, cluster.settings().all_nodes().without(cluster.broken()));
+        let views = |nodes: NodeSet| nodes.iter().filter_map(|id| oracle.membership(id));
+        let agreed = oracle.leader().and_then(|leader| oracle.membership(leader)).filter(|&view| {
+            view.outgoing.is_empty() && views(view.members().within(working)).all(|other| other == view)
+        });
+        let running =
+            working.within(cluster.settings().all_nodes().iter().filter(|&id| cluster.node(id).is_some()).collect());
+        let named = || views(running).fold(NodeSet::default(), |nodes, view| nodes.union(view.members()));
+        let needed = agreed.map_or_else(named, Membership::members).union(wanted);
+        let removed = if agreed.is_some() { running.without(needed) } else { NodeSet::default() };
+        self.stopped.within(needed).within(working).iter().for_each(|id| cluster.start(id));
+        self.stopped = self.stopped.without(needed).union(removed);
+        if !removed.is_empty() {
+            cluster.tell_stage(format_args!("the operator stops {removed}, which the cluster does not include"));
+            cluster.inflict(&Kind::Kill, removed, NEVER);
+        }
+    }
+
+    pub fn restart_removed<S: System>(&mut self, cluster: &mut Cluster<S>) {
+        std::mem::take(&mut self.stopped).iter().for_each(|id| cluster.start(id));
+    }
+}
+
+/// Gives the order to each node that can act on it now.
+pub(super) fn tell_all<S: System>(cluster: &mut Cluster<S>, order: Order) {
+    cluster.settings().all_nodes().iter().for_each(|id| tell(cluster, id, order));
+}
+
+fn tell<S: System>(cluster: &mut Cluster<S>, id: NodeId, order: Order) {
+    cluster.prompt(id, "gets the order", |node, io| node.0.obey(io, order));
+}

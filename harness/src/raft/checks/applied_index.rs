@@ -1,0 +1,12 @@
+use crate::kernel::{Findings, Property};
+use crate::raft::shadow::{Change, Shadow};
+
+pub(super) const PROPERTY: Property =
+    Property { name: "applied-index-monotonic", claim: "While a process stays up, its applied index never goes back." };
+
+pub(super) fn check(node: &Shadow, change: &Change, findings: &mut Findings) {
+    let (id, before, now) = (node.id, change.before.applied, node.status.applied);
+    if now < before && !change.booted {
+        findings.violate(PROPERTY, format_args!("{id}'s applied index went from {before} back to {now}"));
+    }
+}

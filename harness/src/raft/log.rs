@@ -1,0 +1,106 @@
+//! The oracle's copies of logs. They are whole, whatever the nodes have compacted.
+
+use super::node::{Entry, Index, Position, Term};
+use crate::kernel::{NodeId, fingerprint};
+use crate::kv::Membership;
+
+/// An entry, with what follows from the log up to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Link {
+    pub entry: Entry,
+    /// A fingerprint, so that whole prefixes compare in one step.
+    pub prefix: u64,
+    /// The latest configuration.
+    pub membership: Membership,
+}
+
+#[derive(Debug)]
+pub(super) struct Log {
+    founding: Membership,
+    links: Vec<Link>,
+}
+
+impl Log {
+    pub fn new(founding: Membership) -> Self {
+        Self { founding, links: Vec::new() }
+    }
+
+    pub fn len(&self) -> Index {
+        self.links.len() as Index
+    }
+
+    pub fn link(&self, index: Index) -> Option<&Link> {
+        self.links.get(index.checked_sub(1)? as usize)
+    }
+
+    /// The links after `index`, with their positions.
+    pub fn after(&self, index: Index) -> impl Iterator<Item = (Position, &Link)> {
+        let links = (index + 1..).zip(self.links.get(index as usize..).unwrap_or_default());
+        links.map(|(index, link)| (Position { term: link.entry.term, index }, link))
+    }
+
+    pub fn has(&self, position: Position) -> bool {
+        self.link(position.index).is_some_and(|link| link.entry.term == position.term)
+    }
+
+    /// Whether the two logs are the same up to `index`.
+    pub fn agrees(&self, other: &Self, index: Index) -> bool {
+        self.link(index).map(|link| link.prefix) == other.link(index).map(|link| link.prefix)
+    }
+
+    /// The latest configuration up to `index`.
+    pub fn membership_at(&self, index: Index) -> Membership {
+        self.link(index.min(self.len())).map_or(self.founding, |link| link.membership)
+    }
+
+    pub fn push(&mut self, entry: Entry, membership: Membership) {
+        let before = self.links.last().map_or(0, |link| link.prefix);
+        self.links.push(Link { entry, prefix: fingerprint(&(before, entry)), membership });
+    }
+
+    pub fn truncate(&mut self, index: Index) {
+        self.links.truncate(index as usize);
+    }
+}
+
+/// Who first committed an entry.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Commitment {
+    pub by: NodeId,
+    /// That node's term at the time.
+    pub during: Term,
+}
+
+/// At each index, the entry that was first committed there.
+#[derive(Debug)]
+pub(super) struct Committed {
+    pub log: Log,
+    /// One for each entry.
+    pub commitments: Vec<Commitment>,
+}
+
+impl Committed {
+    pub fn new(founding: Membership) -> Self {
+        Self { log: Log::new(founding), commitments: Vec::new() }
+    }
+
+    /// Adds the entries of `log` that are new, up to `index`.
+    pub fn extend(&mut self, log: &Log, index: Index, commitment: Commitment) {
+        let known = self.log.len();
+        for (_, link) in log.after(known).take(index.saturating_sub(known) as usize) {
+            self.log.links.push(*link);
+            self.commitments.push(commitment);
+        }
+    }
+
+    /// The last index that was committed before `term`.
+    pub fn last_before(&self, term: Term) -> Index {
+        self.commitments.iter().rposition(|commitment| commitment.during < term).map_or(0, |at| at as Index + 1)
+    }
+
+    /// The first committed entry that `log` does not hold.
+    pub fn first_missing_from(&self, log: &Log) -> Position {
+        let mut positions = self.log.after(0).map(|(position, _)| position);
+        positions.find(|position| !log.agrees(&self.log, position.index)).unwrap_or_default()
+    }
+}

@@ -1,0 +1,105 @@
+//! What the oracle reads from a node.
+
+use crate::kv::Membership;
+
+/// A Raft term.
+pub type Term = u64;
+
+/// A place in the log, from 1.
+pub type Index = u64;
+
+/// Identifies an entry. The greater position is the more up to date.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Position {
+    /// The entry's term.
+    pub term: Term,
+    /// The entry's index.
+    pub index: Index,
+}
+
+/// A node's variables, as it holds them in memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Status {
+    /// The current term.
+    pub term: Term,
+    /// Whether it has a vote recorded for that term.
+    pub has_voted: bool,
+    /// Whether it leads that term.
+    pub leads: bool,
+    /// The position just before its first entry: zero, or covered by a snapshot.
+    pub base: Position,
+    /// The position of its last entry.
+    pub last: Position,
+    /// Its commit index.
+    pub commit: Index,
+    /// The last entry that its state machine reflects.
+    pub applied: Index,
+}
+
+/// A log entry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Entry {
+    /// Its term.
+    pub term: Term,
+    /// A [`fingerprint`](crate::fingerprint) of what it holds.
+    pub payload: u64,
+}
+
+/// What a message commits its sender to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Promise {
+    /// It asks for a real vote in this term, having given itself its own.
+    Candidacy(Term),
+    /// It grants the recipient its real vote in this term.
+    Vote(Term),
+    /// It tells the leader of this term that it holds that leader's log up to this index.
+    Entries(Term, Index),
+}
+
+/// When a configuration in a node's log comes into force there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TakesEffect {
+    /// As soon as it is in the log, as in the Raft paper.
+    OnAppend,
+    /// When it is applied, as in etcd and raft-rs.
+    OnApply,
+}
+
+/// What the oracle reads from a node whose messages are `M`.
+pub trait RaftNode<M> {
+    /// Set this, and implement [`Self::configuration`], if the members can change. The oracle then works out each
+    /// node's configuration from its log. Otherwise it has to take the node's word, [`Self::membership`].
+    const CONFIGURATIONS: Option<TakesEffect> = None;
+
+    /// Its variables.
+    fn status(&self) -> Status;
+
+    /// The entry at `index`, which is after the base and not after the last.
+    fn entry(&self, index: Index) -> Entry;
+
+    /// The configuration that the entry at `index` makes of the one `before` it, if it is a change of members.
+    fn configuration(&self, _index: Index, _before: Membership) -> Option<Membership> {
+        None
+    }
+
+    /// The configuration under which it would campaign.
+    fn membership(&self) -> Membership;
+
+    /// A [`fingerprint`](crate::fingerprint) of its state machine, and of the configuration at its applied index.
+    fn state(&self) -> u64;
+
+    /// What `message` promises, if anything.
+    fn promise(message: &M) -> Option<Promise>;
+
+    /// Whether a sync with this ticket can make log entries durable. A node chooses its tickets, and may choose
+    /// wrongly, so prefer [`System::holds_log`](crate::System::holds_log).
+    fn syncs_log(_ticket: u64) -> bool {
+        true
+    }
+}
+
+impl std::fmt::Display for Position {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}@{}", self.index, self.term)
+    }
+}

@@ -1,0 +1,181 @@
+//! Stories of faults for a system with a leader. Each fault of one is chained to the fault before it.
+
+use crate::kernel::{Direction, Family, Fault, Kind, Schedule, Stories, TIMEOUT, Target, Technique, Trouble};
+use crate::kv::{Action, LEADER, Moment, Oracle, RUSHES, Rush, SUPERSEDED, Stake, System};
+
+const THEMES: Technique = Technique::new("themes", "Seeds that keep to one kind of story");
+const TAKEOVERS: Technique = Technique::new("takeovers", "Faults that take the leader away");
+const SUCCESSIONS: Technique =
+    Technique::new("successions", "One new leader after another is cut off as it takes charge");
+const CONTESTS: Technique = Technique::new("contests", "Elections that are forced, and in which a voter restarts");
+
+pub(crate) fn stories<S: System>() -> Stories {
+    Stories {
+        draw: |schedule| {
+            let is_aimed = !schedule.moments.is_empty();
+            let moments = if is_aimed { [&[SUPERSEDED], S::Oracle::MOMENTS, S::MOMENTS].concat() } else { Vec::new() };
+            Author { moments, transfers: S::TRANSFERS }.draw(schedule);
+        },
+        techniques: &[THEMES, TAKEOVERS, SUCCESSIONS, CONTESTS],
+    }
+}
+
+/// What a seed spends its time on. A long story needs a cluster that no other fault has upset.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Theme {
+    Takeovers,
+    Successions,
+    Members,
+    Moments,
+    Everything,
+}
+
+/// What the stories may use of the system.
+struct Author {
+    moments: Vec<Moment>,
+    transfers: bool,
+}
+
+impl Author {
+    fn draw(&self, schedule: &mut Schedule) {
+        if schedule.uses(RUSHES) {
+            schedule.offer(vec![Action::Rush(Rush::Reads).into(), Action::Rush(Rush::Writes).into()]);
+        }
+        let has_spares = schedule.settings.all_nodes() != schedule.settings.founders();
+        let has_successions = self.can_aim_at(Stake::Leadership) && schedule.uses(SUCCESSIONS);
+        let theme = theme(schedule, has_spares, has_successions);
+        // A seed that keeps to one theme has room for twice as much of it.
+        let share = |part| if theme == part { 2 } else { u64::from(theme == Theme::Everything) };
+        let count = if schedule.uses(TAKEOVERS) { schedule.random.between(4, 7) } else { 0 };
+        schedule.add(count * share(Theme::Takeovers), |schedule| self.takeover(schedule));
+        let count = if has_successions { schedule.random.between(2, 3) } else { 0 };
+        schedule.add(count * share(Theme::Successions), |schedule| self.succession(schedule));
+        let count = if has_spares { schedule.random.between(4, 12) } else { 0 };
+        schedule.add(count * share(Theme::Members), |schedule| self.reconfiguration(schedule));
+        if share(Theme::Moments) > 0 {
+            schedule.add_aimed();
+            let has_contests = self.can_aim_at(Stake::Vote) && schedule.uses(CONTESTS);
+            let count = if has_contests { schedule.random.pick(&[0, 4, 12]) } else { 0 };
+            schedule.add(count, |schedule| self.contest(schedule));
+            let count = if self.transfers { schedule.random.pick(&[0, 0, 2, 8]) } else { 0 };
+            schedule.add(count, |schedule| vec![Fault::instant(Action::Transfer(schedule.node()))]);
+        }
+    }
+
+    /// Takes the leader away for long enough that another takes over. Most of a protocol runs only then.
+    fn takeover(&self, schedule: &mut Schedule) -> Vec<Fault> {
+        let mut story = self.departure(schedule);
+        if schedule.uses(RUSHES) && *story[0].kind() != Kind::Quiet && schedule.random.one_in(2) {
+            story.insert(0, Fault::new(Target::All, schedule.kind(Family::Action), schedule.settings.round_trip()));
+        }
+        story
+    }
+
+    fn departure(&self, schedule: &mut Schedule) -> Vec<Fault> {
+        let (lasts, round_trip) =
+            (schedule.random.between(5 * TIMEOUT / 2, 6 * TIMEOUT), schedule.settings.round_trip());
+        let first = |kind| Fault::new(LEADER, kind, lasts);
+        let then = |kind| Fault::new(Target::Subject, kind, lasts);
+        match schedule.random.below(11) {
+            0 => vec![Fault::new(LEADER, Kind::Crash, schedule.lasts(Family::Crash, false))],
+            1 | 2 => vec![first(Kind::Pause)],
+            3 => vec![first(schedule.kind(Family::Partition))],
+            // It stops hearing before it falls silent, and hears the old news in the end.
+            4 | 5 if schedule.uses(Technique::LATE_MESSAGES) => {
+                let hold = Kind::Links(Trouble::Hold, Direction::Inbound);
+                vec![first(hold), then(Kind::ISOLATE).after(schedule.random.below(TIMEOUT))]
+            }
+            // Only one node loses it. With no writes to fall behind on, that node can win.
+            6 | 7 => {
+                let cut = Kind::CutLink(schedule.node(), Direction::Both);
+                let mut story = vec![first(Kind::Quiet), then(cut).after(round_trip)];
+                if self.moments.contains(&SUPERSEDED) {
+                    story.push(Fault::new(Target::Subject, Kind::ISOLATE, TIMEOUT).aimed(SUPERSEDED.name));
+                }
+                story
+            }
+            // It is cut off while it hands over.
+            8 if self.transfers => {
+                let lag = schedule.random.below(round_trip);
+                vec![Fault::instant(Action::Transfer(schedule.node())), then(Kind::ISOLATE).after(lag)]
+            }
+            // Its disk hangs from before it goes until after it is back.
+            9 if schedule.uses(Technique::STALLS) => {
+                let stall = Fault::new(LEADER, Kind::StallDisk, lasts + 2 * TIMEOUT);
+                vec![stall, then(Kind::ISOLATE).after(schedule.random.below(TIMEOUT))]
+            }
+            _ => vec![first(Kind::ISOLATE)],
+        }
+    }
+
+    /// Forces an election in which every node takes part, and restarts a voter while the candidates still ask.
+    fn contest(&self, schedule: &mut Schedule) -> Vec<Fault> {
+        let first = schedule.random.pick(&[LEADER, Target::All]);
+        let [opening, restart] =
+            [first, Target::Subject].map(|target| Fault::new(target, Kind::Crash, schedule.lasts(Family::Crash, true)));
+        vec![opening, restart.aimed(self.moment_of(Stake::Vote, schedule)).after(schedule.lag())]
+    }
+
+    /// Exiles the leader, and then each next one as it takes charge. The logs that this leaves differ in every way.
+    fn succession(&self, schedule: &mut Schedule) -> Vec<Fault> {
+        let exile = |target| Fault::new(target, Kind::Exile, 6 * TIMEOUT);
+        let mut story = vec![exile(LEADER)];
+        for _ in 0..schedule.random.between(2, 5) {
+            story.push(exile(Target::Subject).aimed(self.moment_of(Stake::Leadership, schedule)).after(schedule.lag()));
+        }
+        story
+    }
+
+    /// All new members at once, or one node after another. Often the leader goes while the change is under way.
+    fn reconfiguration(&self, schedule: &mut Schedule) -> Vec<Fault> {
+        let (mut story, round_trip) = (Vec::new(), schedule.settings.round_trip());
+        if schedule.uses(RUSHES) && schedule.random.one_in(2) {
+            story.push(Fault::new(Target::All, Action::Rush(Rush::Writes).into(), 2 * round_trip));
+        }
+        if schedule.random.one_in(2) {
+            let all = schedule.settings.all_nodes().len();
+            let size = schedule.random.between(1, all.min(5) as u64) as usize;
+            let voters = schedule.some_nodes(size);
+            let learners = schedule.some_nodes(all / 2).without(voters);
+            story.push(Fault::instant(Action::Reconfigure { voters, learners }));
+        } else {
+            story.push(Fault::instant(Action::Toggle(schedule.node())));
+            while schedule.random.one_in(2) {
+                story.push(Fault::instant(Action::Toggle(schedule.node())).after(schedule.lag()));
+            }
+        }
+        if schedule.uses(TAKEOVERS) && !schedule.random.one_in(3) {
+            let aim = self.moment_of(Stake::Membership, schedule).filter(|_| !schedule.random.one_in(3));
+            let lag = schedule.random.below(if aim.is_some() { round_trip } else { 2 * round_trip });
+            let family = schedule.random.pick(&[Family::Crash, Family::Crash, Family::Isolate, Family::Partition]);
+            story.push(Fault::new(LEADER, schedule.kind(family), schedule.lasts(family, false)).aimed(aim).after(lag));
+        }
+        story
+    }
+
+    fn can_aim_at(&self, stake: Stake) -> bool {
+        self.moments.iter().any(|moment| moment.stake == Some(stake))
+    }
+
+    fn moment_of(&self, stake: Stake, schedule: &mut Schedule) -> Option<&'static str> {
+        schedule
+            .random
+            .among(self.moments.iter().filter(|moment| moment.stake == Some(stake)))
+            .map(|moment| moment.name)
+    }
+}
+
+fn theme(schedule: &mut Schedule, has_spares: bool, has_successions: bool) -> Theme {
+    use Theme::*;
+    let theme = if has_spares && schedule.random.one_in(2) {
+        Members
+    } else {
+        schedule.random.pick(&[Takeovers, Takeovers, Successions, Moments, Moments, Everything])
+    };
+    let is_open = match theme {
+        Takeovers => schedule.uses(TAKEOVERS),
+        Successions => has_successions,
+        Members | Moments | Everything => true,
+    };
+    if is_open && schedule.uses(THEMES) { theme } else { Everything }
+}

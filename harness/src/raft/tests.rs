@@ -1,0 +1,241 @@
+//! Each oracle is shown a few steps of made-up nodes: some that break its claim, and some that only look as if.
+
+use super::*;
+use crate::kernel::{NodeId, NodeSet};
+use crate::kv::{Membership, Witness};
+
+/// A node whose entries have these terms. Its messages are the promises themselves.
+#[derive(Clone, Default)]
+struct Fake {
+    term: Term,
+    forgot_vote: bool,
+    leads: bool,
+    log: Vec<Term>,
+    base: Index,
+    commit: Index,
+    applied: Index,
+    payload: u64,
+    state: u64,
+    learners: NodeSet,
+}
+
+impl RaftNode<Promise> for Fake {
+    fn status(&self) -> Status {
+        let at = |index: Index| Position { term: index.checked_sub(1).map_or(0, |at| self.log[at as usize]), index };
+        let Self { term, leads, commit, applied, .. } = *self;
+        let (base, last) = (at(self.base), at(self.log.len() as Index));
+        Status { term, has_voted: !self.forgot_vote, leads, base, last, commit, applied }
+    }
+
+    fn entry(&self, index: Index) -> Entry {
+        Entry { term: self.log[index as usize - 1], payload: self.payload }
+    }
+
+    fn membership(&self) -> Membership {
+        Membership { voters: NodeSet::first(3), learners: self.learners, ..Membership::default() }
+    }
+
+    fn state(&self) -> u64 {
+        self.state
+    }
+
+    fn promise(message: &Promise) -> Option<Promise> {
+        Some(*message)
+    }
+}
+
+fn follower(term: Term, log: &[Term]) -> Fake {
+    Fake { term, log: log.into(), ..Fake::default() }
+}
+
+fn leader(term: Term, log: &[Term]) -> Fake {
+    Fake { leads: true, ..follower(term, log) }
+}
+
+struct Scene(RaftOracle, Witness);
+
+impl Scene {
+    /// Three nodes in term 1, with this log.
+    fn new(log: &[Term]) -> Self {
+        let scene = Self(RaftOracle::with_nodes(NodeSet::first(3), NodeSet::first(3)), Witness::default());
+        (0..3).fold(scene, |scene, id| scene.boots(id, follower(1, log)))
+    }
+
+    fn is(mut self, id: u8, node: Fake) -> Self {
+        self.0.step(NodeId(id), &node, &mut self.1);
+        self
+    }
+
+    /// The node leads, with the votes of both others.
+    fn elects(mut self, id: u8, node: Fake) -> Self {
+        // The made-up voters are in no term of their own, so they go straight into the tally.
+        (0..3).for_each(|voter| self.0.checks.tallies.count(NodeId(voter), node.term, NodeId(id)));
+        self.is(id, node)
+    }
+
+    fn syncs(self, ids: &[usize]) -> Self {
+        ids.iter().fold(self, |scene, &id| scene.begins_sync(id).finishes_sync(id))
+    }
+
+    fn begins_sync(mut self, id: usize) -> Self {
+        let disk = &mut self.0.shadows[id].disk;
+        (disk.writes, disk.begins_sync) = (true, true);
+        self.0.shadows[id].end_step();
+        self
+    }
+
+    fn finishes_sync(mut self, id: usize) -> Self {
+        self.0.shadows[id].disk.finish_sync();
+        self
+    }
+
+    fn boots(mut self, id: u8, node: Fake) -> Self {
+        self.0.shadows[usize::from(id)].booting = true;
+        self.is(id, node)
+    }
+
+    fn promises(mut self, id: u8, node: Fake, to: u8, promise: Promise) -> Self {
+        self.0.promises.push((NodeId(to), promise));
+        self.is(id, node)
+    }
+
+    #[track_caller]
+    fn breaks(self, expected: &[&str]) {
+        assert_eq!(
+            self.1.findings.violations().iter().map(|violation| violation.property).collect::<Vec<_>>(),
+            expected
+        );
+    }
+}
+
+#[test]
+fn two_leaders_need_two_terms() {
+    Scene::new(&[]).elects(0, leader(2, &[])).elects(1, leader(3, &[])).breaks(&[]);
+    Scene::new(&[])
+        .elects(0, leader(2, &[]))
+        .is(0, follower(3, &[]))
+        .elects(1, leader(2, &[]))
+        .breaks(&["election-safety"]);
+}
+
+#[test]
+fn only_a_deposed_leader_may_drop_entries() {
+    Scene::new(&[1]).elects(0, leader(2, &[1, 2])).is(0, follower(3, &[1, 3])).breaks(&[]);
+    Scene::new(&[1]).elects(0, leader(2, &[1, 2])).elects(0, leader(2, &[1])).breaks(&["leader-append-only"]);
+}
+
+#[test]
+fn one_position_has_one_payload_and_one_prefix() {
+    Scene::new(&[]).is(0, follower(2, &[1])).is(1, Fake { payload: 7, ..follower(2, &[1]) }).breaks(&["log-matching"]);
+    Scene::new(&[]).is(0, follower(3, &[1, 3])).is(1, follower(3, &[2, 3])).breaks(&["log-matching"]);
+}
+
+#[test]
+fn a_leader_owes_only_what_earlier_terms_committed() {
+    let committed = || {
+        Scene::new(&[])
+            .is(1, follower(3, &[3]))
+            .elects(0, leader(3, &[3]))
+            .syncs(&[0, 1])
+            .is(0, Fake { commit: 1, ..leader(3, &[3]) })
+    };
+    committed().elects(2, leader(2, &[])).breaks(&[]);
+    committed().elects(2, leader(4, &[])).breaks(&["leader-completeness"]);
+}
+
+#[test]
+fn commits_and_snapshots_must_agree_with_the_first_commit() {
+    let committed = || {
+        Scene::new(&[])
+            .is(1, follower(2, &[2]))
+            .elects(0, leader(2, &[2]))
+            .syncs(&[0, 1])
+            .is(0, Fake { commit: 1, ..leader(2, &[2]) })
+    };
+    committed().is(2, Fake { base: 1, commit: 1, ..follower(2, &[2]) }).breaks(&[]);
+    committed().is(2, Fake { commit: 1, ..follower(2, &[1]) }).breaks(&["state-machine-safety"]);
+    committed().is(2, Fake { base: 1, commit: 1, ..follower(2, &[1]) }).breaks(&["state-machine-safety"]);
+}
+
+#[test]
+fn figure_8_is_seen_at_the_commit_before_any_harm() {
+    let copied = || Scene::new(&[]).is(2, follower(2, &[2])).is(1, follower(3, &[1])).elects(0, leader(3, &[1, 3]));
+    copied()
+        .elects(0, leader(3, &[1, 3]))
+        .syncs(&[0, 1])
+        .is(0, Fake { commit: 1, ..leader(3, &[1, 3]) })
+        .breaks(&["commit-durability"]);
+    copied()
+        .is(1, follower(3, &[1, 3]))
+        .elects(0, leader(3, &[1, 3]))
+        .syncs(&[0, 1])
+        .is(0, Fake { commit: 2, ..leader(3, &[1, 3]) })
+        .breaks(&[]);
+}
+
+#[test]
+fn a_vote_binds_once_it_is_sent() {
+    let voted = || Scene::new(&[]).promises(0, follower(2, &[]), 1, Promise::Vote(2));
+    Scene::new(&[]).is(0, follower(2, &[])).boots(0, follower(1, &[])).breaks(&[]);
+    voted().promises(0, follower(2, &[]), 1, Promise::Vote(2)).breaks(&[]);
+    voted().promises(0, follower(2, &[]), 2, Promise::Vote(2)).breaks(&["vote-durability"]);
+    voted().elects(2, leader(2, &[])).promises(0, follower(2, &[]), 2, Promise::Vote(2)).breaks(&[]);
+    voted().boots(0, follower(1, &[])).breaks(&["vote-durability"]);
+    voted().boots(0, Fake { forgot_vote: true, ..follower(2, &[]) }).breaks(&["vote-durability"]);
+}
+
+#[test]
+fn an_acknowledgement_binds_until_a_later_leader_releases_it() {
+    let appended = || Scene::new(&[1]).is(0, follower(1, &[1, 1]));
+    let ack = |scene: Scene| scene.promises(0, follower(1, &[1, 1]), 1, Promise::Entries(1, 2));
+    ack(appended()).breaks(&["ack-durability"]);
+    let acked = || ack(appended().syncs(&[0]));
+    acked().boots(0, follower(1, &[1])).breaks(&["ack-durability"]);
+    acked().is(0, follower(1, &[1])).breaks(&["ack-durability"]);
+    acked().is(0, follower(2, &[1, 2])).breaks(&[]);
+    // The crash undoes a term and a truncation that were not durable yet.
+    acked().is(0, follower(2, &[1, 2])).boots(0, follower(1, &[1, 1])).breaks(&[]);
+}
+
+#[test]
+fn a_sync_covers_only_the_entries_that_it_began_with() {
+    let syncing = || Scene::new(&[]).is(0, follower(1, &[1, 1])).begins_sync(0);
+    let acks = |node: Fake, index| {
+        let promise = Promise::Entries(node.term, index);
+        syncing().is(0, node.clone()).finishes_sync(0).promises(0, node, 1, promise)
+    };
+    acks(follower(1, &[1, 1, 1]), 2).breaks(&[]);
+    acks(follower(1, &[1, 1, 1]), 3).breaks(&["ack-durability"]);
+    acks(follower(2, &[1, 2]), 1).breaks(&[]);
+    acks(follower(2, &[1, 2]), 2).breaks(&["ack-durability"]);
+}
+
+#[test]
+fn indexes_go_back_only_in_a_restart() {
+    let at = |commit, applied| Fake { commit, applied, ..follower(1, &[1, 1]) };
+    Scene::new(&[1, 1]).syncs(&[0, 1]).is(0, at(2, 2)).boots(0, at(0, 0)).breaks(&[]);
+    Scene::new(&[1, 1]).syncs(&[0, 1]).is(0, at(2, 2)).is(0, at(2, 1)).breaks(&["applied-index-monotonic"]);
+    Scene::new(&[1, 1]).syncs(&[0, 1]).is(0, at(2, 1)).is(0, at(1, 1)).breaks(&["commit-index-monotonic"]);
+}
+
+#[test]
+fn equal_indexes_have_equal_states() {
+    let with = |state| Fake { commit: 4, applied: 4, state, ..follower(1, &[1; 4]) };
+    Scene::new(&[1; 4]).syncs(&[0, 1]).is(0, with(1)).is(1, with(1)).breaks(&[]);
+    Scene::new(&[1; 4]).syncs(&[0, 1]).is(0, with(1)).is(1, with(2)).breaks(&["replica-convergence"]);
+}
+
+#[test]
+fn a_leader_needs_the_votes_of_its_own_term() {
+    let voted = |term| Scene::new(&[]).promises(1, follower(term, &[]), 0, Promise::Vote(term));
+    voted(3).is(0, leader(3, &[])).breaks(&[]);
+    voted(2).is(0, leader(3, &[])).breaks(&["election-quorum"]);
+}
+
+#[test]
+fn a_commit_needs_a_sync_on_a_quorum() {
+    let copied = || Scene::new(&[]).elects(0, leader(2, &[2])).is(1, follower(2, &[2]));
+    let committed = || Fake { commit: 1, ..leader(2, &[2]) };
+    copied().syncs(&[0, 1]).is(0, committed()).breaks(&[]);
+    copied().syncs(&[1, 2]).is(0, committed()).breaks(&["commit-durability"]);
+}
