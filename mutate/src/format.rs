@@ -28,8 +28,12 @@ pub fn one_line(text: &str) -> String {
 /// `code` on one short line.
 pub(crate) fn excerpt(code: &str) -> String {
     const LONGEST: usize = 100;
-    let line = code.split_whitespace().take(LONGEST).collect::<Vec<_>>().join(" ");
-    line.char_indices().nth(LONGEST).map_or(line.clone(), |(end, _)| format!("{} ...", line[..end].trim_end()))
+    clipped(&code.split_whitespace().take(LONGEST).collect::<Vec<_>>().join(" "), LONGEST)
+}
+
+/// `text`, or its first `length` characters and dots.
+pub(crate) fn clipped(text: &str, length: usize) -> String {
+    text.char_indices().nth(length).map_or(text.to_owned(), |(end, _)| format!("{} ...", text[..end].trim_end()))
 }
 
 /// `text` as Markdown that shows just that text, in a table cell or after the start of a line.

@@ -1,12 +1,13 @@
 //! The file as a whole, and its top level.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use super::harness::Harness;
 use super::keys;
-use super::mutant::Mutant;
+use super::mutant::{Mutant, ReadPatch};
 use super::table::{self, Table};
 use crate::diagnostic::{Diagnostic, Place, did_you_mean};
 use crate::error::{Error, Result};
@@ -45,6 +46,8 @@ pub struct Config {
     pub mutants: Vec<Mutant>,
     /// The `sources` key, which also holds the text of the file.
     pub(crate) sources_place: Place,
+    /// Each key of `[harness]` with its value, in one standard spelling.
+    harness_keys: Vec<(String, String)>,
 }
 
 impl Config {
@@ -59,13 +62,18 @@ impl Config {
     pub fn parse(path: &Path, text: &str) -> Result<Self> {
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let root = folder.canonicalize().map_err(|cause| Error::io("open", folder, cause))?;
-        let name = path.file_name().unwrap_or_default();
+        let read_patch = |patch: &str| fs::read_to_string(root.join(patch));
+        Self::parse_in(root.clone(), path.file_name().unwrap_or_default(), text, &read_patch)
+    }
+
+    /// Reads `text` as the file `name` in `root`, and touches no disk: `read_patch` supplies the files that it names.
+    pub(crate) fn parse_in(root: PathBuf, name: &OsStr, text: &str, read_patch: ReadPatch) -> Result<Self> {
         let file = Place::file(&name.to_string_lossy(), text.into());
         let document = toml_edit::Document::parse(text).map_err(|error| {
             file.at(error.span().unwrap_or_default())
                 .error(format!("{} is not valid TOML", name.display()), error.message())
         })?;
-        Ok(Self::read(&Table::new(document.as_table(), file), root.join(name), root)?)
+        Ok(Self::read(&Table::new(document.as_table(), file), root.join(name), root, read_patch)?)
     }
 
     fn find() -> Result<PathBuf> {
@@ -77,7 +85,7 @@ impl Config {
         })
     }
 
-    fn read(table: &Table, path: PathBuf, root: PathBuf) -> table::Result<Self> {
+    fn read(table: &Table, path: PathBuf, root: PathBuf, read_patch: ReadPatch) -> table::Result<Self> {
         if table.positive::<u64>("version")?.is_some_and(|version| version > VERSION) {
             return Err(table
                 .invalid("version", format!("this release reads version {VERSION}"))
@@ -97,8 +105,9 @@ impl Config {
             carry: table.strings("carry")?,
             dependencies: table.strings("dependencies")?,
             harness: Harness::read(&harness)?,
-            mutants: mutants.iter().map(|mutant| Mutant::read(mutant, &root)).collect::<table::Result<_>>()?,
+            mutants: mutants.iter().map(|mutant| Mutant::read(mutant, read_patch)).collect::<table::Result<_>>()?,
             sources_place: table.place_of("sources"),
+            harness_keys: harness.spelled(),
             path,
             root,
         };
@@ -119,6 +128,21 @@ impl Config {
     /// The text of the config file, as it was read.
     pub fn text(&self) -> &str {
         self.sources_place.text()
+    }
+
+    /// Each key that bears on a verdict, with its value in one standard spelling.
+    pub(crate) fn settings(&self) -> BTreeMap<String, String> {
+        let list = |entries: &[String]| format!("{:?}", Vec::from_iter(BTreeSet::from_iter(entries)));
+        let top = [
+            ("sources", list(&self.sources)),
+            ("budget", self.budget.to_string()),
+            ("kills", self.kills.to_string()),
+            ("skip_seeds", format!("{:?}", Vec::from_iter(&self.skip_seeds))),
+            ("carry", list(&self.carry)),
+            ("dependencies", list(&self.dependencies)),
+        ];
+        let harness = self.harness_keys.iter().map(|(key, value)| (format!("[harness] {key}"), value.clone()));
+        top.into_iter().map(|(key, value)| (key.to_owned(), value)).chain(harness).collect()
     }
 
     /// The mutant called `name`.

@@ -1,12 +1,15 @@
 //! The `[[mutant]]` tables: one declared defect each.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::keys;
 use super::table::{Result, Table};
 use crate::diagnostic::Place;
+
+/// Gives the text of the file that a `patch` key names.
+pub(super) type ReadPatch<'a> = &'a dyn Fn(&str) -> io::Result<String>;
 
 /// A declared defect.
 #[derive(Clone, Debug)]
@@ -77,7 +80,7 @@ impl Mutant {
         Self { name, why, expect: None, origin: None, budget: None, accept: None, tags: vec![], change, place: None }
     }
 
-    pub(super) fn read(table: &Table, root: &Path) -> Result<Self> {
+    pub(super) fn read(table: &Table, read_patch: ReadPatch) -> Result<Self> {
         table.allow_only(&keys::MUTANT)?;
         Ok(Self {
             name: table.text("name")?.ok_or_else(|| table.missing("name", r#""stale_vote""#))?,
@@ -87,7 +90,7 @@ impl Mutant {
             budget: table.positive("budget")?,
             accept: table.text("accept")?,
             tags: table.strings("tags")?,
-            change: Change::read(table, root)?,
+            change: Change::read(table, read_patch)?,
             place: Some(table.place_of("name")),
         })
     }
@@ -104,7 +107,7 @@ impl Change {
         if let Self::Edits(edits) = self { edits } else { &[] }
     }
 
-    fn read(table: &Table, root: &Path) -> Result<Self> {
+    fn read(table: &Table, read_patch: ReadPatch) -> Result<Self> {
         let inline = keys::EDIT.names.iter().copied().find(|key| table.has(key));
         let ways: Vec<_> = ["patch", "edit"].into_iter().filter(|key| table.has(key)).chain(inline).collect();
         if let [first, second, ..] = ways[..] {
@@ -114,8 +117,8 @@ impl Change {
                 .help("use either `in`, `find` and `replace`, or [[mutant.edit]] tables, or `patch`"));
         }
         if let Some(path) = table.text("patch")? {
-            let text = fs::read_to_string(root.join(&path))
-                .map_err(|cause| table.invalid("patch", format!("cannot read {path}: {cause}")))?;
+            let text =
+                read_patch(&path).map_err(|cause| table.invalid("patch", format!("cannot read {path}: {cause}")))?;
             let text = text.trim_start_matches('\u{feff}').into();
             return Ok(Self::Patch(Patch {
                 path: crate::files::normalize(path),

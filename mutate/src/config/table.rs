@@ -25,6 +25,25 @@ impl<'a> Table<'a> {
         self.entries.iter().map(|(key, _)| key)
     }
 
+    /// Each key, with dots between those of inner tables, and its value without layout or comments.
+    pub fn spelled(&self) -> Vec<(String, String)> {
+        fn spell(value: &Value) -> String {
+            match value {
+                Value::String(text) => format!("{:?}", text.value().replace("\r\n", "\n")),
+                Value::Array(list) => format!("[{}]", list.iter().map(spell).collect::<Vec<_>>().join(", ")),
+                other => other.clone().decorated("", "").to_string(),
+            }
+        }
+        let entries = |(key, item): (&str, &'a Item)| match item.as_table_like() {
+            Some(inner) => {
+                let inner = Self::new(inner, self.place.clone()).spelled().into_iter();
+                inner.map(|(name, value)| (format!("{key}.{name}"), value)).collect()
+            }
+            None => Vec::from_iter(item.as_value().map(|value| (key.to_owned(), spell(value)))),
+        };
+        self.entries.iter().flat_map(entries).collect()
+    }
+
     pub fn has(&self, key: &str) -> bool {
         self.entries.contains_key(key)
     }

@@ -67,7 +67,6 @@ impl Config {
 impl Mutant {
     /// The `[[mutant]]` table that declares this mutant.
     pub fn to_toml(&self) -> String {
-        let patch = self.change.patch().map(|patch| patch.path.to_string_lossy());
         let head = lines([
             ("name", Some(string(&self.name))),
             ("why", Some(string(&self.why))),
@@ -76,13 +75,18 @@ impl Mutant {
             ("origin", self.origin.as_deref().map(string)),
             ("budget", self.budget.map(|budget| budget.to_string())),
             ("accept", self.accept.as_deref().map(string)),
-            ("patch", patch.as_deref().map(string)),
         ]);
-        let edits = match self.change.edits() {
-            [edit] => edit.to_toml(),
-            edits => edits.iter().map(|edit| format!("\n[[mutant.edit]]\n{}", edit.to_toml())).collect(),
-        };
-        format!("[[mutant]]\n{head}{edits}")
+        format!("[[mutant]]\n{head}{}", self.change_to_toml())
+    }
+
+    /// The keys that say what it does to the code.
+    pub(crate) fn change_to_toml(&self) -> String {
+        let patch = lines([("patch", self.change.patch().map(|patch| string(&patch.path.to_string_lossy())))]);
+        patch
+            + &match self.change.edits() {
+                [edit] => edit.to_toml(),
+                edits => edits.iter().map(|edit| format!("\n[[mutant.edit]]\n{}", edit.to_toml())).collect(),
+            }
     }
 }
 

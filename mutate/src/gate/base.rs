@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::path::Path;
 
-use super::declared::{self, Declarations};
-use crate::config::Config;
+use super::committed::Committed;
+use crate::config::{Config, Mutant};
 use crate::error::Result;
 use crate::format::code;
 use crate::git::base::MergeBase;
-use crate::matrix::{FINGERPRINT_FILE, MATRIX_FILE, Matrix, Results, Row};
+use crate::matrix::{FINGERPRINT_FILE, Fingerprint, MATRIX_FILE, Matrix, Results, Row};
 
 /// The verdicts that a change started from.
 pub struct Base {
@@ -16,38 +16,62 @@ pub struct Base {
     pub(super) label: String,
     /// None if no matrix was committed.
     pub(super) matrix: Option<Matrix>,
+    pub(super) origin: Origin,
     /// Empty unless they came from git.
-    pub(super) declarations: Declarations,
+    declared: BTreeMap<String, Mutant>,
+}
+
+/// Where a base was read, and what is known only there.
+pub(super) enum Origin {
+    Git {
+        config: Option<Box<Config>>,
+        /// Why the file at the place of today's config is no config.
+        config_fault: Option<String>,
+        /// Whether an earlier commit had the matrix that this one lacks.
+        lost_its_matrix: bool,
+    },
+    Saved(Option<Fingerprint>),
 }
 
 impl Base {
     /// The matrix and the config as committed at the merge base of `HEAD` and `reference`.
     pub fn at_merge_base(config: &Config, reference: &str) -> Result<Self> {
         let commit = MergeBase::find(&config.root, reference)?;
-        let relative = |path: &Path| path.strip_prefix(&config.root).unwrap_or(path).to_owned();
-        let settings = commit.read(&relative(&config.path))?.map(|text| declared::parse(&text)).unwrap_or_default();
-        // The base's own setting comes first, so that moving the reports does not switch the gate off.
-        let folder = Path::new(settings.get("reports").and_then(toml::Value::as_str).unwrap_or("reports"));
-        let mut matrix = None;
-        for folder in if settings.is_empty() { [&config.reports, folder] } else { [folder, &config.reports] } {
-            let file = relative(folder).join(MATRIX_FILE);
-            if let Some(text) = commit.read(&file)? {
-                matrix = Some(Matrix::parse(&text, &format!("{} at {}", file.display(), commit.short_id()))?);
-                break;
-            }
-        }
-        let declarations = declared::mutants(&settings, |path| commit.read(path).ok().flatten());
-        Ok(Self { label: format!("{} at {}", code(reference), commit.short_id()), matrix, declarations })
+        let Committed { config, config_fault, matrix, lost_its_matrix } = Committed::find(&commit, config)?;
+        let mutants = config.iter().flat_map(|config| &config.mutants);
+        Ok(Self {
+            label: format!("{} at {}", code(reference), commit.short_id()),
+            matrix,
+            declared: mutants.map(|mutant| (mutant.name.clone(), mutant.clone())).collect(),
+            origin: Origin::Git { config: config.map(Box::new), config_fault, lost_its_matrix },
+        })
     }
 
     /// A saved matrix, or the one in a folder. If a fingerprint lies beside it, that must not show it to be partial.
     pub fn from_results(path: &Path) -> Result<Self> {
         let file = if path.is_dir() { path.join(MATRIX_FILE) } else { path.to_owned() };
+        let mut fingerprint = None;
         if file.ends_with(MATRIX_FILE) && file.with_file_name(FINGERPRINT_FILE).exists() {
-            Results::load(&file)?.require_complete(&file)?;
+            let results = Results::load(&file)?;
+            results.require_complete(&file)?;
+            fingerprint = Some(results.fingerprint);
         }
         let label = code(&path.to_string_lossy());
-        Ok(Self { label, matrix: Some(Matrix::load(&file)?), declarations: Declarations::new() })
+        Ok(Self {
+            label,
+            matrix: Some(Matrix::load(&file)?),
+            origin: Origin::Saved(fingerprint),
+            declared: BTreeMap::new(),
+        })
+    }
+
+    /// Whether the project has never had a matrix, so that nothing says which survivors are new.
+    pub(super) fn is_first(&self) -> bool {
+        self.matrix.is_none() && !matches!(self.origin, Origin::Git { lost_its_matrix: true, .. })
+    }
+
+    pub(super) fn declared(&self, name: &str) -> Option<&Mutant> {
+        self.declared.get(name)
     }
 
     pub(super) fn rows(&self) -> &[Row] {
@@ -56,7 +80,7 @@ impl Base {
 
     /// The `accept` that a mutant had. The config knows best, since `--check=verdicts` lets the matrix lag behind it.
     pub(super) fn accept<'a>(&'a self, name: &str, row: Option<&'a Row>) -> Option<&'a str> {
-        match self.declarations.get(row.map_or(name, |row| &row.name)) {
+        match self.declared(row.map_or(name, |row| &row.name)) {
             Some(declaration) => declaration.accept.as_deref(),
             None => row?.accept.as_deref(),
         }

@@ -2,16 +2,21 @@
 
 use std::fs::OpenOptions;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{env, iter};
 
 use super::judgement::Judgement;
+use super::remark::Remark;
 use super::rules::{Entry, Level};
 use crate::config::Config;
 use crate::error::Result;
 use crate::files::normalize;
 use crate::format::visible;
+use crate::matrix::Site;
 use crate::{git, terminal};
+
+/// GitHub drops the summary of a step that writes more bytes than this.
+const SUMMARY_LIMIT: usize = 1 << 20;
 
 /// Whether this process is a step of a workflow.
 pub fn is_active() -> bool {
@@ -20,43 +25,64 @@ pub fn is_active() -> bool {
 
 /// Prints the answer and an annotation for each mutant in it, and adds the answer to the job summary.
 pub fn publish(config: &Config, judgement: &Judgement) -> Result<()> {
-    let markdown = judgement.to_markdown();
-    let prefix = git::base::prefix(&config.root);
-    let annotations = judgement.entries.iter().filter_map(|entry| annotation(config, &prefix, judgement, entry));
-    terminal::print(iter::once(defused(&markdown)).chain(annotations).collect::<Vec<_>>().join("\n"))?;
+    let annotator = Annotator { config, prefix: git::base::prefix(&config.root) };
+    let entries = judgement.entries.iter().filter_map(|entry| annotator.entry(judgement, entry));
+    let annotations = entries.chain(judgement.remarks.iter().filter_map(|remark| annotator.remark(remark)));
+    terminal::print(iter::once(defused(&judgement.to_markdown())).chain(annotations).collect::<Vec<_>>().join("\n"))?;
     if let Some(file) = env::var_os("GITHUB_STEP_SUMMARY") {
-        let summary = OpenOptions::new().create(true).append(true).open(&file);
+        let write = || {
+            let mut summary = OpenOptions::new().create(true).append(true).open(&file)?;
+            let room = (SUMMARY_LIMIT - 1).saturating_sub(summary.metadata()?.len() as usize);
+            writeln!(summary, "{}", judgement.markdown_within(room))
+        };
         // The answer is already in the log, and the exit code must stay the gate's.
-        if let Err(cause) = summary.and_then(|mut summary| writeln!(summary, "{markdown}")) {
+        if let Err(cause) = write() {
             terminal::note(format_args!("warning: cannot write the job summary {}: {cause}", file.display()));
         }
     }
     Ok(())
 }
 
-/// A workflow command that marks the mutated lines or, where the project has none to mark, the declaration.
-fn annotation(config: &Config, prefix: &Path, judgement: &Judgement, entry: &Entry) -> Option<String> {
-    let command = match entry.level {
-        Level::Failure => "error",
-        Level::Warning => "warning",
-        Level::Note => "notice",
-        Level::KnownSurvivor => return None,
-    };
-    let name = &entry.row.name;
-    let site = judgement.results.evidence.get(name).and_then(|evidence| evidence.site.as_ref());
-    let (file, first, last) = match site.filter(|site| config.root.join(&site.file).is_file()) {
-        Some(site) => (Path::new(&site.file), site.start.line, site.end.line),
-        None => {
-            let declared = config.mutants.iter().find(|mutant| mutant.name == *name);
-            let line = declared.and_then(|mutant| mutant.place.as_ref()).map_or(1, |place| place.line());
-            (Path::new(config.path.file_name()?), line, line)
-        }
-    };
-    let file = property(&normalize(prefix.join(file)).to_string_lossy());
-    let title = property(&format!("Mutant {name}"));
-    let lines = iter::once(format!("{name}: {}", entry.news.join(" "))).chain(entry.replay.clone());
-    let message = data(&lines.collect::<Vec<_>>().join("\n"));
-    Some(format!("::{command} file={file},line={first},endLine={last},title={title}::{message}"))
+struct Annotator<'a> {
+    config: &'a Config,
+    /// The project's root within the repository.
+    prefix: PathBuf,
+}
+
+impl Annotator<'_> {
+    fn entry(&self, judgement: &Judgement, entry: &Entry) -> Option<String> {
+        let name = &entry.row.name;
+        let site = judgement.results.evidence.get(name).and_then(|evidence| evidence.site.as_ref());
+        let declared = self.config.mutants.iter().find(|mutant| mutant.name == *name);
+        let line = declared.and_then(|mutant| mutant.place.as_ref()).map_or(1, |place| place.line());
+        let lines = iter::once(format!("{name}: {}", entry.news.join(" "))).chain(entry.replay.clone());
+        self.command(entry.level, site, line, &format!("Mutant {name}"), &lines.collect::<Vec<_>>().join("\n"))
+    }
+
+    fn remark(&self, remark: &Remark) -> Option<String> {
+        let message = format!("{}\n{}", remark.text, remark.change.as_deref().unwrap_or_default());
+        self.command(remark.level, remark.site.as_ref(), 1, "Mutation gate", message.trim_end())
+    }
+
+    /// A workflow command that marks `site` or, where the project has none to mark, a `line` of the config.
+    fn command(&self, level: Level, site: Option<&Site>, line: usize, title: &str, message: &str) -> Option<String> {
+        let command = match level {
+            Level::Failure => "error",
+            Level::Warning => "warning",
+            Level::Note => "notice",
+            Level::KnownSurvivor => return None,
+        };
+        let (file, first, last) = match site.filter(|site| self.config.root.join(&site.file).is_file()) {
+            Some(site) => (Path::new(&site.file), site.start.line, site.end.line),
+            None => (Path::new(self.config.path.file_name()?), line, line),
+        };
+        let file = property(&normalize(self.prefix.join(file)).to_string_lossy());
+        Some(format!(
+            "::{command} file={file},line={first},endLine={last},title={}::{}",
+            property(title),
+            data(message)
+        ))
+    }
 }
 
 fn data(text: &str) -> String {

@@ -1,8 +1,9 @@
 //! Whether a change may merge, and why.
 
 use super::base::Base;
-use super::declared;
+use super::remark::Remark;
 use super::rules::{self, Entry, Level};
+use super::settings;
 use crate::config::Config;
 use crate::matrix::Results;
 
@@ -11,6 +12,7 @@ pub struct Judgement<'a> {
     pub(super) base: &'a Base,
     pub(super) results: &'a Results,
     pub(super) strict: bool,
+    pub(super) remarks: Vec<Remark>,
     /// Each mutant that there is something to say about, worst first.
     pub entries: Vec<Entry<'a>>,
 }
@@ -18,19 +20,21 @@ pub struct Judgement<'a> {
 impl<'a> Judgement<'a> {
     /// Compares `results` with `base`. Under `strict`, warnings fail too.
     pub fn new(config: &Config, base: &'a Base, results: &'a Results, strict: bool) -> Self {
-        let mut entries = rules::compare(base, &declared::in_project(config), results);
-        if strict {
-            entries
-                .iter_mut()
-                .filter(|entry| entry.level == Level::Warning)
-                .for_each(|entry| entry.level = Level::Failure);
-        }
+        let mut entries = rules::compare(base, config, results);
+        entries.iter_mut().for_each(|entry| entry.level = entry.level.under(strict));
         entries.sort_by_key(|entry| std::cmp::Reverse(entry.level));
-        Self { base, results, strict, entries }
+        Self { base, results, strict, remarks: Vec::new(), entries }.with(settings::compare(base, config, results))
+    }
+
+    pub(super) fn with(mut self, remarks: Vec<Remark>) -> Self {
+        self.remarks
+            .extend(remarks.into_iter().map(|remark| Remark { level: remark.level.under(self.strict), ..remark }));
+        self
     }
 
     /// Whether the change may merge.
     pub fn passes(&self) -> bool {
-        self.entries.iter().all(|entry| entry.level < Level::Failure)
+        let levels = self.entries.iter().map(|entry| entry.level);
+        levels.chain(self.remarks.iter().map(|remark| remark.level)).all(|level| level < Level::Failure)
     }
 }

@@ -1,15 +1,17 @@
 //! Decides whether a change may merge, by comparing its verdicts with those at its base.
 //!
-//! `base` reads what the change started from, `rules` judges each mutant against that, and `comment` and `github`
-//! say so.
+//! `base` reads what the change started from, `rules` judges each mutant against that and `settings` the config, and `comment`
+//! and `github` say so.
 
 mod base;
 mod comment;
-mod declared;
+mod committed;
 pub(crate) mod github;
 mod judgement;
+mod remark;
 mod rules;
 mod run;
+mod settings;
 
 pub use base::Base;
 pub use judgement::Judgement;

@@ -1,12 +1,12 @@
 //! The gate's table: what each change of a mutant means for a merge.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use similar::TextDiff;
 
 use super::base::Base;
-use super::declared::Declarations;
-use crate::format::{counted, mean, percent};
+use crate::config::{Config, Mutant};
+use crate::format::{counted, mean, number, percent};
 use crate::matrix::{Evidence, Results, Row, Verdict};
 use crate::report::replay_command;
 
@@ -21,6 +21,12 @@ pub enum Level {
     Warning,
     /// Fails.
     Failure,
+}
+
+impl Level {
+    pub(super) fn under(self, strict: bool) -> Self {
+        if strict && self == Self::Warning { Self::Failure } else { self }
+    }
 }
 
 /// The news of one mutant.
@@ -45,7 +51,8 @@ impl Entry<'_> {
     }
 }
 
-pub(super) fn compare<'a>(base: &'a Base, declarations: &Declarations, results: &'a Results) -> Vec<Entry<'a>> {
+pub(super) fn compare<'a>(base: &'a Base, config: &Config, results: &'a Results) -> Vec<Entry<'a>> {
+    let declared: BTreeMap<_, _> = config.mutants.iter().map(|mutant| (&mutant.name, mutant)).collect();
     let rows = &results.matrix.mutants;
     let earlier = base.pair(rows.iter().map(|row| (row.name.as_str(), row.edits.as_str())));
     let mut entries = Vec::new();
@@ -54,8 +61,8 @@ pub(super) fn compare<'a>(base: &'a Base, declarations: &Declarations, results: 
         let mut entry = pair.judge();
         if let Some(before) = before.filter(|before| before.edits != now.edits) {
             entry.say(Level::Warning, "Its edits changed.");
-            let new = declarations.get(&now.name).map_or("", |declaration| &declaration.edits);
-            entry.change = Some(difference(&old_edits(base, before), new));
+            let new = declared.get(&now.name).map(|mutant| edits_of(mutant)).unwrap_or_default();
+            entry.change = Some(difference(&old_edits(base, before), &new));
         }
         if !entry.news.is_empty() || now.verdict == Verdict::Survived {
             entries.push(entry);
@@ -100,6 +107,12 @@ impl<'a> Pair<'a> {
             (Some(_), None) => entry.say(Level::Note, "Its accept was removed."),
             _ => {}
         }
+        let declared = self.base.declared(self.before.map_or(&now.name, |before| &before.name));
+        let budget = declared.map(|mutant| mutant.budget).or(self.before.map(|before| before.budget));
+        if let Some(budget) = budget.filter(|budget| *budget != now.budget) {
+            let [old, new] = [budget, now.budget].map(|budget| budget.map_or("none".to_owned(), number));
+            entry.say(Level::Warning, format!("Its own budget changed from {old} to {new}."));
+        }
         entry
     }
 
@@ -115,7 +128,7 @@ impl<'a> Pair<'a> {
         let survives = format!("{}{cause}.", counted(now.runs, "seed"));
         let excused = |excused| if excused { Level::Note } else { Level::Failure };
         match self.before.filter(|before| before.edits == now.edits) {
-            _ if self.base.matrix.is_none() => entry.say(Level::Warning, format!("Survived {survives}")),
+            _ if self.base.is_first() => entry.say(Level::Warning, format!("Survived {survives}")),
             Some(before) if before.verdict == Verdict::Survived => return,
             Some(before) if before.verdict != Verdict::Invalid => {
                 let had_accept = self.base.accept(&now.name, Some(before)).is_some();
@@ -132,7 +145,8 @@ impl<'a> Pair<'a> {
                 }
             }
             _ => {
-                let subject = if self.before.is_none() { "New, and survived" } else { "Survived" };
+                let is_new = self.before.is_none() && self.base.declared(&now.name).is_none();
+                let subject = if is_new { "New, and survived" } else { "Survived" };
                 entry.say(excused(now.is_accepted()), format!("{subject} {survives}"));
             }
         }
@@ -174,10 +188,14 @@ fn verdict_in_full(row: &Row) -> String {
 
 /// A mutant's edits at the base: as declared where git has them, and otherwise by their hash.
 fn old_edits(base: &Base, row: &Row) -> String {
-    match base.declarations.get(&row.name) {
-        Some(declaration) => declaration.edits.clone(),
+    match base.declared(&row.name) {
+        Some(mutant) => edits_of(mutant),
         None => format!("edits with the hash {}\n", row.edits),
     }
+}
+
+fn edits_of(mutant: &Mutant) -> String {
+    mutant.change_to_toml() + mutant.change.patch().map_or("", |patch| &patch.text)
 }
 
 fn difference(old: &str, new: &str) -> String {

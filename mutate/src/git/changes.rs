@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use git2::{Commit, Delta, Diff, DiffOptions, FileMode, Repository, Tree};
 
-use super::repository::open;
+use super::repository::{from_project, open};
 use crate::error::{Error, Result};
 use crate::files::normalize;
 
@@ -65,7 +65,7 @@ impl History {
         let revisions = diff.deltas().filter_map(|delta| {
             let path = delta.new_file().path();
             Some(Revision {
-                path: self.in_project(renamed.get(&path).copied().unwrap_or(path)?),
+                path: from_project(&self.prefix, renamed.get(&path).copied().unwrap_or(path)?),
                 before: self.text(&before, delta.old_file().path()?)?,
                 after: self.text(&after, path?)?,
             })
@@ -88,7 +88,7 @@ impl History {
         let mut note = |delta: git2::DiffDelta, hunk: git2::DiffHunk| {
             let (start, count) = (hunk.new_start() as usize, hunk.new_lines() as usize);
             if let Some(path) = delta.new_file().path().filter(|_| count > 0) {
-                lines.entry(self.in_project(path)).or_default().push(start..=start + count - 1);
+                lines.entry(from_project(&self.prefix, path)).or_default().push(start..=start + count - 1);
             }
             true
         };
@@ -112,11 +112,6 @@ impl History {
     fn text(&self, tree: &Tree, path: &Path) -> Option<String> {
         let entry = tree.get_path(path).ok().filter(|entry| entry.filemode() != i32::from(FileMode::Link))?;
         String::from_utf8(self.repository.find_blob(entry.id()).ok()?.content().to_vec()).ok()
-    }
-
-    fn in_project(&self, path: &Path) -> PathBuf {
-        let shared = self.prefix.iter().zip(path).take_while(|(a, b)| a == b).count();
-        self.prefix.iter().skip(shared).map(|_| "..".as_ref()).chain(path.iter().skip(shared)).collect()
     }
 
     fn shallow_help(&self) -> &'static str {

@@ -85,3 +85,9 @@ pub fn replay_command(row: &Row, seed: Option<u64>) -> String {
     let seed = seed.map(|seed| format!(" --seed {seed}")).unwrap_or_default();
     format!("mutate replay {name}{seed}")
 }
+
+/// The shell command that says why a mutant has its verdict.
+pub fn explain_command(row: &Row) -> String {
+    let dashes = if row.name.starts_with('-') { "-- " } else { "" };
+    format!("mutate explain {dashes}{}", shlex::try_quote(&row.name).unwrap_or_default())
+}

@@ -3,7 +3,7 @@
 use super::chart::CHART_FILE;
 use super::flags;
 use crate::format::{code, counted, markdown, mean, number};
-use crate::matrix::{Matrix, Row};
+use crate::matrix::{Matrix, Row, Verdict};
 
 const NOTHING: &str = "-";
 
@@ -20,16 +20,27 @@ fn opening(matrix: &Matrix) -> Vec<String> {
         lines.push("No verdict needs attention.".to_owned());
     } else {
         lines.push("## Needs attention\n".to_owned());
-        let line = |(row, concern): &(&Row, String)| format!("- {} {concern}. {}", code(&row.name), markdown(&row.why));
+        let line = |(row, concern): &(&Row, String)| {
+            format!("- {} {concern}. {}{}", code(&row.name), markdown(&row.why), pointer(row))
+        };
         lines.extend(concerns.iter().map(line));
     }
     let accepted: Vec<_> = matrix.mutants.iter().filter(|row| row.is_accepted()).collect();
     if !accepted.is_empty() {
         lines.push("\n## Accepted survivors\n".to_owned());
         let reason = |row: &Row| markdown(row.accept.as_deref().unwrap_or_default());
-        lines.extend(accepted.iter().map(|row| format!("- {}: {}", code(&row.name), reason(row))));
+        lines.extend(accepted.iter().map(|row| format!("- {}: {}{}", code(&row.name), reason(row), pointer(row))));
     }
     lines
+}
+
+/// Where to learn why a survivor survives.
+fn pointer(row: &Row) -> String {
+    if row.verdict == Verdict::Survived {
+        format!(" See {}.", code(&flags::explain_command(row)))
+    } else {
+        String::new()
+    }
 }
 
 fn mutants(matrix: &Matrix) -> Vec<String> {

@@ -13,5 +13,5 @@ mod summary;
 pub use chart::CHART_FILE;
 pub use check::{Check, outdated};
 pub use committed::write;
-pub(crate) use flags::{replay_command, totals};
+pub(crate) use flags::{explain_command, replay_command, totals};
 pub use summary::summary;

@@ -36,6 +36,8 @@ pub fn summary(results: &Results) -> String {
             lines.extend(plain.lines().take(QUOTED_LINES).map(|line| format!("    {line}")));
         } else if row.verdict == Verdict::Crashed {
             lines.push(format!("    {}", one_line(&replay_command(row, row.seed))));
+        } else if row.verdict == Verdict::Survived {
+            lines.push(format!("    {}", one_line(&flags::explain_command(row))));
         }
     }
     let bold = Style::new().bold();

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::support::{Project, mutant};
+use crate::support::{Project, Ran, mutant};
 
 const SOURCE: &str = "\
 pub fn vote() -> bool {
@@ -80,4 +80,8 @@ pub fn seeds_run(project: &Project, word: &str) -> Vec<u64> {
     let log = fs::read_to_string(project.outside("seeds.log")).unwrap();
     let seeds = log.lines().filter_map(|line| line.strip_prefix(word)?.trim().parse().ok());
     seeds.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+}
+
+pub fn gate(project: &Project, flags: &[&str]) -> Ran {
+    project.mutate(&[&["gate", "--base", "main"], flags].concat())
 }

@@ -1,11 +1,7 @@
 use crate::fixture::*;
-use crate::support::{Project, Ran};
+use crate::support::Ran;
 
 const ACCEPT: &str = "accept = 'A second guard masks it.'\n";
-
-fn gate(project: &Project, flags: &[&str]) -> Ran {
-    project.mutate(&[&["gate", "--base", "main"], flags].concat())
-}
 
 #[test]
 fn gate_passes_an_unchanged_project_and_writes_nothing() {
@@ -36,6 +32,7 @@ fn gate_fails_when_a_killed_mutant_survives_and_gives_the_odds_of_bad_luck() {
     let ran = gate(&project, &[]).exits(1).says("`stale_vote`: Was killed by one-leader, and now survived 12 seeds");
     // One catch in four seeds, twelve times over: 0.75^12.
     let ran = ran.says("bad luck are 3.2%").says("`mutate replay stale_vote --seed 4`");
+    let ran = ran.says("Why it survives: `mutate explain stale_vote`");
     assert!(!ran.stdout.contains("early_commit"), "{}", ran.stdout);
 }
 
@@ -80,7 +77,10 @@ fn a_survivor_with_other_edits_fails_unless_it_has_an_accept() {
 #[test]
 fn a_known_survivor_is_listed_and_not_run_again_even_under_a_new_name() {
     let project = branched(&[harmless(), stale_vote()]);
-    gate(&project, &["--strict"]).exits(0).says("Known survivors, as at the base: `harmless`.");
+    gate(&project, &["--strict"])
+        .exits(0)
+        .says("Known survivors, as at the base: `harmless`.")
+        .says("`mutate explain harmless`");
     project.edit("mutants.toml", "harmless", "benign");
     gate(&project, &["--strict"]).exits(0).says("`benign`: Renamed from harmless.").never_says("Removed");
     assert!(seeds_run(&project, "idle_bug").is_empty());

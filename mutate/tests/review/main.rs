@@ -4,7 +4,9 @@ mod exports;
 mod fixture;
 mod gate;
 mod github;
+mod moves;
 mod reports;
+mod settings;
 mod shards;
 #[path = "../support/mod.rs"]
 mod support;

@@ -156,6 +156,7 @@ fn story(matrix: &Matrix, row: &Row, evidence: &Evidence) -> String {
         (detail_heading, evidence.detail.as_deref().map(block)),
         ("diff", (!evidence.diff.is_empty()).then(|| diff(&evidence.diff))),
         ("replay", (row.verdict != Verdict::Invalid).then(|| block(&replay_command(row, row.seed)))),
+        ("explain", (row.verdict == Verdict::Survived).then(|| block(&flags::explain_command(row)))),
     ];
     let fact = |(heading, html): (&str, Option<String>)| {
         html.filter(|html| !html.is_empty()).map(|html| format!("<dt>{heading}</dt><dd>{html}</dd>\n"))
