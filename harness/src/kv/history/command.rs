@@ -5,7 +5,7 @@ use std::io::{self, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use super::reader;
+use super::reader::{self, Recording};
 use super::record::Verdict;
 
 #[derive(clap::Subcommand)]
@@ -55,14 +55,16 @@ pub(super) fn report(files: &[PathBuf], out: &mut impl Write, notes: &mut impl W
 fn check_file(file: &Path) -> Result<(Verdict, Option<String>), String> {
     let name = file.display();
     let input = File::open(file).map_err(|cause| format!("cannot read {name}: {cause}"))?;
-    let history = reader::read(BufReader::new(input)).map_err(|error| format!("{name}:{error}"))?;
+    let Recording { history, places } =
+        reader::read(BufReader::new(input)).map_err(|error| format!("{name}:{error}"))?;
     let verdict = history.check();
     let note = match &verdict {
         Verdict::Linearizable => history.operations().is_empty().then(|| format!("{name}: holds no operation")),
         Verdict::Undecided => Some(format!("{name}: too many calls overlap on one key to try every order")),
         Verdict::Violation { key, operation } => {
             let stuck = &history.operations()[operation.index()];
-            let (called, answered) = (stuck.invoked_at, stuck.completed_at.unwrap_or(stuck.invoked_at));
+            let (called, answered) =
+                (places.name(stuck.invoked_at), places.name(stuck.completed_at.unwrap_or(stuck.invoked_at)));
             let (call, outcome) = (&stuck.call, &stuck.outcome);
             Some(format!(
                 "{name}:{answered}: no order explains {call} -> {outcome} on key {key}, called on line {called}"

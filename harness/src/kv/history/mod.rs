@@ -6,12 +6,17 @@
 //! It decides what the kernel's search would with the [`Register`] model, and is far quicker on unknown calls.
 
 mod command;
+mod edn;
+mod entry;
+#[cfg(test)]
+mod file_tests;
 mod operation;
 mod reader;
 mod record;
 mod register;
 mod search;
 mod slots;
+mod syntax;
 #[cfg(test)]
 mod tests;
 mod timeline;
