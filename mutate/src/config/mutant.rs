@@ -37,7 +37,7 @@ pub struct Mutant {
 /// The two ways to declare what a mutant does.
 #[derive(Clone, Debug)]
 pub enum Change {
-    /// One or more edits in the patch language.
+    /// One or more edits in the patch language. If a diff goes with them, [`Change::patch`] gives it.
     Edits(Vec<Edit>),
     /// A unified diff.
     Patch(Patch),
@@ -56,10 +56,14 @@ pub struct Edit {
     pub replace: String,
     /// Which of several matches, from 1.
     pub nth: Option<usize>,
+    /// Whether `nth` is `"all"`, so that every match is edited.
+    pub all: bool,
     /// How many matches there must be.
     pub of: Option<usize>,
     /// Where the value of each key is written; empty for an edit that is in no file.
     pub(crate) places: Vec<(&'static str, Place)>,
+    /// In the first edit of a mutant that also has a `patch`, that diff: [`Change`] has no room for both.
+    pub(crate) patch: Option<Patch>,
 }
 
 /// A diff file, as it was when the config was read.
@@ -97,52 +101,63 @@ impl Mutant {
 }
 
 impl Change {
-    /// The diff, if it is one.
-    pub fn patch(&self) -> Option<&Patch> {
-        if let Self::Patch(patch) = self { Some(patch) } else { None }
+    /// A diff, edits, or both; none if there is neither.
+    pub(crate) fn new(patch: Option<Patch>, mut edits: Vec<Edit>) -> Option<Self> {
+        edits.iter_mut().for_each(|edit| edit.patch = None);
+        let Some(first) = edits.first_mut() else { return patch.map(Self::Patch) };
+        first.patch = patch;
+        Some(Self::Edits(edits))
     }
 
-    /// The edits; a patch has none.
+    /// The diff, if it has one.
+    pub fn patch(&self) -> Option<&Patch> {
+        match self {
+            Self::Patch(patch) => Some(patch),
+            Self::Edits(edits) => edits.first()?.patch.as_ref(),
+        }
+    }
+
+    /// The edits, if it has any.
     pub fn edits(&self) -> &[Edit] {
         if let Self::Edits(edits) = self { edits } else { &[] }
     }
 
     fn read(table: &Table, read_patch: ReadPatch) -> Result<Self> {
         let inline = keys::EDIT.names.iter().copied().find(|key| table.has(key));
-        let ways: Vec<_> = ["patch", "edit"].into_iter().filter(|key| table.has(key)).chain(inline).collect();
-        if let [first, second, ..] = ways[..] {
+        if let Some(key) = inline.filter(|_| table.has("edit")) {
             return Err(table
-                .key_place(second)
-                .error("a mutant is declared in two ways", format!("cannot go with `{first}`"))
-                .help("use either `in`, `find` and `replace`, or [[mutant.edit]] tables, or `patch`"));
-        }
-        if let Some(path) = table.text("patch")? {
-            let text =
-                read_patch(&path).map_err(|cause| table.invalid("patch", format!("cannot read {path}: {cause}")))?;
-            let text = text.trim_start_matches('\u{feff}').into();
-            return Ok(Self::Patch(Patch {
-                path: crate::files::normalize(path),
-                text,
-                place: Some(table.place_of("patch")),
-            }));
-        }
-        let tables = table.tables("edit", "[[mutant.edit]]")?;
-        if tables.is_empty() {
-            return Ok(Self::Edits(vec![Edit::read(table)?]));
+                .key_place(key)
+                .error("a mutant is declared in two ways", "cannot go with `edit`")
+                .help("use either `in`, `find` and `replace`, or [[mutant.edit]] tables"));
         }
         let read = |table: &Table| table.allow_only(&keys::EDIT).and_then(|()| Edit::read(table));
-        tables.iter().map(read).collect::<Result<_>>().map(Self::Edits)
+        let mut edits: Vec<_> = table.tables("edit", "[[mutant.edit]]")?.iter().map(read).collect::<Result<_>>()?;
+        edits.extend(inline.map(|_| Edit::read(table)).transpose()?);
+        let patch = table.text("patch")?.map(|path| Patch::read(table, &path, read_patch)).transpose()?;
+        Self::new(patch, edits).ok_or_else(|| table.missing("replace", r#""true""#))
+    }
+}
+
+impl Patch {
+    fn read(table: &Table, path: &str, read_patch: ReadPatch) -> Result<Self> {
+        let text = read_patch(path).map_err(|cause| table.invalid("patch", format!("cannot read {path}: {cause}")))?;
+        let text = text.trim_start_matches('\u{feff}').into();
+        Ok(Self { path: crate::files::normalize(path), text, place: Some(table.place_of("patch")) })
     }
 }
 
 impl Edit {
     fn read(table: &Table) -> Result<Self> {
+        let all = table.string("nth").is_ok_and(|nth| nth.as_deref() == Some("all"));
+        let number = || table.positive("nth").map_err(|fault| fault.help(r#"`nth = "all"` edits every match"#));
         let edit = Self {
             item: table.text("in")?,
             file: table.text("file")?,
             find: table.text("find")?,
             replace: table.string("replace")?.ok_or_else(|| table.missing("replace", r#""true""#))?,
-            nth: table.positive("nth")?,
+            nth: if all { None } else { number()? },
+            all,
+            patch: None,
             of: table.positive("of")?,
             places: keys::EDIT
                 .names
@@ -156,7 +171,9 @@ impl Edit {
                 .missing("find", r#""$a < $b""#)
                 .help("or name the item whose whole body to replace, with `in`")),
             (Some(nth), Some(of)) if nth > of => Err(table.invalid("nth", format!("more than `of`, which is {of}"))),
-            (None, Some(2..)) => Err(table.missing("nth", "1").help("`of` counts the matches, and `nth` picks one")),
+            (None, Some(2..)) if !all => {
+                Err(table.missing("nth", "1").help("`of` counts the matches, and `nth` picks one"))
+            }
             _ => Ok(edit),
         }
     }

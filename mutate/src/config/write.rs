@@ -97,7 +97,7 @@ impl Edit {
             ("file", self.file.as_deref().map(string)),
             ("find", self.find.as_deref().map(string)),
             ("replace", Some(string(&self.replace))),
-            ("nth", self.nth.map(|nth| nth.to_string())),
+            ("nth", if self.all { Some(string("all")) } else { self.nth.map(|nth| nth.to_string()) }),
             ("of", self.of.map(|of| of.to_string())),
         ])
     }

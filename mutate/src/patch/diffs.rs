@@ -17,22 +17,23 @@ pub(super) struct Targets<'a> {
 }
 
 impl Targets<'_> {
-    pub fn apply(&self, patch: &Patch) -> Result<Mutation, String> {
-        let mut changes = BTreeMap::<&SourcePath, FileChange>::new();
+    /// What `patch` does, together with the `edits` of the same mutant.
+    pub fn apply(&self, patch: &Patch, edits: Vec<FileChange>) -> Result<Mutation, String> {
+        let mut changes = Vec::new();
         for diff in Diff::parse(&patch.text)?.into_edits()? {
             let (path, file) = self.patched_file(&diff)?;
             let original = file.text().map_err(|cause| format!("cannot read {path}: {cause}"))?;
             let splices = diff.splices(&original).map_err(|fault| format!("in {path}, {fault}"))?;
-            let change =
-                changes.entry(path).or_insert(FileChange { path: path.clone(), original, splices: Vec::new() });
-            change.splices.extend(splices);
-            change.splices.sort_by_key(|splice| (splice.range.start, splice.range.end));
-            if change.splices.array_windows().any(|[a, b]| a.range.end > b.range.start) {
-                return Err(format!("in {path}, two hunks change the same lines"));
-            }
+            changes.push(FileChange { path: path.clone(), original, splices });
         }
-        let files: Vec<_> = changes.into_values().filter(FileChange::changes_something).collect();
-        if files.is_empty() { Err("the diff changes nothing".to_owned()) } else { Ok(Mutation { files }) }
+        let mut changes = joined(changes).map_err(|path| format!("in {path}, two hunks change the same lines"))?;
+        changes.retain(FileChange::changes_something);
+        if changes.is_empty() {
+            return Err("the diff changes nothing".to_owned());
+        }
+        changes.extend(edits);
+        let files = joined(changes).map_err(|path| format!("in {path}, the diff and an edit change the same line"))?;
+        Ok(Mutation { files })
     }
 
     /// The source file that `diff` is about.
@@ -61,4 +62,18 @@ impl Targets<'_> {
         }
         Err(format!("the diff changes {name}, which is no file of `sources`"))
     }
+}
+
+/// `changes` as one a file, or else the file in which two of them overlap.
+fn joined(changes: Vec<FileChange>) -> Result<Vec<FileChange>, SourcePath> {
+    let mut files = BTreeMap::new();
+    for FileChange { path, original, splices } in changes {
+        let file = files.entry(path.clone()).or_insert(FileChange { path, original, splices: Vec::new() });
+        file.splices.extend(splices);
+        file.splices.sort_by_key(|splice| (splice.range.start, splice.range.end));
+        if file.splices.array_windows().any(|[a, b]| a.range.end > b.range.start) {
+            return Err(file.path.clone());
+        }
+    }
+    Ok(files.into_values().collect())
 }

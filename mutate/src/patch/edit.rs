@@ -7,17 +7,14 @@ use super::rule::{Rule, Site};
 use super::stale;
 use crate::config::Edit;
 use crate::mutation::{FileChange, Mutation, Splice, spliced};
-use crate::syntax::{self, Grammar};
+use crate::syntax;
 
 /// Makes `edits`, each matched against the unedited `program`. A failure comes with the edit at fault.
 pub(crate) fn apply<'e>(program: &Program, edits: &'e [Edit]) -> Result<Mutation, (&'e Edit, Miss)> {
     let mut changes = Vec::new();
     for edit in edits {
-        let change = Rule::read(edit, program).and_then(|rule| {
-            let site = site(&rule, program)?;
-            Ok((site.scope, rule.splice(&site)?, edit))
-        });
-        changes.push(change.map_err(|miss| (edit, miss))?);
+        let splices = Rule::read(edit, program).and_then(|rule| rule.splices(&chosen_sites(&rule, program)?));
+        changes.extend(splices.map_err(|miss| (edit, miss))?.into_iter().map(|(scope, splice)| (scope, splice, edit)));
     }
     changes.sort_by_key(|(scope, splice, _)| (&scope.file.path, splice.range.start));
     let mut mutation = Mutation { files: Vec::new() };
@@ -36,14 +33,14 @@ pub(crate) fn apply<'e>(program: &Program, edits: &'e [Edit]) -> Result<Mutation
     }
 }
 
-/// The one match that `rule` means.
-fn site<'s>(rule: &Rule, program: &'s Program) -> Result<Site<'s>, Miss> {
+/// The matches that `rule` means.
+pub(crate) fn chosen_sites<'s>(rule: &Rule, program: &'s Program) -> Result<Vec<Site<'s>>, Miss> {
     let mut sites = rule.sites(program)?;
     match (rule.edit.nth, rule.edit.of, sites.len()) {
         (_, _, 0) => Err(stale::no_match(rule, program)),
-        (None, _, 1) => Ok(sites.remove(0)),
+        (None, of, count) if (count == 1 || rule.edit.all) && of.is_none_or(|of| of == count) => Ok(sites),
         (Some(nth), of, count) if (1..=count).contains(&nth) && of.is_none_or(|of| of == count) => {
-            Ok(sites.remove(nth - 1))
+            Ok(vec![sites.remove(nth - 1)])
         }
         _ => Err(stale::wrong_count(rule, &sites)),
     }
@@ -54,7 +51,7 @@ fn cancel_out(scope: Scope, splices: &[Splice]) -> bool {
     let body = &scope.item.body;
     splices.iter().all(|splice| body.start <= splice.range.start && splice.range.end <= body.end) && {
         let code = spliced(&scope.file.text, body.clone(), splices);
-        let nodes = scope.file.syntax.parse_code(&code, Grammar::Expression);
+        let nodes = scope.file.syntax.parse_code(&code, scope.item.grammar());
         nodes.is_ok_and(|nodes| syntax::same(&nodes, std::slice::from_ref(scope.tree())))
     }
 }

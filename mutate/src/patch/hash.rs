@@ -2,7 +2,7 @@
 
 use sha2::{Digest, Sha256};
 
-use crate::config::{Change, Mutant};
+use crate::config::Mutant;
 use crate::language::syntaxes::without_layout;
 
 impl Mutant {
@@ -10,19 +10,15 @@ impl Mutant {
     pub fn edits_hash(&self) -> String {
         let mut hash = Sha256::new();
         let mut feed = |part: &str| hash.update(format!("{}:{part}", part.len()));
-        match &self.change {
-            Change::Patch(patch) => {
-                patch.text.lines().map(str::trim_end).filter(|line| !line.is_empty()).for_each(feed)
+        if let Some(patch) = self.change.patch() {
+            patch.text.lines().map(str::trim_end).filter(|line| !line.is_empty()).for_each(&mut feed);
+        }
+        for edit in self.change.edits() {
+            for code in [edit.item.as_deref(), edit.find.as_deref(), Some(&edit.replace)] {
+                feed(&without_layout(code.unwrap_or_default()));
             }
-            Change::Edits(edits) => {
-                for edit in edits {
-                    for code in [edit.item.as_deref(), edit.find.as_deref(), Some(&edit.replace)] {
-                        feed(&without_layout(code.unwrap_or_default()));
-                    }
-                    feed(edit.file.as_deref().unwrap_or_default());
-                    feed(&edit.nth.unwrap_or(1).to_string());
-                }
-            }
+            feed(edit.file.as_deref().unwrap_or_default());
+            feed(&if edit.all { "all".to_owned() } else { edit.nth.unwrap_or(1).to_string() });
         }
         hash.finalize()[..8].iter().map(|byte| format!("{byte:02x}")).collect()
     }

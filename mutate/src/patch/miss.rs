@@ -70,9 +70,11 @@ impl Miss {
     pub(super) fn misfit(misfit: Misfit, scope: Scope, matched: Range<usize>) -> Self {
         let miss = match misfit {
             Misfit::Unchanged => Self::new("changes nothing", "replace", "this is the code that is already there"),
-            Misfit::NotDeletable => {
-                Self::new("does not fit", "replace", "only statements and match arms can be deleted")
-            }
+            Misfit::NotDeletable => Self::new(
+                "does not fit",
+                "replace",
+                "only statements and match arms, or whole fields, variants and items, can be deleted",
+            ),
             Misfit::Syntax(code, error) => Self::new(
                 "does not fit",
                 "replace",
@@ -83,7 +85,7 @@ impl Miss {
     }
 
     pub(super) fn overlap(scope: Scope, splice: &Splice) -> Self {
-        let label = format!("another of its edits also changes {}", scope.locate(splice.range.start));
+        let label = format!("another of its edits or matches also changes {}", scope.locate(splice.range.start));
         Self::new("has edits that overlap", "find", label)
             .help("each edit is matched against the unmutated code: join the two")
     }

@@ -6,13 +6,16 @@
 mod diffs;
 pub(crate) mod edit;
 mod files;
+mod found;
 mod hash;
+mod index;
 mod miss;
 mod nearest;
 pub(crate) mod parsed;
 mod pattern;
 pub(crate) mod program;
 pub(crate) mod rule;
+mod search;
 mod sources;
 mod stale;
 mod template;

@@ -7,20 +7,21 @@ use super::parsed::Scope;
 use super::pattern::Pattern;
 use crate::syntax::{self, Grammar, Kind, Node};
 
-/// The code in `scopes` that shares most with `pattern`, if any shares something.
-pub(super) fn nearest_code<'s>(pattern: &Pattern, scopes: &[Scope<'s>]) -> Option<(Scope<'s>, Range<usize>)> {
+/// The code in `scopes` that shares most with one of `patterns`, if any shares something.
+pub(super) fn nearest_code<'s>(patterns: &[Pattern], scopes: &[Scope<'s>]) -> Option<(Scope<'s>, Range<usize>)> {
     let mut best = (0.0, None);
-    for &scope in scopes {
+    let pairs = patterns.iter().flat_map(|pattern| scopes.iter().map(move |&scope| (pattern, scope)));
+    for (pattern, scope) in pairs.filter(|(pattern, scope)| pattern.may_be_in(scope.item)) {
         let mut consider = |nodes: &[Node], score: f64| {
             if score > best.0 {
                 best = (score, syntax::extent(nodes).map(|range| (scope, range)));
             }
         };
-        scope.tree().walk(&mut |node, _| match (pattern.grammar, &node.kind) {
-            (Grammar::Expression, Kind::Expression(_)) => {
+        scope.tree().walk(&mut |node, above| match pattern.grammar {
+            Grammar::Expression | Grammar::Items if node.form().is_some() || above.is_empty() => {
                 consider(slice::from_ref(node), likeness(&pattern.nodes[0], node))
             }
-            (Grammar::Statements, Kind::Block) | (Grammar::Arms, Kind::Arms) => {
+            _ if pattern.is_part_of(node, above) => {
                 for window in node.children.windows(pattern.nodes.len().min(node.children.len()).max(1)) {
                     consider(window, alignment(&pattern.nodes, window));
                 }
@@ -28,7 +29,7 @@ pub(super) fn nearest_code<'s>(pattern: &Pattern, scopes: &[Scope<'s>]) -> Optio
             _ => {}
         });
     }
-    best.1.or_else(|| shares_most_words(pattern, scopes))
+    best.1.or_else(|| shares_most_words(patterns.first()?, scopes))
 }
 
 /// About the number of tokens that the two have in the same place.
@@ -60,7 +61,7 @@ fn alignment(patterns: &[Node], nodes: &[Node]) -> f64 {
 fn shares_most_words<'s>(pattern: &Pattern, scopes: &[Scope<'s>]) -> Option<(Scope<'s>, Range<usize>)> {
     let wanted = pattern.words();
     let mut statements = Vec::new();
-    for &scope in scopes {
+    for &scope in scopes.iter().filter(|scope| pattern.may_be_in(scope.item)) {
         scope.tree().walk(&mut |node, above| {
             if above.last().is_none_or(|parent| parent.kind == Kind::Block) {
                 let words = node.words();

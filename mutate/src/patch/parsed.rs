@@ -9,7 +9,7 @@ use super::files::SourceFile;
 use crate::diagnostic::{Diagnostic, Place, line_at};
 use crate::language::syntaxes;
 use crate::mutation::SourcePath;
-use crate::syntax::{Dialect, Grammar, Item, ItemPath, Kind, Node, Outline, Segment, Source, Syntax, SyntaxError};
+use crate::syntax::{Dialect, Item, ItemPath, Kind, Node, Outline, Segment, Source, Syntax, SyntaxError};
 
 /// A file that edits can change.
 #[derive(Debug)]
@@ -21,6 +21,9 @@ pub(crate) struct ParsedFile {
     pub module: Vec<String>,
     /// With whole paths, and without test code.
     pub items: Vec<Item>,
+    /// Where a name is declared, in order.
+    #[expect(dead_code, reason = "for following renames")]
+    pub names: Vec<Range<usize>>,
     /// Where the test code is.
     pub tests: Vec<Range<usize>>,
 }
@@ -39,13 +42,19 @@ impl ParsedFile {
         module: Vec<String>,
         text: Arc<str>,
     ) -> Self {
-        let Outline { mut items, tests } = outline;
+        let Outline { mut items, names, tests } = outline;
         for item in &mut items {
             item.path.0.splice(..0, module.iter().map(Segment::named));
         }
-        Self { path, text, syntax, module, items, tests }
+        Self { path, text, syntax, module, items, names, tests }
     }
 
+    /// The bodies of its functions and constants.
+    pub fn bodies(&self) -> impl Iterator<Item = Scope<'_>> {
+        self.scopes().filter(|scope| !scope.item.is_declaration())
+    }
+
+    /// Its bodies and declarations.
     pub fn scopes(&self) -> impl Iterator<Item = Scope<'_>> {
         self.items.iter().map(|item| Scope { file: self, item })
     }
@@ -71,7 +80,7 @@ impl<'s> Scope<'s> {
     pub fn tree(&self) -> &'s Node {
         let Self { file, item } = self;
         item.tree.get_or_init(|| {
-            let nodes = file.syntax.parse(&file.text, item.body.clone(), Dialect::Code, Grammar::Expression);
+            let nodes = file.syntax.parse(&file.text, item.body.clone(), Dialect::Code, item.grammar());
             // The file has parsed, so this fails only on syntax that its outline skips over; nothing in that matches.
             nodes.ok().and_then(|mut nodes| nodes.pop()).unwrap_or_else(|| Node::leaf(Kind::Path, item.body.clone()))
         })

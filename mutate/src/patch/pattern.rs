@@ -1,12 +1,10 @@
 //! Finds the code that a `find` describes.
 
-use std::ops::Range;
-use std::{mem, ptr, slice};
+use std::slice;
 
-use crate::syntax::{self, Dialect, Form, Grammar, Kind, Node, Syntax, SyntaxError};
-
-/// The most steps that one pattern may take in one item. Only many `$$$` in one long list come near it.
-const MAX_STEPS: u64 = 20_000_000;
+use super::found::{Match, Slot, context, slot_of};
+use super::search::{Bindings, Search, Todo, spelled_attributes};
+use crate::syntax::{Dialect, Grammar, Item, ItemKind, Kind, Node, Syntax, SyntaxError};
 
 /// A parsed `find`.
 #[derive(Debug)]
@@ -16,57 +14,39 @@ pub(crate) struct Pattern {
     pub nodes: Vec<Node>,
 }
 
-/// One place where a pattern matches.
-#[derive(Clone, Debug)]
-pub(crate) struct Match<'t> {
-    /// The bytes to replace.
-    pub range: Range<usize>,
-    pub slot: Slot,
-    /// The code around `range`, and what it is: nothing outside it bears on how a replacement parses.
-    pub context: (Range<usize>, Grammar),
-    pub bindings: Vec<(Box<str>, &'t [Node])>,
-}
-
-/// What the code around a match expects there.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Slot {
-    /// Statements that cover `extent` with their attributes and last semicolon.
-    Statements {
-        extent: Range<usize>,
-        ends_block: bool,
-    },
-    /// Arms that cover `extent` with their attributes and last comma.
-    Arms {
-        extent: Range<usize>,
-    },
-    FunctionBody,
-    /// The body of an arm or a closure.
-    Body,
-    /// What follows `else`.
-    Else,
-    /// A field written without `name:`.
-    Shorthand,
-    Value,
-}
-
 /// The search gave up.
 #[derive(Debug)]
 pub(crate) struct TooAmbiguous;
 
 impl Pattern {
-    pub fn parse(syntax: &dyn Syntax, code: &str) -> Result<Self, SyntaxError> {
+    /// Each way to read `code`: at most one as the code of a body, and then any as parts of a declaration or a literal.
+    pub fn readings(syntax: &dyn Syntax, code: &str) -> Result<Vec<Self>, SyntaxError> {
         let read =
             |grammar| syntax.parse(code, 0..code.len(), Dialect::Pattern, grammar).map(|nodes| Self { grammar, nodes });
         // Of the readings that fail, the one that got furthest is the one that was meant.
         let further = |a: SyntaxError, b: SyntaxError| if b.range.start > a.range.start { b } else { a };
-        let pattern = read(Grammar::Expression)
+        let in_body = read(Grammar::Expression)
             .or_else(|_| read(Grammar::Statements))
-            .or_else(|first| read(Grammar::Arms).map_err(|second| further(first, second)))?;
-        match &pattern.nodes[..] {
-            [] => Err(SyntaxError { message: "there is no code here".to_owned(), range: 0..code.len() }),
-            [Node { kind: Kind::Run(_), .. }] => Ok(Self { grammar: Grammar::Statements, ..pattern }),
-            _ => Ok(pattern),
+            .or_else(|first| read(Grammar::Arms).map_err(|second| further(first, second)));
+        match in_body.as_ref().map(|pattern| &pattern.nodes[..]) {
+            Ok([]) => return Err(SyntaxError { message: "there is no code here".to_owned(), range: 0..code.len() }),
+            Ok([Node { kind: Kind::Run(_), .. }]) => {
+                return Ok(vec![Self { grammar: Grammar::Statements, ..in_body? }]);
+            }
+            Ok([Node { kind: Kind::Hole(_), .. }]) => return Ok(vec![in_body?]),
+            _ => {}
         }
+        let others = [Grammar::Initialisers, Grammar::Fields, Grammar::Variants, Grammar::Items].map(read);
+        let (readings, errors): (Vec<_>, Vec<_>) = [in_body].into_iter().chain(others).partition(Result::is_ok);
+        match errors.into_iter().filter_map(Result::err).reduce(further) {
+            Some(error) if readings.is_empty() => Err(error),
+            _ => Ok(readings.into_iter().flatten().collect()),
+        }
+    }
+
+    /// Whether it is an expression, statements or arms.
+    pub fn is_code(&self) -> bool {
+        matches!(self.grammar, Grammar::Expression | Grammar::Statements | Grammar::Arms)
     }
 
     /// The names, keywords and literals that any match has.
@@ -74,20 +54,50 @@ impl Pattern {
         self.nodes.iter().flat_map(Node::words).collect()
     }
 
-    /// Every match in an item's `body`.
-    pub fn find<'t>(&self, body: &'t Node, is_function: bool) -> Result<Vec<Match<'t>>, TooAmbiguous> {
-        let mut search = Search { bindings: Vec::new(), steps: 0 };
-        let mut matches = Vec::new();
-        body.walk(&mut |node, above| match (self.grammar, &node.kind) {
-            (Grammar::Expression, Kind::Expression(_)) if !(is_function && above.is_empty()) => {
-                matches.extend(self.match_expression(&mut search, node, above));
+    /// Whether `item` is of a kind that holds such code.
+    pub fn may_be_in(&self, item: &Item) -> bool {
+        match self.grammar {
+            Grammar::Fields | Grammar::Variants => matches!(item.kind, ItemKind::Type | ItemKind::Variant),
+            Grammar::Items => item.grammar() == Grammar::Items,
+            _ => !item.is_declaration(),
+        }
+    }
+
+    /// Whether the pattern could be a run of the children of `list`, which is below the nodes `above`.
+    pub fn is_part_of(&self, list: &Node, above: &[&Node]) -> bool {
+        let holds = |kind| list.children.iter().any(|child| child.kind == kind);
+        match self.grammar {
+            Grammar::Expression | Grammar::Items => false,
+            Grammar::Statements => list.kind == Kind::Block,
+            Grammar::Arms => list.kind == Kind::Arms,
+            Grammar::Initialisers => holds(Kind::Field) && above.last().is_some_and(|parent| parent.form().is_some()),
+            Grammar::Fields => holds(Kind::Member),
+            Grammar::Variants => holds(Kind::Variant),
+        }
+    }
+
+    /// Every match in `tree`, which is the body of `item`.
+    pub fn find<'t>(&self, tree: &'t Node, item: &Item) -> Result<Vec<Match<'t>>, TooAmbiguous> {
+        let (mut search, mut matches) = (Search::default(), Vec::new());
+        tree.walk(&mut |node, above| {
+            if self.is_part_of(node, above) {
+                matches.extend(self.match_runs(&mut search, node, above, item.grammar()));
+            } else if self.grammar == Grammar::Expression && node.form().is_some() {
+                let is_body = item.is_function() && above.is_empty();
+                matches.extend(self.match_expression(&mut search, node, above).filter(|_| !is_body));
+            } else if self.grammar == Grammar::Items && above.is_empty() {
+                matches.extend(self.match_item(&mut search, node, item));
             }
-            (Grammar::Statements, Kind::Block) | (Grammar::Arms, Kind::Arms) => {
-                matches.extend(self.match_runs(&mut search, node, above));
-            }
-            _ => {}
         });
-        if search.steps > MAX_STEPS { Err(TooAmbiguous) } else { Ok(matches) }
+        if search.gave_up() { Err(TooAmbiguous) } else { Ok(matches) }
+    }
+
+    fn match_item<'t>(&self, search: &mut Search<'t>, node: &'t Node, item: &Item) -> Option<Match<'t>> {
+        let nodes = slice::from_ref(node);
+        let bindings = search.solve_all(Todo { patterns: &self.nodes, nodes, then: None })?;
+        let slot = Slot::Members { grammar: Grammar::Items, extent: item.body.clone(), previous_end: item.body.start };
+        let range = start_of(&self.nodes[0], node)..node.outer.end;
+        Some(Match { range, nodes, slot, context: (item.body.clone(), Grammar::Items), bindings })
     }
 
     fn match_expression<'t>(&self, search: &mut Search<'t>, node: &'t Node, above: &[&'t Node]) -> Option<Match<'t>> {
@@ -95,16 +105,28 @@ impl Pattern {
         let root = &self.nodes[0];
         // Attributes and parentheses are replaced only if the pattern has its own.
         let range = match (root.attributes.is_empty(), root.range == root.outer) {
-            (false, _) => node.extent(),
+            (false, _) => start_of(root, node)..node.outer.end,
             (true, false) => node.outer.clone(),
             (true, true) => node.range.clone(),
         };
         let slot = if range.end == node.outer.end { slot_of(node, above) } else { Slot::Value };
-        Some(Match { range, slot, context: context(node, above), bindings })
+        Some(Match {
+            range,
+            nodes: slice::from_ref(node),
+            slot,
+            context: context(node, above, Grammar::Expression),
+            bindings,
+        })
     }
 
-    /// The matches among the consecutive statements or arms of `list`.
-    fn match_runs<'t>(&self, search: &mut Search<'t>, list: &'t Node, above: &[&'t Node]) -> Vec<Match<'t>> {
+    /// The matches among the consecutive children of `list`, in a tree of the grammar `root`.
+    fn match_runs<'t>(
+        &self,
+        search: &mut Search<'t>,
+        list: &'t Node,
+        above: &[&'t Node],
+        root: Grammar,
+    ) -> Vec<Match<'t>> {
         let (patterns, all) = (&self.nodes[..], &list.children[..]);
         let is_run = |node: &Node| matches!(node.kind, Kind::Run(_));
         let (first, last) = (&patterns[0], &patterns[patterns.len() - 1]);
@@ -126,16 +148,19 @@ impl Pattern {
                 }
                 let Some((bindings, stop)) = self.match_run(search, nodes) else { continue };
                 let extent = nodes[0].extent().start..all[end - 1].outer.end;
-                let keeps_attributes = first.attributes.is_empty() && !is_run(first);
-                let range = if keeps_attributes { nodes[0].outer.start } else { extent.start }..stop;
+                let range = if is_run(first) { extent.start } else { start_of(first, &nodes[0]) }..stop;
                 let (slot, context) = match self.grammar {
-                    Grammar::Arms => (Slot::Arms { extent }, context(list, above)),
-                    _ => (
+                    Grammar::Statements => (
                         Slot::Statements { extent: extent.clone(), ends_block: end == all.len() },
                         (extent, Grammar::Statements),
                     ),
+                    Grammar::Arms => (Slot::Arms { extent }, context(list, above, root)),
+                    grammar => {
+                        let previous_end = all[..start].last().map_or(list.range.start + 1, |before| before.outer.end);
+                        (Slot::Members { grammar, extent, previous_end }, context(list, above, root))
+                    }
                 };
-                matches.push(Match { range, slot, context, bindings });
+                matches.push(Match { range, nodes, slot, context, bindings });
             }
         }
         matches
@@ -162,135 +187,7 @@ impl Pattern {
     }
 }
 
-/// What is expected in the place of the expression `node`.
-fn slot_of(node: &Node, above: &[&Node]) -> Slot {
-    let Some(parent) = above.last() else { return Slot::Value };
-    let is_node = |other: &Node| ptr::eq(other, node);
-    if let Some((statement, block)) = enclosing_statement(node, above)
-        && is_node(statement.without_semicolon())
-    {
-        let ends_block = block.children.last().is_some_and(|last| ptr::eq(last, statement));
-        Slot::Statements { extent: statement.extent(), ends_block }
-    } else if parent.head_and_body().is_some_and(|(_, body)| is_node(body)) {
-        Slot::Body
-    } else if matches!(&parent.children[..], [.., before, last] if before.word() == Some("else") && is_node(last)) {
-        Slot::Else
-    } else if parent.kind == Kind::Field && parent.range == node.range {
-        Slot::Shorthand
-    } else {
-        Slot::Value
-    }
-}
-
-/// The innermost statement that holds `node`, and its block.
-fn enclosing_statement<'t>(node: &'t Node, above: &[&'t Node]) -> Option<(&'t Node, &'t Node)> {
-    let block = above.iter().rposition(|parent| parent.kind == Kind::Block)?;
-    Some((above.get(block + 1).copied().unwrap_or(node), above[block]))
-}
-
-fn context(node: &Node, above: &[&Node]) -> (Range<usize>, Grammar) {
-    match enclosing_statement(node, above) {
-        Some((statement, _)) => (statement.extent(), Grammar::Statements),
-        None => (above.first().unwrap_or(&node).extent(), Grammar::Expression),
-    }
-}
-
-type Bindings<'t> = Vec<(Box<str>, &'t [Node])>;
-
-/// What is left to match: these patterns against these nodes, and then the rest of every list around them.
-#[derive(Clone, Copy)]
-struct Todo<'a, 't> {
-    patterns: &'a [Node],
-    nodes: &'t [Node],
-    then: Option<&'a Todo<'a, 't>>,
-}
-
-/// A backtracking search, so that a later use of a name can overrule how an earlier `$$$` was split.
-struct Search<'t> {
-    bindings: Bindings<'t>,
-    steps: u64,
-}
-
-impl<'t> Search<'t> {
-    fn solve_all(&mut self, todo: Todo<'_, 't>) -> Option<Bindings<'t>> {
-        self.solve(todo).then(|| mem::take(&mut self.bindings))
-    }
-
-    fn solve(&mut self, todo: Todo<'_, 't>) -> bool {
-        self.steps += 1;
-        let Some((pattern, patterns)) = todo.patterns.split_first() else {
-            return todo.nodes.is_empty() && todo.then.is_none_or(|then| self.solve(*then));
-        };
-        let after = |taken: usize| Todo { patterns, nodes: &todo.nodes[taken..], ..todo };
-        match (&pattern.kind, todo.nodes.first()) {
-            _ if self.steps > MAX_STEPS => false,
-            (Kind::Run(name), _) => {
-                let shortest = if patterns.is_empty() { todo.nodes.len() } else { 0 };
-                (shortest..=todo.nodes.len()).any(|taken| self.bind(name, &todo.nodes[..taken], after(taken)))
-            }
-            (_, None) => false,
-            (_, Some(node)) if node.is_test_only() => false,
-            (Kind::Hole(name), Some(node)) => {
-                !matches!(node.kind, Kind::Punct(_)) && self.bind(name, &todo.nodes[..1], after(1))
-            }
-            (_, Some(node)) => {
-                (pattern.attributes.is_empty() || syntax::same(&pattern.attributes, &node.attributes))
-                    && self.descend(pattern, node, &after(1))
-            }
-        }
-    }
-
-    fn descend(&mut self, pattern: &Node, node: &'t Node, then: &Todo<'_, 't>) -> bool {
-        let (pattern, node) =
-            if pattern.kind == node.kind { (pattern, node) } else { (pattern.canonical(), node.canonical()) };
-        if pattern.kind != node.kind {
-            return false;
-        }
-        match (pattern.head_and_body(), node.head_and_body()) {
-            (Some((head, body)), Some((actual_head, actual))) if !matches!(body.kind, Kind::Hole(_)) => {
-                let body = Todo { patterns: body.statements(), nodes: actual.statements(), then: Some(then) };
-                self.solve(Todo { patterns: head, nodes: actual_head, then: Some(&body) })
-            }
-            _ => self.solve(Todo { patterns: &pattern.children, nodes: &node.children, then: Some(then) }),
-        }
-    }
-
-    fn bind(&mut self, name: &Option<Box<str>>, nodes: &'t [Node], rest: Todo<'_, 't>) -> bool {
-        let Some(name) = name else { return self.solve(rest) };
-        if let Some((_, earlier)) = self.bindings.iter().find(|(bound, _)| bound == name) {
-            return earlier.len() == nodes.len()
-                && earlier.iter().zip(nodes).all(|(a, b)| equal_code(a, b))
-                && self.solve(rest);
-        }
-        self.bindings.push((name.clone(), nodes));
-        let solved = self.solve(rest);
-        if !solved {
-            self.bindings.pop();
-        }
-        solved
-    }
-}
-
-/// Whether two uses of one name agree. One may be a pattern or a field name and the other an expression.
-fn equal_code(a: &Node, b: &Node) -> bool {
-    fn leaves(node: &Node) -> Vec<&Kind> {
-        let mut leaves = Vec::new();
-        node.walk(&mut |node, above| {
-            let is_implied =
-                above.last().is_some_and(|parent| parent.kind == Kind::Field && parent.range == node.range);
-            if matches!(node.kind, Kind::Word(_) | Kind::Punct(_) | Kind::Group(_)) && !is_implied {
-                leaves.push(&node.kind);
-            }
-        });
-        leaves
-    }
-    if mem::discriminant(&a.kind) == mem::discriminant(&b.kind) { a.same(b) } else { leaves(a) == leaves(b) }
-}
-
-impl Match<'_> {
-    /// The match of an edit without `find`.
-    pub fn whole(body: &Node, is_function: bool) -> Self {
-        let slot = if is_function && body.is(Form::Block) { Slot::FunctionBody } else { Slot::Value };
-        Self { range: body.outer.clone(), slot, context: context(body, &[]), bindings: Vec::new() }
-    }
+/// Where the match of `pattern` starts in `node`: attributes are replaced only if the pattern has them too.
+fn start_of(pattern: &Node, node: &Node) -> usize {
+    spelled_attributes(pattern, node).first().map_or(node.outer.start, |first| first.range.start.min(node.outer.start))
 }

@@ -12,7 +12,7 @@ use super::program::Program;
 use super::rule::Rule;
 use super::{diffs, edit};
 use crate::build::{Dependency, locked_dependencies};
-use crate::config::{Change, Config, Mutant};
+use crate::config::{Config, Mutant};
 use crate::diagnostic::{Diagnostic, line_at};
 use crate::error::{Error, Result};
 use crate::language::syntaxes;
@@ -130,19 +130,15 @@ impl Sources {
 
     /// What `mutant` does to the sources.
     pub fn apply(&self, mutant: &Mutant) -> std::result::Result<Mutation, Stale> {
-        match &mutant.change {
-            Change::Edits(edits) => with_deep_stack(|| edit::apply(&self.program, edits))
-                .map_err(|(edit, miss)| Stale(miss.explain(mutant, edit).helps(&self.skipped))),
-            Change::Patch(patch) => {
-                diffs::Targets { root: &self.root, files: &self.files, dependencies: &self.dependencies }
-                    .apply(patch)
-                    .map_err(|label| {
-                        let verdict = if patch.place.is_some() { "no longer applies" } else { "does not apply" };
-                        let title = format!("mutant `{}` {verdict}", mutant.name);
-                        Stale(Diagnostic::new(title).at(patch.place.as_ref(), label))
-                    })
-            }
-        }
+        let edited = with_deep_stack(|| edit::apply(&self.program, mutant.change.edits()))
+            .map_err(|(edit, miss)| Stale(miss.explain(mutant, edit).helps(&self.skipped)))?;
+        let Some(patch) = mutant.change.patch() else { return Ok(edited) };
+        let targets = diffs::Targets { root: &self.root, files: &self.files, dependencies: &self.dependencies };
+        targets.apply(patch, edited.files).map_err(|label| {
+            let verdict = if patch.place.is_some() { "no longer applies" } else { "does not apply" };
+            let title = format!("mutant `{}` {verdict}", mutant.name);
+            Stale(Diagnostic::new(title).at(patch.place.as_ref(), label))
+        })
     }
 
     /// What each of `mutants` does to the sources, worked out in parallel.
@@ -152,13 +148,13 @@ impl Sources {
 }
 
 fn check_form(program: &Program, mutant: &Mutant) -> std::result::Result<(), Diagnostic> {
-    match &mutant.change {
-        Change::Edits(edits) => edits
-            .iter()
-            .try_for_each(|edit| Rule::read(edit, program).map(drop).map_err(|miss| miss.explain(mutant, edit))),
-        Change::Patch(patch) => Diff::parse(&patch.text).map(drop).map_err(|cause| {
+    for edit in mutant.change.edits() {
+        Rule::read(edit, program).map_err(|miss| miss.explain(mutant, edit))?;
+    }
+    mutant.change.patch().into_iter().try_for_each(|patch| {
+        Diff::parse(&patch.text).map(drop).map_err(|cause| {
             let label = format!("{} is not a unified diff: {cause}", patch.path.display());
             Diagnostic::new(format!("mutant `{}` is malformed", mutant.name)).at(patch.place.as_ref(), label)
-        }),
-    }
+        })
+    })
 }

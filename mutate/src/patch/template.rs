@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::pattern::{Match, Slot};
+use super::found::{Match, Slot};
 use crate::mutation::{Splice, spliced};
 use crate::syntax::layout::{self, Layout};
 use crate::syntax::{self, Dialect, Form, Grammar, Kind, Node, Syntax, SyntaxError, Token, TokenKind};
@@ -27,6 +27,12 @@ pub(crate) enum Misfit {
     Unchanged,
 }
 
+/// The edit of one match, for a match around it to keep.
+pub(crate) struct Substitution {
+    pub matched: Range<usize>,
+    pub splice: Splice,
+}
+
 /// A stretch of new text.
 struct Piece {
     text: String,
@@ -38,20 +44,23 @@ impl Template {
         Ok(Self { syntax, code: code.to_owned(), tokens: syntax.tokens(code, Dialect::Pattern)? })
     }
 
-    /// Each `$name`, `$_` and `$$$name`, as written.
+    /// Each `$name`, `$_`, `$$$name` and `$0`, as written.
     pub fn holes(&self) -> impl Iterator<Item = &str> {
         let holes = self.tokens.iter().filter(|token| matches!(token.kind, TokenKind::Hole(_) | TokenKind::Run(_)));
         holes.map(|token| &self.code[token.range.clone()])
     }
 
-    /// The change to `text` that puts this template in the place of `found`.
-    pub fn substitute(&self, text: &str, found: &Match) -> Result<Splice, Misfit> {
+    /// The change to `text` that puts this template in the place of `found`, whose code has the `inner` edits.
+    pub fn substitute(&self, text: &str, found: &Match, inner: &[Substitution]) -> Result<Splice, Misfit> {
+        let found = &self.widened(found);
         let layout = Layout::at(text, found.range.start, found.slot == Slot::FunctionBody);
         let grammars: &[_] = match found.slot {
             Slot::Arms { .. } => &[Grammar::Arms],
+            Slot::Members { grammar, .. } => &[grammar],
             _ => &[Grammar::Expression, Grammar::Statements],
         };
-        let (code, nodes) = fewest_parentheses(self.pieces(text, found, &layout), |code| self.read(code, grammars))?;
+        let (code, nodes) =
+            fewest_parentheses(self.pieces(text, found, inner, &layout), |code| self.read(code, grammars))?;
         let (range, pieces) = place(text, found, code, &nodes, &layout)?;
         let (context, grammar) = &found.context;
         let context = context.start.min(range.start)..context.end.max(range.end);
@@ -73,6 +82,17 @@ impl Template {
         Ok(Splice { range, text: new })
     }
 
+    /// `found`, with the attributes of a field or an item if `$0` has to take them along.
+    fn widened<'t>(&self, found: &Match<'t>) -> Match<'t> {
+        let first_whole = self.tokens.iter().position(|token| token.kind.is_whole_match());
+        match &found.slot {
+            Slot::Members { extent, .. } if first_whole.is_some_and(|at| at > 0) => {
+                Match { range: extent.clone(), ..found.clone() }
+            }
+            _ => found.clone(),
+        }
+    }
+
     /// `code` by the first of `grammars` that fits.
     fn read(&self, code: &str, grammars: &[Grammar]) -> Result<Vec<Node>, Misfit> {
         let parse = |grammar: &Grammar| self.syntax.parse_code(code, *grammar);
@@ -82,7 +102,7 @@ impl Template {
     }
 
     /// The template's own text, and between it the code that its names are bound to.
-    fn pieces(&self, text: &str, found: &Match, layout: &Layout) -> Vec<Piece> {
+    fn pieces(&self, text: &str, found: &Match, inner: &[Substitution], layout: &Layout) -> Vec<Piece> {
         let margin = layout::margin(&self.code, &self.tokens);
         let mut pieces: Vec<Piece> = Vec::new();
         let mut tokens = self.tokens.iter().peekable();
@@ -91,12 +111,17 @@ impl Template {
             let next = tokens.peek().map(|next| &next.kind);
             let piece = match &token.kind {
                 TokenKind::Hole(name) | TokenKind::Run(name) => {
-                    let bound = found.bindings.iter().find(|(bound, _)| Some(bound) == name.as_ref());
-                    let nodes = bound.map_or(&[][..], |(_, nodes)| nodes);
-                    let mut code = syntax::extent(nodes).map_or("", |range| &text[range]).to_owned();
-                    let in_parentheses = matches!(token.kind, TokenKind::Hole(_))
-                        && nodes.iter().any(|node| may_need_parentheses(node, next));
-                    code.extend(nodes.last().and_then(|last| missing_separator(last, next)));
+                    let is_whole = token.kind.is_whole_match();
+                    let (range, last) = if is_whole { whole_match(found) } else { bound_to(name, found) };
+                    let mut code = edited(text, range, inner);
+                    let is_single = matches!(token.kind, TokenKind::Hole(_)) && (!is_whole || found.nodes.len() == 1);
+                    // After a whole statement, `if` starts another. After a name, it may start a guard.
+                    let is_new_if = is_whole && matches!(next, Some(TokenKind::Word(word)) if &**word == "if");
+                    let next = if is_new_if { Some(&TokenKind::Hole(None)) } else { next };
+                    let separator = last.as_ref().and_then(|last| missing_separator(last, next));
+                    let in_parentheses =
+                        is_single && separator.is_none() && last.is_some_and(|last| may_need_parentheses(&last, next));
+                    code.extend(separator);
                     let is_spare = |c: char| code.is_empty() || code.ends_with(c);
                     let spare =
                         tokens.next_if(|next| matches!(next.kind, TokenKind::Punct(c @ (',' | ';')) if is_spare(c)));
@@ -119,6 +144,32 @@ impl Template {
         }
         pieces
     }
+}
+
+/// The bytes that a name stands for, and the last node in them.
+fn bound_to(name: &Option<Box<str>>, found: &Match) -> (Range<usize>, Option<Node>) {
+    let bound = found.bindings.iter().find(|(bound, _)| Some(bound) == name.as_ref());
+    let nodes = bound.map_or(&[][..], |(_, nodes)| nodes);
+    (syntax::extent(nodes).unwrap_or_default(), nodes.last().cloned())
+}
+
+/// The same for `$0`. The match may stop short of its last node's semicolon or parentheses.
+fn whole_match(found: &Match) -> (Range<usize>, Option<Node>) {
+    let last =
+        found.nodes.last().map(|last| if last.outer.end > found.range.end { last.without_semicolon() } else { last });
+    let bare = |last: &Node| Node { outer: last.range.clone(), ..last.clone() };
+    (found.range.clone(), last.map(|last| if last.outer.end > found.range.end { bare(last) } else { last.clone() }))
+}
+
+/// The part `range` of `text`, with those of `inner` made that matched in it.
+fn edited(text: &str, range: Range<usize>, inner: &[Substitution]) -> String {
+    let within = inner.iter().filter(|inner| range.start <= inner.matched.start && inner.matched.end <= range.end);
+    let splices: Vec<_> = within.map(|inner| inner.splice.clone()).collect();
+    // A deletion may take the white space around the range with it.
+    let range = splices
+        .iter()
+        .fold(range, |range, splice| range.start.min(splice.range.start)..range.end.max(splice.range.end));
+    spliced(text, range, &splices).trim().to_owned()
 }
 
 impl Piece {
@@ -174,6 +225,9 @@ fn missing_separator(last: &Node, next: Option<&TokenKind>) -> Option<char> {
         _ => false,
     };
     match last.kind {
+        Kind::Field | Kind::Member | Kind::Variant if starts_statement || next == Some(&TokenKind::Punct('#')) => {
+            Some(',')
+        }
         Kind::Arm if last.range == last.outer && !ends_with_block(last) => Some(','),
         Kind::Expression(_) if starts_statement && !last.is_block_like() => Some(';'),
         _ => None,
@@ -212,6 +266,10 @@ fn place(
         (Slot::Statements { extent, .. } | Slot::Arms { extent }, None) => {
             return Ok((layout::with_its_lines(text, extent.clone()), Vec::new()));
         }
+        (Slot::Members { extent, previous_end, .. }, None) => {
+            return Ok((layout::with_comma_and_comments(text, extent.clone(), *previous_end), Vec::new()));
+        }
+        (Slot::Members { .. }, _) => vec![Piece::plain(code.trim_end_matches(','))],
         // An attribute such as `cfg` covered the match, so it must cover all that replaces it.
         (Slot::Statements { extent, .. }, _)
             if extent.start < range.start && nodes.len() > 1 && !nodes.iter().any(is_let) =>

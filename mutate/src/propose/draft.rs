@@ -39,7 +39,7 @@ impl Draft {
         let sites = rule.sites_in([scope]).ok()?;
         draft.count = sites.len();
         draft.index = sites.iter().position(|site| site.found.range == range)?;
-        rule.splice(&sites[draft.index]).is_ok().then_some(draft)
+        rule.splices(&sites[draft.index..=draft.index]).is_ok().then_some(draft)
     }
 
     /// Says that an item's body becomes that of `new`.

@@ -32,7 +32,7 @@ pub(super) struct Step {
 /// The changes to each body that both versions have, test code aside.
 pub(super) fn infer<'f>(old: &'f Arc<ParsedFile>, new: &ParsedFile) -> Vec<Inference<'f>> {
     let program = Program::new(vec![old.clone()]);
-    let outermost = old.scopes().filter(|scope| !scope.item.is_nested);
+    let outermost = old.bodies().filter(|scope| !scope.item.is_nested);
     let pairs = outermost.filter_map(|scope| Some((scope, counterpart(scope, new)?)));
     let changed = pairs.filter(|(old, new)| old.body() != new.body() && !old.tree().same(new.tree()));
     let whole = |new| vec![Step { drafts: vec![Draft::whole_body(new)], needs_declaration: false }];
@@ -43,9 +43,9 @@ pub(super) fn infer<'f>(old: &'f Arc<ParsedFile>, new: &ParsedFile) -> Vec<Infer
 
 /// The same item in another version of its file. Items with the same path pair up in order.
 pub(super) fn counterpart<'o>(scope: Scope, other: &'o ParsedFile) -> Option<Scope<'o>> {
-    let namesakes = scope.file.items.iter().filter(|item| item.path == scope.item.path);
-    let rank = namesakes.take_while(|item| !std::ptr::eq(*item, scope.item)).count();
-    other.scopes().filter(|other| other.item.path == scope.item.path).nth(rank)
+    let namesakes = scope.file.bodies().filter(|other| other.item.path == scope.item.path);
+    let rank = namesakes.take_while(|other| !other.is(scope)).count();
+    other.bodies().filter(|other| other.item.path == scope.item.path).nth(rank)
 }
 
 /// The smallest steps from `old` to `new`, if making them gives exactly `new`.
@@ -87,7 +87,7 @@ impl Planner {
 /// Whether two versions differ in more than their bodies and test code: in a signature, a type or an import.
 pub(super) fn differ_in_declarations(old: &ParsedFile, new: &ParsedFile) -> bool {
     fn declarations(file: &ParsedFile) -> Vec<TokenKind> {
-        let mut skipped: Vec<_> = file.items.iter().map(|item| &item.body).chain(&file.tests).collect();
+        let mut skipped: Vec<_> = file.bodies().map(|scope| &scope.item.body).chain(&file.tests).collect();
         skipped.sort_by_key(|range| range.start);
         let mut skipped = skipped.into_iter().peekable();
         let tokens = file.syntax.tokens(&file.text, Dialect::Code).unwrap_or_default().into_iter().filter(|token| {

@@ -130,7 +130,8 @@ impl<'c> Reverter<'c> {
         file.and_then(|file| counterpart(then, file)).or_else(|| {
             let is_new =
                 |scope: &Scope| self.earlier(scope.file).is_none_or(|file| counterpart(*scope, &file).is_none());
-            let namesakes = self.today.scopes().filter(|scope| scope.item.path.name() == then.item.path.name());
+            let namesakes =
+                self.today.bodies().scopes().filter(|scope| scope.item.path.name() == then.item.path.name());
             let namesakes: Vec<_> = namesakes.filter(is_new).collect();
             let spellings = then.item.path.spellings();
             let named =
@@ -145,7 +146,7 @@ impl<'c> Reverter<'c> {
             let edit = draft.at(Edit::default());
             let rule = Rule::new(&edit, then.file.syntax).ok()?;
             let home = only(rule.sites(self.today).ok()?)?.scope;
-            let count_in = |file: &ParsedFile| rule.sites_in(file.scopes()).map_or(usize::MAX, |sites| sites.len());
+            let count_in = |file: &ParsedFile| rule.sites_in(file.bodies()).map_or(usize::MAX, |sites| sites.len());
             let had_it =
                 home.file.path != then.file.path && self.earlier(home.file).is_some_and(|file| count_in(&file) > 0);
             (count_in(then.file) == 1 && !had_it).then_some(home)

@@ -41,7 +41,7 @@ pub(crate) struct Focus {
 pub(crate) fn suggestions(sources: &Sources, focus: &Focus) -> Result<Vec<Suggestion>> {
     let program = sources.program()?;
     with_deep_stack(|| {
-        let defined: HashSet<_> = program.scopes().map(|scope| scope.item.path.name()).collect();
+        let defined: HashSet<_> = program.bodies().scopes().map(|scope| scope.item.path.name()).collect();
         let mut scopes = focus.scopes(program)?;
         // Each of the others would need a build of its own.
         scopes.retain(|scope| scope.item.kind == ItemKind::Function && !scope.item.is_nested);
@@ -95,9 +95,9 @@ impl Focus {
     fn scopes<'f>(&self, program: &'f Program) -> Result<Vec<Scope<'f>>> {
         let mut chosen = HashSet::new();
         for place in &self.places {
-            let mut scopes: Vec<_> = program.files_at(place).into_iter().flat_map(|file| file.scopes()).collect();
+            let mut scopes: Vec<_> = program.files_at(place).into_iter().flat_map(|file| file.bodies()).collect();
             for path in program.syntaxes().iter().flat_map(|syntax| syntax.parse_path(place)) {
-                scopes.extend(program.named(&path).chain(program.within(&path)));
+                scopes.extend(program.bodies().named(&path).chain(program.bodies().within(&path)));
             }
             if scopes.is_empty() {
                 let fault = Diagnostic::new(format!("`{place}` names no function in `sources`"));
@@ -111,7 +111,7 @@ impl Focus {
             |scope: &Scope| self.places.is_empty() || chosen.contains(&(&scope.file.path, scope.item.body.start));
         let has_lines = |scope: &Scope| self.lines_of(&scope.file.path).is_none_or(|lines| !lines.is_empty());
         let could_be_named = |scope: &Scope| self.name.as_ref().is_none_or(|name| name.starts_with(own_name(*scope)));
-        Ok(program.scopes().filter(is_chosen).filter(has_lines).filter(could_be_named).collect())
+        Ok(program.bodies().scopes().filter(is_chosen).filter(has_lines).filter(could_be_named).collect())
     }
 
     fn covers(&self, mutation: &Mutation) -> bool {

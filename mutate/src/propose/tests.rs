@@ -20,7 +20,7 @@ fn edits(old: &str, new: &str) -> Vec<Edit> {
     let made = apply(program, &edits).unwrap().files.first().map_or(old.text.to_string(), |file| file.mutated());
     let made = file(&made);
     assert!(
-        made.scopes().zip(new.scopes()).all(|(made, new)| made.tree().same(new.tree())),
+        made.bodies().zip(new.bodies()).all(|(made, new)| made.tree().same(new.tree())),
         "{edits:?} made {}",
         made.text
     );
@@ -78,7 +78,7 @@ fn only_bodies_and_tests_may_differ_for_edits_to_do() {
 /// Each mistake in a body, as its operator and the new code.
 fn suggested(body: &str) -> Vec<String> {
     let file = file(&format!("fn f() {{ {body} }}"));
-    let scope = file.scopes().next().unwrap();
+    let scope = file.bodies().next().unwrap();
     let found = file.syntax.mistakes(scope.item, scope.tree(), &file.text, &|name| name == "oldest_snapshot");
     found.iter().map(|mistake| format!("{}: {}", mistake.operator.name(), mistake.new)).collect()
 }

@@ -4,6 +4,7 @@ use std::fmt::Debug;
 use std::ops::Range;
 use std::path::Path;
 
+use super::grammar::Grammar;
 use super::item::{Item, Module, Outline};
 use super::mistake::Mistake;
 use super::node::Node;
@@ -52,15 +53,6 @@ pub(crate) trait Syntax: Debug + Sync {
         text: &'t str,
         is_defined: &dyn Fn(&str) -> bool,
     ) -> Vec<Mistake<'t>>;
-}
-
-/// What a piece of code must be.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Grammar {
-    Expression,
-    /// Any number, of which the last needs no semicolon.
-    Statements,
-    Arms,
 }
 
 /// A source file, where it is on disk.

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use super::grammar::Grammar;
 use super::node::Node;
 use super::path::ItemPath;
 
@@ -11,16 +12,18 @@ use super::path::ItemPath;
 pub(crate) struct Outline {
     /// In the order of the file, without test code.
     pub items: Vec<Item>,
+    /// Where a name is declared, be it of an item, a field, a variant or a variable; in order.
+    pub names: Vec<Range<usize>>,
     /// Where the test code is.
     pub tests: Vec<Range<usize>>,
 }
 
-/// Something with a body that can be mutated.
+/// A body or a declaration that can be mutated. A function has one of each.
 #[derive(Debug)]
 pub(crate) struct Item {
     pub path: ItemPath,
     pub kind: ItemKind,
-    /// A function's block, or the value of a constant.
+    /// A function's block, the value of a constant, or all of a declaration.
     pub body: Range<usize>,
     /// Whether it lies in the body of another item.
     pub is_nested: bool,
@@ -34,11 +37,29 @@ pub(crate) enum ItemKind {
     /// A function of which each mutant needs a build of its own.
     UnwovenFunction,
     Constant,
+    /// The declaration of a type with fields or variants.
+    Type,
+    Variant,
+    /// Any other declaration.
+    Declaration,
 }
 
 impl Item {
     pub fn is_function(&self) -> bool {
-        self.kind != ItemKind::Constant
+        matches!(self.kind, ItemKind::Function | ItemKind::UnwovenFunction)
+    }
+
+    pub fn is_declaration(&self) -> bool {
+        self.grammar() != Grammar::Expression
+    }
+
+    /// What its `body` is.
+    pub fn grammar(&self) -> Grammar {
+        match self.kind {
+            ItemKind::Function | ItemKind::UnwovenFunction | ItemKind::Constant => Grammar::Expression,
+            ItemKind::Type | ItemKind::Declaration => Grammar::Items,
+            ItemKind::Variant => Grammar::Variants,
+        }
     }
 }
 

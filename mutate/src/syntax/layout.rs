@@ -87,6 +87,14 @@ pub(crate) fn with_its_lines(text: &str, range: Range<usize>) -> Range<usize> {
     }
 }
 
+/// The part `range` of a list, with its comma, its lines, and the comments on the lines since `previous_end`.
+pub(crate) fn with_comma_and_comments(text: &str, range: Range<usize>, previous_end: usize) -> Range<usize> {
+    let start = text[previous_end..range.start].find('\n').map_or(range.start, |end| previous_end + end + 1);
+    let after_comma = text[range.end..].trim_start().strip_prefix(',');
+    let end = after_comma.map_or(range.end, |rest| text.len() - rest.len());
+    with_its_lines(text, start + (text[start..].len() - text[start..].trim_start().len())..end)
+}
+
 /// `new` with the line breaks and comments that `old` has between the tokens they share, if `old` has several lines.
 pub(crate) fn as_before(syntax: &dyn Syntax, old: &str, new: &str) -> Option<String> {
     if !old.contains('\n') || new.is_empty() {

@@ -1,5 +1,6 @@
 //! Code in any language, as tokens, trees and items. A language supplies them through [`Syntax`].
 
+mod grammar;
 mod interface;
 mod item;
 pub(crate) mod layout;
@@ -9,7 +10,8 @@ mod path;
 mod stack;
 mod token;
 
-pub(crate) use interface::{Grammar, Source, Syntax};
+pub(crate) use grammar::Grammar;
+pub(crate) use interface::{Source, Syntax};
 pub(crate) use item::{Item, ItemKind, Module, Outline};
 pub(crate) use mistake::{Mistake, Operator};
 pub(crate) use node::{Bracket, Form, Kind, Node, extent, same};

@@ -43,6 +43,10 @@ pub(crate) enum Kind {
     Path,
     /// `name: value` in a struct literal or pattern, even where the code has only `name`.
     Field,
+    /// A field in a type's declaration.
+    Member,
+    Variant,
+    /// An attribute or a visibility, which a pattern may leave out.
     Attribute {
         /// Whether the code under it exists only in a test build.
         test_only: bool,

@@ -32,6 +32,15 @@ pub(crate) enum TokenKind {
     Close(char),
 }
 
+impl TokenKind {
+    /// The name of `$0`, the hole that stands for a whole match.
+    pub const WHOLE_MATCH: &str = "0";
+
+    pub fn is_whole_match(&self) -> bool {
+        matches!(self, Self::Hole(Some(name)) if **name == *Self::WHOLE_MATCH)
+    }
+}
+
 impl Token {
     pub fn word(&self) -> Option<&str> {
         if let TokenKind::Word(word) = &self.kind { Some(word) } else { None }

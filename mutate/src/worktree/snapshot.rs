@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use super::survey::{Content, Role, Survey};
 use super::{Home, dependency_folder, has_extension};
-use crate::config::{self, Change, Config};
+use crate::config::{self, Config};
 use crate::error::{Concerning, Result};
 use crate::files::normalize;
 use crate::files::write_atomically;
@@ -82,10 +82,8 @@ impl Snapshot {
 
     /// Declarations and reports must not count, or each new mutant and each run would make us forget the others.
     fn set_aside(&mut self, config: &Config) {
-        let patches = config.mutants.iter().filter_map(|mutant| match &mutant.change {
-            Change::Patch(patch) => Some(normalize(config.root.join(&patch.path))),
-            Change::Edits(_) => None,
-        });
+        let patches =
+            config.mutants.iter().filter_map(|mutant| Some(normalize(config.root.join(&mutant.change.patch()?.path))));
         let mut aside: HashSet<_> = patches.chain([config.path.clone()]).collect();
         let marks_reports = |path: &&PathBuf| {
             let is_beside = |name| self.entries.contains_key(&path.with_file_name(name));

@@ -95,3 +95,23 @@ fn without_digests_a_duplicate_is_known_by_its_kills() {
     assert_eq!(try_limit("twin", "5 + 5")["same_as"][0], "ten");
     assert_eq!(advice(&try_limit("other", "11")), [""; 0]);
 }
+
+#[test]
+fn a_mutant_with_a_new_field_and_an_edit_at_every_match_builds_and_is_killed() {
+    let edits = r#"[[mutant]]
+name = "counts_twice"
+why = "A test."
+edit = [
+    { in = "Tally", find = "votes: u64", replace = "$0 spare: u64" },
+    { find = "votes: votes", replace = "$0 spare: 1", nth = "all", of = 2 },
+    { in = "has_quorum", find = "tally.votes", replace = "$0 + tally.spare" },
+]
+"#;
+    let project = Project::quorum(edits);
+    let body = "let (tally, _) = (Tally { votes }, Tally { votes });\n    tally.votes > VOTERS / 2";
+    project.edit("src/lib.rs", "votes > VOTERS / 2", body);
+    project.append("src/lib.rs", "struct Tally {\n    votes: u64,\n}\n");
+    project.mutate(&["run"]).exits(0).says("one-leader");
+    project.mutate(&[add("m", "backoff", "attempt", "$0 + 1"), vec!["--nth", "all", "--no-run"]].concat()).exits(0);
+    assert!(project.read("mutants.toml").ends_with("nth = \"all\"\n"));
+}

@@ -113,7 +113,7 @@ fn each_kind_of_bad_config_is_named() {
         (format!("{HEAD}timeout = \"10\""), "such as \"10s\""),
         (format!("{HEAD}memory = \"512\""), "such as \"2GiB\""),
         (format!("{HEAD}{good}{good}"), "two mutants are named `m`"),
-        (format!("{HEAD}{good}patch = \"x.diff\""), "two ways"),
+        (format!("{HEAD}{good}edit = []"), "two ways"),
         (format!("{HEAD}{good}nth = 3\nof = 2"), "more than `of`"),
         (format!("{HEAD}{good}of = 2"), "missing key `nth`"),
         (format!("{HEAD}{}", good.replace("[[mutant]]", "[mutant]")), "`[[mutant]]`"),

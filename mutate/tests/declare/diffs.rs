@@ -87,3 +87,19 @@ fn a_diff_that_does_more_than_edit_text_is_refused_whole() {
         project.mutate(&["check"]).exits(1).says(reason);
     }
 }
+
+#[test]
+fn a_mutant_may_have_both_a_diff_and_edits() {
+    let project = patched();
+    project.write("m.diff", format!("--- a/src/node.c\n+++ b/src/node.c\n{HUNK}"));
+    project.write("src/lib.rs", "fn f() {\n    sync();\n}\n");
+    let hash = || crate::json(&project, &["list"], 0)[0]["edits"].clone();
+    let alone = hash();
+    project.append("mutants.toml", "find = 'sync();'\nreplace = ''\n");
+    assert_eq!(changed_lines(&project, "m"), [&["-sync();"][..], &CHANGED].concat());
+    assert_ne!(hash(), alone);
+    project.edit("mutants.toml", "find", "[[mutant.edit]]\nfind");
+    assert_eq!(changed_lines(&project, "m").len(), 3);
+    project.write("m.diff", "--- a/src/lib.rs\n+++ b/src/lib.rs\n@@ -2 +2 @@\n-    sync();\n+    flush();\n");
+    project.mutate(&["check"]).exits(1).says("the diff and an edit change the same line");
+}

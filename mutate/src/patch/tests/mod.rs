@@ -1,5 +1,6 @@
 //! The patch language, on code in memory.
 
+mod declarations;
 mod diffs;
 pub(crate) mod fixture;
 mod matching;

@@ -106,6 +106,30 @@ proptest! {
     }
 
     #[test]
+    fn all_replaces_every_match_however_they_nest(around in trees(&["SITE", "a"]), inner in trees(&["SITE", "b"]), template in trees(&["$e", "c"])) {
+        let site = |argument: &Tree| Tree("site ( # )", vec![argument.clone()]);
+        let edited = |argument: &Tree| Tree("[ # ]", vec![template.with("$e", argument)]);
+        let [before, expected] = [&site as &dyn Fn(&Tree) -> Tree, &edited].map(|call| {
+            let outer = call(&inner.with("SITE", &call(&Tree("x", vec![]))));
+            Tree("( # , # )", vec![around.with("SITE", &outer), outer])
+        });
+        let all = Edit { all: true, ..edit("site($e)", &format!("[{}]", template.plain())) };
+        let after = mutate(&as_body(&before), &[all]).unwrap();
+        prop_assert_eq!(meaning(&after["fn f ()".len()..]), meaning(&format!("{{ ({}) }}", expected.explicit())), "{}", after);
+    }
+
+    #[test]
+    fn the_whole_match_is_one_operand(around in trees(&["a", "SITE"]), matched in trees(&["x", "y"]), template in trees(&["$e", "c"])) {
+        let matched = Tree("# + #", vec![matched, Tree("site", vec![])]);
+        let code = |site: &Tree| Tree("( # , # )", vec![around.with("SITE", site), site.clone()]);
+        let template = Tree("# * #", vec![template, Tree("$e", vec![])]);
+        let all = Edit { all: true, ..edit("$_ + site", &template.plain().replace("$e", "$0")) };
+        let after = mutate(&as_body(&code(&matched)), &[all]).unwrap();
+        let expected = code(&template.with("$e", &matched));
+        prop_assert_eq!(meaning(&after["fn f ()".len()..]), meaning(&format!("{{ ({}) }}", expected.explicit())), "{}", after);
+    }
+
+    #[test]
     fn a_name_used_twice_matches_only_equal_code(left in trees(&["a", "b"]), other in trees(&["a", "b"]), twice: bool) {
         let right = if twice { left.clone() } else { other };
         let matched = rewrite(&format!("pair({}, {})", left.plain(), right.explicit()), "pair($x, $x)", "z");
@@ -117,7 +141,7 @@ proptest! {
         find in prop::collection::vec(prop::sample::select(SCRAPS), 1..4),
         replace in prop::collection::vec(prop::sample::select(SCRAPS), 0..4),
     ) {
-        let text = "fn f() { a; if a { g(a, S { a }) } else { match a { a => { a; } _ => a } } }";
+        let text = "struct S { a: a } enum E { a, b(a) } fn f() { a; if a { g(a, S { a }) } else { match a { a => { a; } _ => a } } }";
         for nth in 1..8 {
             if let Ok(after) = mutate(text, &[Edit { nth: Some(nth), ..edit(&find.join(" "), &replace.join(" ")) }]) {
                 prop_assert!(is_file(&after), "{}", after);
@@ -126,5 +150,7 @@ proptest! {
     }
 }
 
-const SCRAPS: &[&str] =
-    &["a", "a", "$x", "$x", "$$$r", ";", ",", "=>", "{ $$$r }", "( $x )", "if", "+", "é", "'", "let", "//"];
+const SCRAPS: &[&str] = &[
+    "a", "a", "$x", "$x", "$$$r", ";", ",", "=>", "{ $$$r }", "( $x )", "if", "+", "é", "'", "let", "//", "$0", ":",
+    "a: a", "struct S", "fn f()",
+];

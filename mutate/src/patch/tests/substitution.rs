@@ -101,3 +101,36 @@ fn an_edit_that_cannot_change_the_code_is_refused() {
     assert!(mutate(text, &[edit("a(x)", "c()"), edit("x", "y")]).unwrap_err().contains("another of its edits"));
     assert!(mutate(text, &[edit("a(x);", ""), edit("b();", "a(x); b();")]).unwrap_err().contains("cancel"));
 }
+
+#[test]
+fn the_whole_match_can_be_kept() {
+    assert_rewrites(&[
+        ["a(); b();", "a();", "$0 sync();", "a(); sync(); b();"],
+        ["a(); b();", "a()", "$0 sync();", "a(); sync(); b();"],
+        ["a(); b();", "a();", "$0; sync()", "a(); sync(); b();"],
+        ["a(); b();", "a()", "$0 if c { return; }", "a(); if c { return; }; b();"],
+        ["a(); b();", "a(); b()", "sync(); $0", "sync(); a(); b();"],
+        ["a(); b();", "a(); b()", "$0 sync();", "a(); b(); sync();"],
+        ["let x = 1; x", "let x = $_;", "$0 sync();", "let x = 1; sync(); x"],
+        ["match v { _ => a() } b();", "match v { $$$_ }", "$0 sync();", "match v { _ => a() } sync(); b();"],
+        ["g((a + b))", "a + b", "$0 * 2", "g(((a + b) * 2))"],
+        ["g(t)", "t", "$0.0 + $0.len()", "g(t.0 + t.len())"],
+        ["match v { A => 1, }", "A => $_", "B => 2, $0", "match v { B => 2, A => 1, }"],
+    ]);
+    assert_refuses(&[["a", "$0", "b", "only `replace` can use it"], ["a", "a", "$1", "expected `$name`"]]);
+    let body = Edit { item: Some("f".into()), replace: "sync(); $0".into(), ..Edit::default() };
+    assert_eq!(mutate("fn f() { a() }", &[body]).as_deref(), Ok("fn f() { sync(); { a() } }"));
+}
+
+#[test]
+fn all_edits_every_match_and_those_within_one_too() {
+    let all = |text, find, replace, of| mutate(text, &[Edit { all: true, of, ..edit(find, replace) }]);
+    let text = "fn f() { s(1); if c { s(2); } } fn g() { s(3); }";
+    assert_eq!(all(text, "s($_);", "", Some(3)).as_deref(), Ok("fn f() {  if c {  } } fn g() {  }"));
+    assert_eq!(all(text, "s($_)", "s(2)", None), Ok(text.replace(['1', '3'], "2")));
+    assert!(all(text, "s($_)", "t()", Some(2)).unwrap_err().starts_with("expected 2, but found 3"));
+    assert!(all(text, "s($x)", "s($x)", None).unwrap_err().contains("already there"));
+    let nested = all("fn f() { m(m(a, b), m(c, d)) }", "m($x, $y)", "$x - $y", None);
+    assert_eq!(nested.as_deref(), Ok("fn f() { a - b - (c - d) }"));
+    assert!(all("fn f() { a(); a(); a(); }", "a(); a();", "b();", None).unwrap_err().contains("also changes"));
+}

@@ -1,7 +1,5 @@
 //! What `mutate add` has to say, for people and for scripts.
 
-use std::slice;
-
 use serde_json::{Value, json};
 
 use super::advice::Advice;
@@ -54,7 +52,7 @@ impl Answer {
     pub fn stale(self, sources: &Sources, fault: Stale) -> Self {
         let edits = self.mutant.change.edits();
         let alone = edits.iter().zip(1..).filter(|_| edits.len() > 1).filter_map(|(edit, number)| {
-            let part = Mutant { change: Change::Edits(slice::from_ref(edit).to_vec()), ..self.mutant.clone() };
+            let part = Mutant { change: Change::new(None, vec![edit.clone()])?, ..self.mutant.clone() };
             let code = edit.find.as_deref().map_or("the whole body".to_owned(), |find| format!("`{}`", one_line(find)));
             Some(format!(
                 "{}\nnote: what is missing is edit {number} of {}, {code}",
@@ -110,7 +108,7 @@ impl Answer {
             lines.push(format!("{}{}", if self.added { "" } else { "# draft\n" }, self.mutant.to_toml()));
         }
         if !self.added {
-            if let Change::Patch(patch) = &self.mutant.change {
+            if let Some(patch) = self.mutant.change.patch() {
                 lines.extend(self.diff.is_empty().then(|| patch.text.to_string()));
             }
             if self.row.as_ref().is_some_and(|row| row.cause == Some(Cause::Unbuildable)) {

@@ -19,15 +19,15 @@ pub struct Args {
     /// The file to search
     #[arg(long, value_parser = words, group = "edit")]
     pub(super) file: Option<String>,
-    /// An expression, a run of statements or a match arm [default: the item's whole body]
+    /// An expression, statements, a match arm, a field, a variant or an item [default: the item's whole body]
     #[arg(long, value_name = "CODE", value_parser = words, allow_hyphen_values = true, group = "edit")]
     pub(super) find: Option<String>,
-    /// What takes its place; '' deletes it
+    /// What takes its place, with $0 for the match itself; '' deletes it
     #[arg(long, value_name = "CODE", allow_hyphen_values = true, group = "edit")]
     pub(super) replace: Option<String>,
-    /// Which of several matches, from 1
-    #[arg(long, value_name = "N", group = "edit")]
-    pub(super) nth: Option<std::num::NonZeroUsize>,
+    /// Which of several matches, from 1, or `all`
+    #[arg(long, value_name = "N", value_parser = nth, group = "edit")]
+    pub(super) nth: Option<Nth>,
     /// Take the defect from your uncommitted changes to `sources`, which stay as they are
     #[arg(long, group = "other_way")]
     pub(super) from_diff: bool,
@@ -61,4 +61,18 @@ pub struct Args {
 
 fn words(text: &str) -> Result<String, &'static str> {
     if text.trim().is_empty() { Err("it must not be empty") } else { Ok(text.to_owned()) }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Nth {
+    One(usize),
+    All,
+}
+
+fn nth(text: &str) -> Result<Nth, &'static str> {
+    match text.parse() {
+        Ok(number @ 1..) => Ok(Nth::One(number)),
+        _ if text == "all" => Ok(Nth::All),
+        _ => Err("expected a number from 1, or `all`"),
+    }
 }

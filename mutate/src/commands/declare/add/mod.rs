@@ -13,7 +13,7 @@ use std::io::Write;
 use answer::Answer;
 pub use args::Args;
 
-use crate::config::{Change, Config, Mutant};
+use crate::config::{Config, Mutant};
 use crate::engine::{self, Candidate, Search};
 use crate::error::{Error, Result, Status};
 use crate::format::visible;
@@ -70,7 +70,7 @@ impl Args {
 
 /// Writes `mutant` into the config, and its patch beside it, or neither.
 fn declare(config: &Config, mutant: &Mutant) -> Result<()> {
-    let Change::Patch(patch) = &mutant.change else { return config.append(mutant) };
+    let Some(patch) = mutant.change.patch() else { return config.append(mutant) };
     let path = config.root.join(&patch.path);
     let write = || {
         fs::create_dir_all(path.parent().unwrap_or(&config.root))?;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::answer::Answer;
-use super::args::Args;
+use super::args::{Args, Nth};
 use crate::config::{Change, Config, Edit, Mutant};
 use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::error::{Error, Result};
@@ -57,7 +57,8 @@ fn edit(args: &Args) -> Result<Edit> {
         return Err(missing("`--find` or `--in`"));
     }
     let (item, file, find) = (args.item.clone(), args.file.clone(), args.find.clone());
-    Ok(Edit { item, file, find, replace, nth: args.nth.map(usize::from), ..Edit::default() })
+    let nth = if let Some(Nth::One(nth)) = args.nth { Some(nth) } else { None };
+    Ok(Edit { item, file, find, replace, nth, all: args.nth == Some(Nth::All), ..Edit::default() })
 }
 
 fn suggestion(sources: &Sources, name: &str) -> Result<Mutant> {

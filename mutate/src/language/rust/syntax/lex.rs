@@ -1,12 +1,12 @@
-//! Splits code into tokens, and spells a pattern's `$names` so that syn can parse it.
+//! Splits code into tokens, with a pattern's `$names` as holes.
 
 use std::ops::Range;
 
-use proc_macro2::{Delimiter, Group, Ident, Literal, Span, TokenStream, TokenTree};
-use quote::quote_spanned;
+use proc_macro2::{Delimiter, Group, Literal, Span, TokenStream, TokenTree};
 use syn::Lit;
 
-use crate::syntax::{Bracket, Dialect, SyntaxError, Token, TokenKind};
+use super::holes::{Content, is_punct};
+use crate::syntax::{Bracket, Dialect, Grammar, SyntaxError, Token, TokenKind};
 
 /// The deepest nesting of brackets.
 const MAX_BRACKETS: usize = 256;
@@ -16,7 +16,7 @@ const MAX_CHAIN: usize = 10_000;
 /// The tokens of `code`, without its comments.
 pub(super) fn tokens(code: &str, dialect: Dialect) -> Result<Vec<Token>, SyntaxError> {
     let mut lexer = Lexer::new(code, 0..code.len(), dialect);
-    lexer.read().map(|_| lexer.tokens)
+    lexer.read(Grammar::Statements).map(|_| lexer.tokens)
 }
 
 pub(super) struct Lexer<'a> {
@@ -57,8 +57,8 @@ impl<'a> Lexer<'a> {
     }
 
     /// Records the tokens and groups, and returns the code as a stream for syn.
-    pub fn read(&mut self) -> Result<TokenStream, SyntaxError> {
-        self.read_group(self.stream()?, Delimiter::Brace, false)
+    pub fn read(&mut self, grammar: Grammar) -> Result<TokenStream, SyntaxError> {
+        self.read_group(self.stream()?, Content::of(grammar))
     }
 
     fn check_depth(&self, stream: TokenStream, brackets: usize, outer_chain: usize) -> Result<(), SyntaxError> {
@@ -82,37 +82,45 @@ impl<'a> Lexer<'a> {
         Ok(())
     }
 
-    fn read_group(
-        &mut self,
-        stream: TokenStream,
-        within: Delimiter,
-        is_match: bool,
-    ) -> Result<TokenStream, SyntaxError> {
+    fn read_group(&mut self, stream: TokenStream, mut content: Content) -> Result<TokenStream, SyntaxError> {
         let trees: Vec<_> = stream.into_iter().collect();
-        let has_arms = is_match || trees.windows(2).any(|pair| is_punct(&pair[0], '=') && is_punct(&pair[1], '>'));
-        let (mut output, mut in_scrutinee) = (TokenStream::new(), false);
+        if content == Content::Statements
+            && trees.windows(2).any(|pair| is_punct(&pair[0], '=') && is_punct(&pair[1], '>'))
+        {
+            content = Content::Arms;
+        }
+        let (mut output, mut head_start) = (TokenStream::new(), 0);
         let mut rest = &trees[..];
         while let Some((tree, after)) = rest.split_first() {
+            let at = trees.len() - rest.len();
             let range = self.range(tree.span());
             match tree {
                 // A doc comment arrives as an attribute whose every token spans the comment.
                 _ if self.text[range.clone()].starts_with('/') && !is_punct(tree, '/') => {}
                 TokenTree::Punct(punct) if punct.as_char() == '$' && self.dialect == Dialect::Pattern => {
-                    output.extend(self.read_hole(&mut rest, within, has_arms)?);
+                    output.extend(self.read_hole(&mut rest, content, trees[..at].last())?);
                     continue;
                 }
                 TokenTree::Group(group) => {
                     let (delimiter, bytes) = (group.delimiter(), self.text.as_bytes());
-                    let is_match = delimiter == Delimiter::Brace && std::mem::take(&mut in_scrutinee);
+                    let inner = match self.dialect {
+                        Dialect::Pattern => content.within(&trees[head_start..at], delimiter),
+                        Dialect::Code => Content::Other,
+                    };
+                    if delimiter == Delimiter::Brace {
+                        head_start = at + 1;
+                    }
                     self.groups.push((bracket(delimiter), range.clone()));
                     self.push(TokenKind::Open(bytes[range.start].into()), range.start..range.start + 1);
-                    let mut spelled = Group::new(delimiter, self.read_group(group.stream(), delimiter, is_match)?);
+                    let mut spelled = Group::new(delimiter, self.read_group(group.stream(), inner)?);
                     self.push(TokenKind::Close(bytes[range.end - 1].into()), range.end - 1..range.end);
                     spelled.set_span(group.span());
                     output.extend([TokenTree::from(spelled)]);
                 }
                 _ => {
-                    in_scrutinee |= matches!(tree, TokenTree::Ident(ident) if ident == "match");
+                    if is_punct(tree, ';') {
+                        head_start = at + 1;
+                    }
                     self.push_leaf(tree, range);
                     output.extend([tree.clone()]);
                 }
@@ -126,30 +134,37 @@ impl<'a> Lexer<'a> {
     fn read_hole(
         &mut self,
         rest: &mut &[TokenTree],
-        within: Delimiter,
-        has_arms: bool,
+        content: Content,
+        before: Option<&TokenTree>,
     ) -> Result<TokenStream, SyntaxError> {
         let dollars = rest.iter().take_while(|tree| is_punct(tree, '$')).count();
-        let name = match rest.get(dollars) {
-            Some(TokenTree::Ident(name)) if name.span().start() == rest[dollars - 1].span().end() => Some(name),
-            _ => None,
-        };
+        let name = rest.get(dollars).filter(|name| name.span().start() == rest[dollars - 1].span().end());
+        let name = name.filter(|name| matches!(name, TokenTree::Ident(_) | TokenTree::Literal(_)));
         let (hole, after) = rest.split_at(dollars + usize::from(name.is_some()));
         let span = hole[0].span().join(hole[hole.len() - 1].span()).unwrap_or(hole[0].span());
-        let label = name.filter(|name| *name != "_").map(|name| name.to_string().into());
-        match dollars {
-            1 if name.is_some() => self.push(TokenKind::Hole(label), self.range(span)),
-            3 => self.push(TokenKind::Run(label), self.range(span)),
-            _ => return Err(self.error(span, "expected `$name`, `$_` or `$$$name`")),
+        let (range, label) = (self.range(span), name.map(TokenTree::to_string).filter(|name| name != "_"));
+        match (dollars, name) {
+            (1, Some(TokenTree::Ident(_))) => self.push(TokenKind::Hole(label.map(Box::from)), range),
+            (3, Some(TokenTree::Ident(_)) | None) => self.push(TokenKind::Run(label.map(Box::from)), range),
+            // In `$0.1`, the hole and a field were lexed as one float.
+            (1, _) if label.is_some_and(|number| number.split('.').next() == Some(TokenKind::WHOLE_MATCH)) => {
+                self.push(TokenKind::Hole(Some(TokenKind::WHOLE_MATCH.into())), range.start..range.start + 2);
+                self.push_field(range.start + 2..range.end);
+            }
+            _ => return Err(self.error(span, "expected `$name`, `$_`, `$$$name` or `$0`")),
         }
         *rest = after;
-        let ident = Ident::new("hole", span);
-        let before = |chars: &str| after.first().is_some_and(|next| chars.chars().any(|c| is_punct(next, c)));
-        Ok(match dollars == 3 && within == Delimiter::Brace && !before("|;") {
-            true if has_arms => quote_spanned!(span=> #ident => {}),
-            true if !after.is_empty() && !before(",>") => quote_spanned!(span=> #ident;),
-            _ => quote_spanned!(span=> #ident),
-        })
+        Ok(content.spell(dollars == 3, span, before, after.first()))
+    }
+
+    /// Records as much of a dot and a field's number as `range` has.
+    fn push_field(&mut self, Range { start, end }: Range<usize>) {
+        if start < end {
+            self.push(TokenKind::Punct('.'), start..start + 1);
+        }
+        if start + 1 < end {
+            self.push(TokenKind::Word(self.text[start + 1..end].into()), start + 1..end);
+        }
     }
 
     fn push(&mut self, kind: TokenKind, range: Range<usize>) {
@@ -163,14 +178,11 @@ impl<'a> Lexer<'a> {
             // In `pair.0.1`, two field names were lexed as one float.
             TokenTree::Literal(_)
                 if self.is_after_field_dot()
-                    && let Some((first, second)) = text.split_once('.') =>
+                    && let Some((first, _)) = text.split_once('.') =>
             {
                 let dot = range.start + first.len();
                 self.push(TokenKind::Word(first.into()), range.start..dot);
-                self.push(TokenKind::Punct('.'), dot..dot + 1);
-                if !second.is_empty() {
-                    self.push(TokenKind::Word(second.into()), dot + 1..range.end);
-                }
+                self.push_field(dot..range.end);
             }
             TokenTree::Literal(literal) => self.push(TokenKind::Word(standard_spelling(literal).into()), range),
             _ => self.push(TokenKind::Word(text.into()), range),
@@ -200,10 +212,6 @@ fn bracket(delimiter: Delimiter) -> Bracket {
         Delimiter::Bracket => Bracket::Square,
         Delimiter::Brace => Bracket::Curly,
     }
-}
-
-pub(super) fn is_punct(tree: &TokenTree, c: char) -> bool {
-    matches!(tree, TokenTree::Punct(punct) if punct.as_char() == c)
 }
 
 fn standard_spelling(literal: &Literal) -> String {

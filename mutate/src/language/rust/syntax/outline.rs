@@ -40,6 +40,7 @@ pub(super) fn read(text: &str) -> Result<(Outline, Vec<ModuleDeclaration>), Synt
     let mut reader =
         Reader { lexer: &lexer, outline: Outline::default(), modules: Vec::new(), scope: Scope::default() };
     reader.within(&file.attrs, &file, |reader| reader.visit_file(&file));
+    reader.outline.names.sort_by_key(|name| name.start);
     Ok((reader.outline, reader.modules))
 }
 
@@ -70,25 +71,62 @@ impl Reader<'_> {
         self.scope = outer;
     }
 
-    fn enter_item(&mut self, name: &Ident, kind: ItemKind, body: Option<Span>) {
-        self.scope.path.0.push(Segment::named(name.unraw().to_string()));
+    /// Records `code` as the declaration of what the scope's path names.
+    fn declare(&mut self, kind: ItemKind, code: &impl ToTokens) {
+        self.record(kind, span_of(code.to_token_stream()));
+    }
+
+    /// Reads the declaration `code` of `name`, which has `attributes`.
+    fn named(
+        &mut self,
+        kind: ItemKind,
+        name: &Ident,
+        attributes: &[Attribute],
+        code: &impl ToTokens,
+        read: impl FnOnce(&mut Self),
+    ) {
+        self.within(attributes, code, |reader| {
+            reader.name(name);
+            reader.scope.path.0.push(Segment::named(name.unraw().to_string()));
+            reader.declare(kind, code);
+            read(reader);
+        });
+    }
+
+    fn name(&mut self, name: &Ident) {
+        self.outline.names.extend((!self.scope.is_test_only).then(|| self.lexer.range(name.span())));
+    }
+
+    fn record(&mut self, kind: ItemKind, body: Option<Span>) {
         if let Some(body) = body.filter(|_| !self.scope.is_test_only) {
             let (path, body, is_nested) = (self.scope.path.clone(), self.lexer.range(body), self.scope.is_in_body);
             self.outline.items.push(Item { path, kind, body, is_nested, tree: OnceLock::new() });
         }
-        self.scope.is_in_body = true;
     }
 
-    fn function(&mut self, signature: &syn::Signature, block: &syn::Block) {
-        let is_unwoven = signature.constness.is_some() || has_word(signature.output.to_token_stream(), "impl");
-        let kind = if is_unwoven { ItemKind::UnwovenFunction } else { ItemKind::Function };
-        self.enter_item(&signature.ident, kind, Some(block.brace_token.span.join()));
-        self.visit_block(block);
+    fn function(
+        &mut self,
+        attributes: &[Attribute],
+        code: &impl ToTokens,
+        signature: &syn::Signature,
+        block: Option<&syn::Block>,
+    ) {
+        self.named(ItemKind::Declaration, &signature.ident, attributes, code, |reader| {
+            let is_unwoven = signature.constness.is_some() || has_word(signature.output.to_token_stream(), "impl");
+            let kind = if is_unwoven { ItemKind::UnwovenFunction } else { ItemKind::Function };
+            reader.record(kind, block.map(|block| block.brace_token.span.join()));
+            reader.scope.is_in_body = true;
+            signature.inputs.iter().for_each(|parameter| reader.visit_fn_arg(parameter));
+            block.into_iter().for_each(|block| reader.visit_block(block));
+        });
     }
 
-    fn constant(&mut self, name: &Ident, value: &Expr) {
-        self.enter_item(name, ItemKind::Constant, span_of(value.to_token_stream()));
-        self.visit_expr(value);
+    fn constant(&mut self, attributes: &[Attribute], code: &impl ToTokens, name: &Ident, value: Option<&Expr>) {
+        self.named(ItemKind::Declaration, name, attributes, code, |reader| {
+            reader.record(ItemKind::Constant, value.and_then(|value| span_of(value.to_token_stream())));
+            reader.scope.is_in_body = true;
+            value.into_iter().for_each(|value| reader.visit_expr(value));
+        });
     }
 
     /// Reads the items in a macro call, such as `thread_local!` or the branches of `cfg_if!`.
@@ -110,10 +148,9 @@ impl Reader<'_> {
 
 impl Visit<'_> for Reader<'_> {
     fn visit_item_mod(&mut self, module: &syn::ItemMod) {
-        self.within(&module.attrs, module, |reader| {
+        self.named(ItemKind::Declaration, &module.ident, &module.attrs, module, |reader| {
             let (name, scope) = (module.ident.unraw().to_string(), &mut reader.scope);
             let paths: Vec<_> = module.attrs.iter().flat_map(|attribute| declared_paths(&attribute.meta)).collect();
-            scope.path.0.push(Segment::named(&name));
             if module.content.is_some() {
                 scope.folder.push(paths.first().unwrap_or(&name));
                 visit::visit_item_mod(reader, module);
@@ -128,56 +165,94 @@ impl Visit<'_> for Reader<'_> {
     fn visit_item_impl(&mut self, block: &syn::ItemImpl) {
         self.within(&block.attrs, block, |reader| {
             reader.scope.path.0.push(segment_of_impl(&block.self_ty, block.trait_.as_ref().map(|(path, _)| path)));
+            reader.declare(ItemKind::Declaration, block);
             visit::visit_item_impl(reader, block);
         });
     }
 
-    fn visit_item_trait(&mut self, block: &syn::ItemTrait) {
-        self.within(&block.attrs, block, |reader| {
-            reader.scope.path.0.push(Segment::named(block.ident.unraw().to_string()));
-            visit::visit_item_trait(reader, block);
+    fn visit_item_trait(&mut self, item: &syn::ItemTrait) {
+        self.named(ItemKind::Declaration, &item.ident, &item.attrs, item, |reader| {
+            visit::visit_item_trait(reader, item)
         });
+    }
+
+    fn visit_item_struct(&mut self, item: &syn::ItemStruct) {
+        self.named(ItemKind::Type, &item.ident, &item.attrs, item, |reader| reader.visit_fields(&item.fields));
+    }
+
+    fn visit_item_union(&mut self, item: &syn::ItemUnion) {
+        self.named(ItemKind::Type, &item.ident, &item.attrs, item, |reader| reader.visit_fields_named(&item.fields));
+    }
+
+    fn visit_item_enum(&mut self, item: &syn::ItemEnum) {
+        self.named(ItemKind::Type, &item.ident, &item.attrs, item, |reader| visit::visit_item_enum(reader, item));
+    }
+
+    fn visit_variant(&mut self, variant: &syn::Variant) {
+        self.named(ItemKind::Variant, &variant.ident, &variant.attrs, variant, |reader| {
+            reader.visit_fields(&variant.fields)
+        });
+    }
+
+    fn visit_field(&mut self, field: &syn::Field) {
+        field.ident.iter().for_each(|name| self.name(name));
+    }
+
+    fn visit_pat_ident(&mut self, pattern: &syn::PatIdent) {
+        // `None` reads as a variable too.
+        if !pattern.ident.to_string().starts_with(char::is_uppercase) {
+            self.name(&pattern.ident);
+        }
+        visit::visit_pat_ident(self, pattern);
+    }
+
+    fn visit_item_type(&mut self, item: &syn::ItemType) {
+        self.named(ItemKind::Declaration, &item.ident, &item.attrs, item, |_| ());
+    }
+
+    fn visit_impl_item_type(&mut self, item: &syn::ImplItemType) {
+        self.named(ItemKind::Declaration, &item.ident, &item.attrs, item, |_| ());
     }
 
     fn visit_item_fn(&mut self, item: &syn::ItemFn) {
-        self.within(&item.attrs, item, |reader| reader.function(&item.sig, &item.block));
+        self.function(&item.attrs, item, &item.sig, Some(&item.block));
     }
 
     fn visit_impl_item_fn(&mut self, item: &syn::ImplItemFn) {
-        self.within(&item.attrs, item, |reader| reader.function(&item.sig, &item.block));
+        self.function(&item.attrs, item, &item.sig, Some(&item.block));
     }
 
     fn visit_trait_item_fn(&mut self, item: &syn::TraitItemFn) {
-        self.within(&item.attrs, item, |reader| {
-            item.default.iter().for_each(|block| reader.function(&item.sig, block))
-        });
+        self.function(&item.attrs, item, &item.sig, item.default.as_ref());
     }
 
     fn visit_item_const(&mut self, item: &syn::ItemConst) {
-        self.within(&item.attrs, item, |reader| reader.constant(&item.ident, &item.expr));
+        self.constant(&item.attrs, item, &item.ident, Some(&item.expr));
     }
 
     fn visit_item_static(&mut self, item: &syn::ItemStatic) {
-        self.within(&item.attrs, item, |reader| reader.constant(&item.ident, &item.expr));
+        self.constant(&item.attrs, item, &item.ident, Some(&item.expr));
     }
 
     fn visit_impl_item_const(&mut self, item: &syn::ImplItemConst) {
-        self.within(&item.attrs, item, |reader| reader.constant(&item.ident, &item.expr));
+        self.constant(&item.attrs, item, &item.ident, Some(&item.expr));
     }
 
     fn visit_trait_item_const(&mut self, item: &syn::TraitItemConst) {
-        self.within(&item.attrs, item, |reader| {
-            item.default.iter().for_each(|(_, value)| reader.constant(&item.ident, value))
-        });
+        self.constant(&item.attrs, item, &item.ident, item.default.as_ref().map(|(_, value)| value));
     }
 
     fn visit_item_use(&mut self, item: &syn::ItemUse) {
-        self.within(&item.attrs, item, |_| ());
+        self.within(&item.attrs, item, |reader| {
+            reader.scope.path.0.push(Segment::named("use"));
+            reader.declare(ItemKind::Declaration, item);
+        });
     }
 
     fn visit_item_macro(&mut self, item: &syn::ItemMacro) {
-        if item.ident.is_none() {
-            self.within(&item.attrs, item, |reader| reader.items_in(item.mac.tokens.clone()));
+        match &item.ident {
+            Some(name) => self.named(ItemKind::Declaration, name, &item.attrs, item, |_| ()),
+            None => self.within(&item.attrs, item, |reader| reader.items_in(item.mac.tokens.clone())),
         }
     }
 

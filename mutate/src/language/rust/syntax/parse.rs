@@ -7,13 +7,14 @@ use std::ops::Range;
 
 use proc_macro2::{Delimiter, Spacing, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
-use syn::parse::{ParseStream, Parser};
+use syn::parse::{Parse, ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::visit::{self, Visit};
 use syn::{Arm, Block, Expr, Pat, Stmt};
 
 use super::attributes::is_test_only;
-use super::lex::{Lexer, is_punct, span_of};
+use super::holes::is_punct;
+use super::lex::{Lexer, span_of};
 use crate::syntax::{Bracket, Dialect, Form, Grammar, Kind, Node, SyntaxError, Token, TokenKind};
 
 /// The top-level nodes of `text[part]`, whose ranges are in `text`.
@@ -24,14 +25,24 @@ pub(super) fn parse(
     grammar: Grammar,
 ) -> Result<Vec<Node>, SyntaxError> {
     let mut lexer = Lexer::new(text, part, dialect);
-    let stream = lexer.read()?;
+    let stream = lexer.read(grammar)?;
     let mut marker = Marker { lexer: &lexer, marks: Vec::new(), lists: HashMap::new() };
     let marked = match grammar {
         Grammar::Expression => marker.expression(stream),
         Grammar::Statements => {
             marker.statements(stream.clone()).or_else(|error| marker.statements(quote!(#stream;)).map_err(|_| error))
         }
-        Grammar::Arms => arms.parse2(stream).map(|arms| arms.iter().for_each(|arm| marker.visit_arm(arm))),
+        Grammar::Arms => marker.each(stream, sequence, |marker, part| marker.visit_arm(part)),
+        Grammar::Initialisers => {
+            marker.each(stream, |input| list(input, Parse::parse), |marker, part| marker.visit_field_value(part))
+        }
+        Grammar::Fields => {
+            marker.each(stream, |input| list(input, syn::Field::parse_named), |marker, part| marker.visit_field(part))
+        }
+        Grammar::Variants => {
+            marker.each(stream, |input| list(input, Parse::parse), |marker, part| marker.visit_variant(part))
+        }
+        Grammar::Items => marker.each(stream, sequence, |marker, part| marker.visit_item(part)),
     };
     marked.map_err(|error| lexer.error(error.span(), &error))?;
     let Marker { mut marks, mut lists, .. } = marker;
@@ -43,8 +54,12 @@ pub(super) fn parse(
     Ok(nest(lexer.tokens, marks))
 }
 
-fn arms(input: ParseStream) -> syn::Result<Vec<Arm>> {
+fn sequence<T: Parse>(input: ParseStream) -> syn::Result<Vec<T>> {
     std::iter::from_fn(|| (!input.is_empty()).then(|| input.parse())).collect()
+}
+
+fn list<T>(input: ParseStream, parse: fn(ParseStream) -> syn::Result<T>) -> syn::Result<Vec<T>> {
+    input.parse_terminated(parse, syn::Token![,]).map(Vec::from_iter)
 }
 
 struct Mark {
@@ -69,6 +84,15 @@ impl Marker<'_> {
 
     fn mark_list(&mut self, kind: Kind, braces: Span) {
         self.lists.insert(self.lexer.range(braces).start, kind);
+    }
+
+    fn each<T>(
+        &mut self,
+        stream: TokenStream,
+        parse: fn(ParseStream) -> syn::Result<Vec<T>>,
+        visit: impl Fn(&mut Self, &T),
+    ) -> syn::Result<()> {
+        parse.parse2(stream).map(|parts| parts.iter().for_each(|part| visit(self, part)))
     }
 
     fn expression(&mut self, stream: TokenStream) -> syn::Result<()> {
@@ -219,6 +243,46 @@ impl Visit<'_> for Marker<'_> {
     fn visit_field_pat(&mut self, field: &syn::FieldPat) {
         self.mark(Kind::Field, field);
         visit::visit_field_pat(self, field);
+    }
+
+    fn visit_field(&mut self, field: &syn::Field) {
+        self.mark(Kind::Member, field);
+        visit::visit_field(self, field);
+    }
+
+    fn visit_fn_arg(&mut self, parameter: &syn::FnArg) {
+        self.mark(Kind::Pattern, parameter);
+        visit::visit_fn_arg(self, parameter);
+    }
+
+    fn visit_variant(&mut self, variant: &syn::Variant) {
+        self.mark(Kind::Variant, variant);
+        visit::visit_variant(self, variant);
+    }
+
+    fn visit_item(&mut self, item: &syn::Item) {
+        self.mark(Kind::Statement, item);
+        match item {
+            // Outside a trait, syn does not look into a declaration without a body.
+            syn::Item::Verbatim(tokens) => {
+                _ = self.each(tokens.clone(), sequence, |marker, part| marker.visit_trait_item(part))
+            }
+            _ => visit::visit_item(self, item),
+        }
+    }
+
+    fn visit_impl_item(&mut self, item: &syn::ImplItem) {
+        self.mark(Kind::Statement, item);
+        visit::visit_impl_item(self, item);
+    }
+
+    fn visit_trait_item(&mut self, item: &syn::TraitItem) {
+        self.mark(Kind::Statement, item);
+        visit::visit_trait_item(self, item);
+    }
+
+    fn visit_visibility(&mut self, visibility: &syn::Visibility) {
+        self.mark(Kind::Attribute { test_only: false, conditional: false }, visibility);
     }
 
     fn visit_attribute(&mut self, attribute: &syn::Attribute) {
