@@ -1,15 +1,17 @@
 //! The command line.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
-use crate::build::wrapper;
+use crate::commands::explain::Explain;
 use crate::commands::{declare, execute, review};
+use crate::config::Config;
 use crate::error::{Result, Status};
 use crate::process::interrupt;
-use crate::terminal;
+use crate::worktree::Cache;
+use crate::{engine, language, terminal};
 
 /// Mutation testing for distributed systems: plant declared defects and see which ones your tests catch.
 #[derive(Debug, Parser)]
@@ -34,6 +36,9 @@ Exit codes: 0 fine, 1 a finding, 2 bad usage or config, 3 a broken baseline, 130
 enum Command {
     #[command(flatten)]
     Execute(execute::Command),
+    /// Say why a mutant has its verdict, and what would catch a survivor
+    #[command(after_help = "Examples:\n  mutate explain figure8\n  mutate explain figure8 --json")]
+    Explain(Explain),
     #[command(flatten)]
     Declare(declare::Command),
     #[command(flatten)]
@@ -45,19 +50,47 @@ impl Cli {
         let config = self.config.as_deref();
         match self.command {
             Command::Execute(command) => command.execute(config),
+            Command::Explain(command) => command.execute(config),
             Command::Declare(command) => command.execute(config),
             Command::Review(command) => command.execute(config),
         }
     }
 }
 
-/// Runs the command that the process's arguments name. Builds start this same program again, as a wrapper of rustc.
+// This stands here because `completions` needs the whole command line.
+impl execute::Command {
+    /// Runs the command on the project that `config` names, or on the nearest one.
+    pub fn execute(self, config: Option<&Path>) -> Result<Status> {
+        match self {
+            Self::Run(run) => return run.execute(&Config::load(config)?),
+            Self::Replay { name, seed, args } => {
+                let config = Config::load(config)?;
+                return engine::replay(&config, config.mutant(&name)?, seed, &args);
+            }
+            Self::Init => language::init(config)?,
+            Self::Clean => {
+                let cache = Cache::of(&Config::load(config)?)?;
+                let removed: String =
+                    cache.remove()?.iter().map(|folder| format!("Removed {}\n", folder.display())).collect();
+                terminal::print(if removed.is_empty() { "Nothing to remove" } else { &removed })?;
+            }
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "mutate", &mut script);
+                terminal::print(String::from_utf8_lossy(&script))?;
+            }
+        }
+        Ok(Status::Fine)
+    }
+}
+
+/// Runs the command that the process's arguments name. Builds start this same program again, in place of their tools.
 pub fn main() -> ExitCode {
     let command = || {
         interrupt::install();
         Cli::parse().execute()
     };
-    match wrapper::take_over().and_then(|()| command()) {
+    match language::stand_in().and_then(|()| command()) {
         Ok(Status::Fine) => ExitCode::SUCCESS,
         Ok(Status::Finding) => ExitCode::FAILURE,
         Err(error) => {

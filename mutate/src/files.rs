@@ -42,6 +42,11 @@ pub(crate) fn make_folder(path: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Makes `path` a folder with nothing in it.
+pub(crate) fn empty(path: &Path) -> Result<()> {
+    remove(path).and_then(|()| make_folder(path))
+}
+
 /// Puts a new file at `path`.
 pub(crate) fn write(path: &Path, mut content: impl io::Read, mode: u32, modified: SystemTime) -> Result<()> {
     make_room(path)?;
@@ -94,6 +99,13 @@ pub(crate) fn normalize(path: impl AsRef<Path>) -> PathBuf {
         }
     }
     normal
+}
+
+/// The way to `path` from the folder `base`. Both are absolute.
+pub(crate) fn relative(path: &Path, base: &Path) -> PathBuf {
+    let shared = path.iter().zip(base).take_while(|(a, b)| a == b).count();
+    let way: PathBuf = base.iter().skip(shared).map(|_| "..".as_ref()).chain(path.iter().skip(shared)).collect();
+    if way.as_os_str().is_empty() { ".".into() } else { way }
 }
 
 /// Replaces `file` in one step, so that a reader or an interruption never meets half of it. Creates its folder.

@@ -2,4 +2,5 @@
 
 pub mod declare;
 pub mod execute;
+pub(crate) mod explain;
 pub mod review;

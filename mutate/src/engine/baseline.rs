@@ -1,182 +1,240 @@
-//! Makes sure that the unmutated code passes every seed that a verdict rests on.
+//! Runs the unmutated code, which must pass every seed that a verdict rests on, and learns which tests reach what.
 
-use std::collections::BTreeSet;
-use std::mem;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
-use super::LOGS;
-use super::memory::Memory;
-use super::progress::Progress;
-use super::workshop::Project;
-use crate::error::{Error, Result};
-use crate::files::write_atomically;
+use super::confirm::collision;
+use super::context::{Context, Halt, Step};
+use super::parallel::{in_order, until};
+use super::selection::{Baseline, Part, SeedRun};
+use super::unsound::{Unsound, When};
+use crate::error::Error;
 use crate::format::counted;
-use crate::matrix::{Baseline, Property};
-use crate::process::tail;
-use crate::trial::{Bench, Control, Fault, Lane, Outcome, Reference, SeedList, Target, schedule};
+use crate::language::{Hits, Id};
+use crate::matrix::Property;
+use crate::trial::{Observed, Request, Runner, Turn, Worker};
+use crate::verdict::is_repeated;
 
-/// The baseline, as far as it is known.
-pub(super) struct BaselineCheck<'a> {
-    project: &'a Project<'a>,
-    memory: &'a Memory,
-    seeds: &'a SeedList,
-    pub(super) budget: u64,
-    jobs: usize,
-    pub(super) reference: Reference,
-    /// A failure past the budget. It matters only if a mutant with a budget of its own gets that far.
-    wall: Option<Fault>,
-    /// Hints outside the budget: those yet to be run, and those that passed.
-    untried_hints: BTreeSet<u64>,
-    sound_hints: BTreeSet<u64>,
+const TIME_LIMIT: Duration = Duration::from_secs(600);
+/// A process for each test, or each seed of a worker, is the sound way to learn what each reaches. Past this many, a
+/// process serves several, and each of them counts as reaching all that the process did.
+const PRECISE_TESTS: usize = 4000;
+const PRECISE_SEEDS: usize = 256;
+/// A worker that starts faster than this can be started for each seed.
+const QUICK_START: Duration = Duration::from_millis(50);
+
+/// What ends the baseline early.
+enum Stopped {
+    Halt(Halt),
+    Unsound(Box<Unsound>),
 }
 
-impl<'a> BaselineCheck<'a> {
-    pub(super) fn new(
-        project: &'a Project<'a>,
-        memory: &'a Memory,
-        seeds: &'a SeedList,
-        budget: u64,
-        jobs: usize,
-        hints: impl Iterator<Item = u64>,
-    ) -> Self {
-        let untried_hints = hints.filter(|&seed| seeds.position_of(seed).is_none_or(|at| at >= budget)).collect();
-        let (reference, sound_hints) = (memory.reference(), BTreeSet::new());
-        Self { project, memory, seeds, budget, jobs, reference, wall: None, untried_hints, sound_hints }
+impl<T: Into<Halt>> From<T> for Stopped {
+    fn from(halt: T) -> Self {
+        Self::Halt(halt.into())
     }
+}
 
-    /// Whether all that can be known of the first `horizon` seeds is.
-    pub(super) fn covers(&self, horizon: u64) -> bool {
-        self.next_stop(horizon).is_none() && self.untried_hints.is_empty()
+/// Runs the seeds at `positions`, up to the first that fails, and also the `hints` that lie elsewhere.
+pub(super) fn run(
+    context: &Context,
+    runner: &Runner,
+    positions: Range<u64>,
+    hints: &[u64],
+    has_probes: bool,
+) -> Step<Baseline> {
+    context
+        .progress
+        .stage(format_args!("Running the baseline on {}", counted(positions.end - positions.start, "seed")));
+    let seeds: Vec<_> = positions.clone().map(|position| context.terms.seeds.at(position)).collect();
+    let mut pass = Pass { context, runner, has_probes, baseline: Baseline::new(runner.suite().clone()) };
+    let mut unsound = pass.until_unsound(&seeds)?;
+    let passed = seeds.iter().take_while(|&&seed| unsound.as_ref().is_none_or(|it| seed != it.trial.seed)).count();
+    if unsound.is_none() {
+        unsound = pass.repeat(&seeds)?;
     }
-
-    fn next_stop(&self, horizon: u64) -> Option<u64> {
-        let beyond = (self.reference.len() < horizon && self.wall.is_none()).then_some(horizon);
-        self.reference.report(self.budget).map_or(Some(self.budget), |_| beyond)
-    }
-
-    pub(super) fn passes(&self, seed: u64) -> bool {
-        let position = self.seeds.position_of(seed).filter(|&at| at < self.budget);
-        position.map_or(self.sound_hints.contains(&seed), |at| !self.reference.is_undecided(at))
-    }
-
-    /// Covers `horizon` on a woven build, and tells whether that build behaves as the baseline should. If it does not,
-    /// only the unwoven code can tell whose fault that is.
-    pub(super) fn vouch_for(&mut self, bench: &Bench, progress: &Progress, horizon: u64) -> Result<bool> {
-        if self.next_stop(horizon).is_none() {
-            let fault = self.reference.repeat(bench, self.target(), self.seeds, self.budget, 1)?;
-            self.try_hints(bench)?;
-            return Ok(fault.is_none());
-        }
-        match self.extend(bench, progress, horizon)? {
-            // A second try might pass, and hide it.
-            Some(fault) if fault.trial.outcome == Outcome::Flaky => Err(self.error(&fault)),
-            fault => Ok(fault.is_none()),
+    for hint in hints.iter().filter(|hint| unsound.is_none() && !seeds.contains(hint)).collect::<BTreeSet<_>>() {
+        if pass.until_unsound(&[*hint])?.is_some() {
+            pass.baseline.seeds.remove(hint);
         }
     }
+    let configured =
+        || context.project.config.harness.properties.iter().map(|name| Property::declared(name, "")).collect();
+    let properties = runner.announced().map_or_else(configured, |announced| announced.properties.clone());
+    let has_traces = runner.announced().is_some_and(|announced| announced.has_traces);
+    Ok(Baseline { has_traces, horizon: positions.start + passed as u64, unsound, properties, ..pass.baseline })
+}
 
-    /// Covers `horizon` on the unwoven code. Tells whether that failed too, past the budget.
-    pub(super) fn establish(&mut self, bench: &Bench, progress: &Progress, horizon: u64) -> Result<bool> {
-        let fault = match self.next_stop(horizon) {
-            None => self.reference.repeat(bench, self.target(), self.seeds, self.budget, 1)?,
-            Some(_) => self.extend(bench, progress, horizon)?,
+/// The request for a run of the baseline.
+pub(super) fn request(context: &Context) -> Request<'static> {
+    let timeout = context.project.config.harness.timeout;
+    let startup = timeout.map_or(Duration::from_secs(30), |timeout| timeout.max(Duration::from_secs(5)));
+    Request { startup, most_stops: 1, ..context.request(Id::BASELINE, timeout.unwrap_or(TIME_LIMIT)) }
+}
+
+struct Pass<'r> {
+    context: &'r Context<'r>,
+    runner: &'r Runner<'r>,
+    has_probes: bool,
+    baseline: Baseline,
+}
+
+impl<'r> Pass<'r> {
+    fn until_unsound(&mut self, seeds: &[u64]) -> Step<Option<Unsound>> {
+        let context = self.context;
+        match context
+            .pool
+            .install(|| if self.runner.has_workers() { self.by_workers(seeds) } else { self.by_tests(seeds) })
+        {
+            Ok(()) => Ok(None),
+            Err(Stopped::Unsound(unsound)) => Ok(Some(*unsound)),
+            Err(Stopped::Halt(halt)) => Err(halt),
+        }
+    }
+
+    fn by_tests(&mut self, seeds: &[u64]) -> Result<(), Stopped> {
+        let Self { context, runner, ref mut baseline, has_probes } = *self;
+        let all = runner.suite().all();
+        let precise = match runner.takes_batches() {
+            true if has_probes => PRECISE_TESTS / all.len().max(1),
+            true => 1,
+            false => usize::MAX,
         };
-        self.try_hints(bench)?;
-        match fault {
-            Some(fault) if self.seeds.position_of(fault.seed) < Some(self.budget.max(self.reference.len())) => {
-                self.memory.keep_reference(&Reference::default())?;
-                Err(self.error(&fault))
-            }
-            None => Ok(false),
-            wall => {
-                self.wall = wall;
-                Ok(true)
-            }
-        }
-    }
-
-    /// Runs the seeds up to `horizon`, or up to the first that fails.
-    fn extend(&mut self, bench: &Bench, progress: &Progress, horizon: u64) -> Result<Option<Fault>> {
-        while let Some(end) = self.next_stop(horizon) {
-            progress.stage(format_args!("Running the baseline on {}", counted(end, "seed")));
-            let ledger = Control::resume(mem::take(&mut self.reference), end);
-            let lanes = vec![Lane { target: self.target(), seeds: self.seeds.clone(), end, ledger }];
-            let (mut fault, reference, memory) = (None, &mut self.reference, self.memory);
-            schedule(bench, self.jobs, lanes, &|count| progress.ran_seeds(count), |_, control, is_finished| {
-                (*reference, fault) = control.finish();
-                reference.properties = bench.properties();
-                if is_finished { Ok(()) } else { memory.keep_reference(reference) }
+        let groups = |nth: usize| all.chunk_by(move |&a, &b| nth >= precise.max(1) && runner.suite().go_together(a, b));
+        let mut items: Vec<_> =
+            seeds.iter().enumerate().flat_map(|(nth, &seed)| groups(nth).map(move |it| (seed, it))).collect();
+        let mut tests_passed = Some(0);
+        // While a compiler runs, it cannot be told whether a test reads the sources too.
+        let compiling = |&mut (seed, tests): &mut (u64, &[usize])| seed == seeds[0] && runner.compiles(tests[0]);
+        let first_compiling: Vec<_> = items.extract_if(.., compiling).collect();
+        let later = items.split_off(items.partition_point(|(seed, _)| *seed == seeds[0]));
+        for items in [items, first_compiling, later] {
+            let work = |_: &mut (), &(seed, tests): &(u64, &[usize]), cancel: &_| {
+                let observed = runner.tests(Request { cancel, ..request(context) }, seed, tests)?;
+                check(context, runner, observed, |request| runner.tests(request, seed, tests))
+            };
+            in_order(context.terms.jobs, &items, work, |&(seed, tests), observed: Observed| {
+                tests_passed = tests_passed.zip(observed.tests_passed).map(|(sum, more)| sum + more);
+                let part =
+                    Part { tests: tests.to_vec(), hits: Arc::new(observed.hits), elapsed: observed.trial.elapsed };
+                baseline.add(seed, SeedRun { parts: vec![part], ..SeedRun::default() });
+                context.progress.ran(1);
+                until(false)
             })?;
-            if fault.is_some() {
-                return Ok(fault);
-            }
-            if let Some(fault) = self.reference.repeat(bench, self.target(), self.seeds, end, 0)? {
-                return Err(self.error(&fault));
-            }
-            self.report()?;
-            self.memory.keep_reference(&self.reference)?;
         }
-        self.try_hints(bench).map(|()| None)
+        if tests_passed == Some(0) && !seeds.is_empty() {
+            let message =
+                "error: the harness ran no test, so it can catch nothing\nhelp: check the test filter in `run`";
+            return Err(Error::Baseline(message.into()).into());
+        }
+        Ok(())
     }
 
-    fn try_hints(&mut self, bench: &Bench) -> Result<()> {
-        let hints = Vec::from_iter(mem::take(&mut self.untried_hints));
-        let lane = |&seed| {
-            let ledger = Control::resume(Reference::default(), 1);
-            Lane { target: self.target(), seeds: SeedList::starting_at(seed), end: 1, ledger }
+    fn by_workers(&mut self, seeds: &[u64]) -> Result<(), Stopped> {
+        let (first, mut rest) = seeds.split_at(seeds.len().min(1));
+        self.by_chunks(&[first])?;
+        let startup = self.runner.announced().map_or(Duration::ZERO, |announced| announced.startup);
+        let each = self.baseline.slowest.saturating_sub(startup).max(Duration::from_micros(20));
+        let most = if self.context.terms.explains { usize::MAX } else { PRECISE_SEEDS };
+        let precise = if self.has_probes && startup < QUICK_START { most } else { 0 };
+        let share = rest.len().div_ceil(2 * self.context.terms.jobs);
+        // Long enough that the starts cost a twentieth.
+        let size = if self.has_probes { share.min(20 * startup.div_duration_f64(each).ceil() as usize) } else { share };
+        let mut chunks: Vec<_> = rest.split_off(..precise.min(rest.len())).unwrap_or_default().chunks(1).collect();
+        chunks.extend(rest.chunks(size.max(1)));
+        self.by_chunks(&chunks)
+    }
+
+    /// Each chunk gets a new worker, since an earlier seed may have done what later ones only look up.
+    fn by_chunks(&mut self, chunks: &[&[u64]]) -> Result<(), Stopped> {
+        let Self { context, runner, ref mut baseline, .. } = *self;
+        let work = |_: &mut (), chunk: &&[u64], cancel: &AtomicBool| {
+            let (mut worker, mut all) = (None::<Worker>, Vec::<Observed>::new());
+            while all.len() < chunk.len() && !cancel.load(Ordering::Relaxed) {
+                for observed in
+                    runner.seeds(&mut worker, Request { cancel, ..request(context) }, &chunk[all.len()..])?
+                {
+                    let seed = observed.trial.seed;
+                    worker.take_if(|_| observed.trial.has_failed());
+                    let replay = |request| Ok(runner.seeds(&mut None, request, &[seed])?.pop().unwrap_or_default());
+                    match check(context, runner, observed, replay) {
+                        Ok(observed) => all.push(observed),
+                        Err(Stopped::Unsound(unsound)) => return Ok((all, Some(unsound))),
+                        Err(halt) => return Err(halt),
+                    }
+                }
+            }
+            Ok((all, None))
         };
-        schedule(bench, self.jobs, hints.iter().map(lane).collect(), &|_| (), |lane, control, _| {
-            let (run, _) = control.finish();
-            self.sound_hints.extend((run.len() == 1 && !run.is_undecided(0)).then_some(hints[lane]));
-            Ok(())
-        })
+        let mut first_unsound = None;
+        in_order(context.terms.jobs, chunks, work, |_, (all, unsound): (Vec<Observed>, _)| {
+            let hits: Arc<Hits> = Arc::new(all.iter().flat_map(|observed| observed.hits.clone()).collect());
+            context.progress.ran(all.len() as u64);
+            for Observed { trial, counts, .. } in all {
+                let parts = vec![Part { tests: vec![0], hits: hits.clone(), elapsed: trial.elapsed }];
+                baseline.add(trial.seed, SeedRun { digest: trial.digest, is_undecided: trial.is_undecided, parts });
+                if context.terms.seeds.position_of(trial.seed).is_some_and(|at| at < context.terms.budget) {
+                    add_counts(&mut baseline.counts, counts);
+                }
+            }
+            first_unsound = unsound;
+            until(first_unsound.is_some())
+        })?;
+        first_unsound.map_or(Ok(()), |unsound| Err(Stopped::Unsound(unsound)))
     }
 
-    fn target(&self) -> Target {
-        Target::baseline(self.project.config.harness.timeout)
-    }
-
-    /// Fails if the baseline cannot be extended.
-    pub(super) fn require_more(&self) -> Result<()> {
-        self.wall.as_ref().map_or(Ok(()), |fault| Err(self.error(fault)))
-    }
-
-    /// What it did over the budget, which it must cover, and the properties that the harness declares.
-    pub(super) fn report(&self) -> Result<(Baseline, Vec<Property>)> {
-        let report = self.reference.report(self.budget).unwrap_or_default();
-        if report.undecided > report.runs / 100 {
-            let first = (0..self.budget).find(|&at| self.reference.is_undecided(at)).unwrap_or(0);
-            return Err(Error::Baseline(format!(
-                "error: the baseline is undecided on {} of {}, first on seed {}\n\
-                 help: at most 1% may be; shorten the runs, or give the harness's checks more room",
-                report.undecided,
-                counted(report.runs, "seed"),
-                self.seeds.at(first)
-            )));
+    /// Repeats a sample of `seeds` in one more process, in reverse order. They must give the same digests.
+    fn repeat(&self, seeds: &[u64]) -> Step<Option<Unsound>> {
+        if seeds.iter().all(|seed| self.baseline.seeds[seed].digest.is_none()) {
+            return Ok(None);
         }
-        Ok((report, self.reference.properties.clone()))
-    }
-
-    fn error(&self, Fault { seed, trial }: &Fault) -> Error {
-        let (fault, help) = match &trial.outcome {
-            Outcome::Violation(properties) => (
-                format!("violates {}", properties.join(", ")),
-                "fix it, or list the seed in `skip_seeds` while it is open",
-            ),
-            Outcome::Crash(cause) if trial.is_stalled() => {
-                (format!("crashes ({cause})"), "`timeout` and `memory` in [harness] set the limits")
-            }
-            Outcome::Crash(cause) => {
-                (format!("crashes ({cause})"), "no mutant can be judged until the harness passes without one")
-            }
-            _ => (
-                "is not deterministic: it is flaky".to_owned(),
-                "a seed must give the same run in every process and in any order",
-            ),
+        let size = (seeds.len() / 10).clamp(10, 64).min(seeds.len());
+        let sample: Vec<_> = (0..size).rev().map(|nth| seeds[nth * (seeds.len() - 1) / (size - 1).max(1)]).collect();
+        let again = self.runner.seeds(&mut None, request(self.context).patient(), &sample)?;
+        let differs = |Observed { trial, .. }: &Observed| {
+            let first = &self.baseline.seeds[&trial.seed];
+            trial.has_failed() || !trial.is_undecided && !first.is_undecided && trial.digest != first.digest
         };
-        let mut message = format!("error: the baseline {fault} on seed {seed}\n{}", trial.detail).trim_end().to_owned();
-        let log = self.project.home.join(LOGS).join("baseline.log");
-        if !trial.output.trim().is_empty() && write_atomically(&log, &trial.output).is_ok() {
-            message += &format!("\nnote: its output is in {}, and ends:\n{}", log.display(), tail(&trial.output, 20));
+        Ok(again.into_iter().find(differs).map(|observed| Unsound { trial: observed.trial, when: When::Sometimes }))
+    }
+}
+
+fn add_counts(sums: &mut BTreeMap<String, u64>, counts: BTreeMap<String, u64>) {
+    for (name, count) in counts {
+        let sum = sums.entry(name).or_default();
+        *sum = sum.saturating_add(count);
+    }
+}
+
+/// Passes on a run that passed. One that failed is run again with no other.
+fn check(
+    context: &Context,
+    runner: &Runner,
+    first: Observed,
+    replay: impl Fn(Request<'static>) -> crate::error::Result<Observed>,
+) -> Result<Observed, Stopped> {
+    let Some(failure) = first.trial.failures.first() else { return Ok(first) };
+    let _alone = context.turns.exclusive();
+    let alone = Request { turn: Turn::Alone, ..request(context).patient() };
+    let second = replay(alone)?;
+    if second.trial.has_failed() {
+        let when = if is_repeated(&first.trial, &second.trial) { When::Always } else { When::Sometimes };
+        return Err(Stopped::Unsound(Box::new(Unsound { trial: second.trial, when })));
+    }
+    if first.trial.had_company {
+        collision(runner, alone, first.trial.seed, failure.test)?;
+        // In one process, tests can keep out of each other's way by means that do not work between processes.
+        if runner.suite().tests[failure.test].name.is_some() {
+            return Err(Halt::Disturbed(failure.message.clone()).into());
         }
-        Error::Baseline(format!("{message}\nhelp: {help}"))
+    }
+    // The baseline's limits are arbitrary, and a busy machine is not its fault.
+    if failure.was_stopped {
+        Ok(second)
+    } else {
+        Err(Stopped::Unsound(Box::new(Unsound { trial: first.trial, when: When::Sometimes })))
     }
 }

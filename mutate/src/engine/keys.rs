@@ -4,23 +4,17 @@ use std::collections::BTreeMap;
 use std::env;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::PathBuf;
 
+use super::project::Project;
 use crate::config::{Config, Harness};
 use crate::hash::Hash;
 use crate::matrix::{Fingerprint, Seeds};
-use crate::worktree::{CargoConfig, Snapshot};
+use crate::trial::Launcher;
+use crate::worktree::Snapshot;
 
-/// Variables that differ between two shells or two CI jobs for reasons of their own. Any other may reach a build or a
-/// test, and counts.
-const SESSION_VARIABLES: &str = "_ PWD OLDPWD SHLVL COLUMNS LINES COLORTERM DISPLAY WINDOWID STY PS1 PS2 HOSTNAME \
-    NO_COLOR FORCE_COLOR LS_COLORS TMPDIR MAKEFLAGS MAKELEVEL MFLAGS CARGO_MAKEFLAGS CARGO_TARGET_DIR \
-    CARGO_BUILD_TARGET_DIR CARGO_BUILD_BUILD_DIR CARGO_BUILD_JOBS INVOCATION_ID JOURNAL_STREAM SYSTEMD_EXEC_PID \
-    SECURITYSESSIONID RUST_BACKTRACE RUST_RECURSION_COUNT";
-const SESSION_PREFIXES: &str = "TERM TMUX SSH_ XDG_SESSION DBUS_ VSCODE_ ITERM_ KITTY_ WEZTERM_ KONSOLE_ ALACRITTY_ \
-    GNOME_ ZELLIJ DIRENV_ STARSHIP_ ATUIN_ CLICOLOR CARGO_TERM_ GIT_ GITHUB_ RUNNER_ ACTIONS_ CI_ SLURM MUTATE_ \
-    NEXTEST PYTEST_ HYPERFINE_";
+/// The extensions of programs that need not be executable.
+const SCRIPTS: [&str; 7] = ["sh", "bash", "py", "js", "rb", "pl", "jar"];
 
 pub(super) fn fingerprint(config: &Config, snapshot: &Snapshot, search: Seeds) -> Fingerprint {
     let declarations = config.mutants.iter().fold(Hash::default(), |hash, mutant| {
@@ -40,15 +34,16 @@ pub(super) fn fingerprint(config: &Config, snapshot: &Snapshot, search: Seeds) -
 }
 
 /// A hash of all that could change a trial, but for the mutant and the seed.
-pub(super) fn circumstances(config: &Config, snapshot: &Snapshot) -> String {
-    let dir = config.root.join(&config.harness.dir);
+pub(super) fn circumstances(Project { config, snapshot, language, .. }: &Project) -> String {
+    // Any variable that a command gets may reach a build or a test.
+    let variables: BTreeMap<_, _> = Launcher::inherited().collect();
     harness_hash(&config.harness)
         .and(snapshot.content_hash())
         // These decide whose fault a panic is.
         .and_all(&config.sources)
-        .and_all(CargoConfig::at(&dir).texts())
-        .and_all(toolchain(&config.harness, &dir))
-        .and_all(environment())
+        .and_all(language.identity(&config.harness, &snapshot.dir))
+        .and_all(installed_files(&config.harness, snapshot))
+        .and_all(variables.iter().flat_map(|(name, value)| [name.as_bytes(), value.as_bytes()]))
         .hex()
 }
 
@@ -78,35 +73,25 @@ fn harness_hash(harness: &Harness) -> Hash {
         .and_all(properties)
 }
 
-/// The version of rustc, and the identity of ourselves and of the other programs that do the work.
-fn toolchain(harness: &Harness, dir: &Path) -> Vec<String> {
-    let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
-    // `cargo +nightly` picks a toolchain, and rustc takes the same word.
-    rustc.args(harness.build.as_ref().unwrap_or(&harness.run).get(1).filter(|word| word.starts_with('+')));
-    let version = rustc.arg("-vV").current_dir(dir).envs(&harness.env).output().map(|output| output.stdout);
-    let named = harness.build.iter().chain([&harness.run]).map(|words| words[0].clone());
-    let programs = named.chain(["CC", "CXX"].into_iter().flat_map(env::var)).chain(["cc".into(), "c++".into()]);
+/// The identity of ourselves, and of each program or other file outside the project that the commands name.
+fn installed_files(harness: &Harness, snapshot: &Snapshot) -> Vec<String> {
+    let words = harness.build.iter().flatten().chain(&harness.run).cloned();
+    let compilers = ["CC", "CXX"].into_iter().flat_map(env::var).chain(["cc".into(), "c++".into()]);
+    let files = words.chain(compilers).filter_map(|word| installed(&word)).filter(|path| !snapshot.holds(path));
     let identify = |path: PathBuf| {
-        path.metadata().ok().map(|file| format!("{} {} {}", file.len(), file.mtime(), file.mtime_nsec()))
+        // A file that is not a program may be the harness's own log.
+        let file = path.metadata().ok().filter(|file| file.is_file())?;
+        let is_code =
+            file.mode() & 0o111 != 0 || path.extension().is_some_and(|it| SCRIPTS.iter().any(|kind| it == *kind));
+        is_code.then(|| format!("{} {} {}", file.len(), file.mtime(), file.mtime_nsec()))
     };
-    let identities = programs.filter_map(|program| installed(&program)).chain(env::current_exe()).filter_map(identify);
-    identities.chain([String::from_utf8_lossy(&version.unwrap_or_default()).into_owned()]).collect()
+    files.chain(env::current_exe()).filter_map(identify).collect()
 }
 
-/// Where a program is, unless it is one of the project's own.
-fn installed(program: &str) -> Option<PathBuf> {
-    if program.contains('/') {
-        return program.starts_with('/').then(|| program.into());
+/// Where a file is that a word of a command names, unless it is one of the project's own.
+fn installed(word: &str) -> Option<PathBuf> {
+    if word.contains('/') {
+        return word.starts_with('/').then(|| word.into());
     }
-    env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(program)).find(|path| path.is_file())
-}
-
-fn environment() -> impl Iterator<Item = Vec<u8>> {
-    let is_of_session = |name: &str| {
-        SESSION_VARIABLES.split_whitespace().any(|variable| name == variable)
-            || SESSION_PREFIXES.split_whitespace().any(|prefix| name.starts_with(prefix))
-    };
-    let variables: BTreeMap<_, _> =
-        env::vars_os().filter(|(name, _)| !is_of_session(&name.to_string_lossy())).collect();
-    variables.into_iter().flat_map(|(name, value)| [name.into_encoded_bytes(), value.into_encoded_bytes()])
+    env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(word)).find(|path| path.is_file())
 }

@@ -1,4 +1,4 @@
-//! Remembers finished trials between commands.
+//! Remembers confirmed results between commands.
 
 use std::fs::{self, File};
 use std::path::PathBuf;
@@ -7,105 +7,145 @@ use std::time::SystemTime;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::workshop::Project;
-use super::{Search, keys};
-use crate::error::{Concerning, Result};
-use crate::files;
-use crate::files::write_atomically;
+use super::keys;
+use super::options::Terms;
+use super::plan::Task;
+use super::project::Project;
+use super::selection::Baseline;
+use crate::error::{Concerning, Error, Result};
+use crate::files::{self, write_atomically};
+use crate::format::counted;
 use crate::hash::Hash;
-use crate::trial::{Reference, SeedList, Stop, Tally};
+use crate::matrix::{self, Property};
+use crate::verdict::Tally;
+use crate::worktree::Snapshot;
 
 /// How many states of the sources are remembered, so that undoing an edit or changing branches costs nothing.
 const STATES_KEPT: usize = 8;
 /// How many stopping places are remembered for one mutant, for runs with different budgets.
 const TALLIES_KEPT: usize = 4;
 
-/// What is known under the present circumstances. A file that cannot be read is as good as none.
-pub(super) struct Memory {
-    folder: PathBuf,
-    /// Tells apart searches whose baselines cannot be shared, and those whose tallies cannot.
-    baseline_key: String,
-    tally_key: String,
+/// What the matrix says of the baseline.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Summary {
+    pub baseline: matrix::Baseline,
+    pub properties: Vec<Property>,
 }
 
-/// What is known of one mutation.
-#[derive(Default, Serialize, Deserialize)]
-pub(super) struct Record {
-    /// Why it does not build.
-    pub(super) unbuildable: Option<String>,
-    /// Each with the number of seeds that may have left a trace in it.
-    tallies: Vec<(u64, Tally)>,
-}
-
-impl Record {
-    /// The furthest tally that a search of `budget` seeds would have passed through.
-    pub(super) fn tally_within(&self, budget: u64) -> Tally {
-        let usable = self.tallies.iter().filter(|(reach, _)| *reach <= budget).map(|(_, tally)| tally);
-        usable.max_by_key(|tally| tally.runs).cloned().unwrap_or_default()
+impl Summary {
+    /// Of a baseline that covers the budget.
+    pub fn of(baseline: &Baseline, terms: &Terms) -> Result<Self> {
+        let seeds = (0..terms.budget).map(|position| terms.seeds.at(position));
+        let undecided: Vec<_> = seeds.filter(|seed| baseline.seeds[seed].is_undecided).collect();
+        if undecided.len() as u64 > terms.budget / 100 {
+            return Err(Error::Baseline(format!(
+                "error: the baseline is undecided on {} of {}, first on seed {}\n\
+                 help: at most 1% may be; shorten the runs, or give the harness's checks more room",
+                undecided.len(),
+                counted(terms.budget, "seed"),
+                undecided[0]
+            )));
+        }
+        let (runs, undecided, counts) = (terms.budget, undecided.len() as u64, baseline.counts.clone());
+        Ok(Self { baseline: matrix::Baseline { runs, undecided, counts }, properties: baseline.properties.clone() })
     }
 }
 
-impl Memory {
-    pub(super) fn open(project: &Project, search: &Search, seeds: &SeedList, stop: Stop) -> Result<Self> {
-        let all = project.home.join("memory");
-        if search.fresh {
+/// What is known under the present circumstances. A file that cannot be read is as good as none.
+pub(super) struct Memory<'a> {
+    folder: PathBuf,
+    snapshot: &'a Snapshot,
+    /// Tells apart searches whose baselines cannot be shared, and those whose tallies cannot.
+    seeds_key: String,
+    terms_key: String,
+}
+
+impl<'a> Memory<'a> {
+    pub fn open(project: &'a Project, terms: &Terms, is_fresh: bool) -> Result<Self> {
+        let all = project.cache.own.join("memory");
+        if is_fresh {
             files::remove(&all)?;
         }
-        let folder = all.join(keys::circumstances(project.config, &project.snapshot));
+        let folder = all.join(keys::circumstances(project));
         files::make_folder(&folder)?;
         File::open(&folder).and_then(|folder| folder.set_modified(SystemTime::now())).cannot("write", &folder)?;
         let mut states: Vec<_> = fs::read_dir(&all).cannot("read", &all)?.flatten().map(|entry| entry.path()).collect();
         states.sort_by_cached_key(|state| (*state == folder, state.metadata().and_then(|state| state.modified()).ok()));
         states.iter().rev().skip(STATES_KEPT).try_for_each(|state| files::remove(state))?;
 
-        // `--isolated` is asked for to check a woven result, so it must not be answered with one.
-        let key = Hash::of(format!("{seeds:?} {}", search.isolated));
-        Ok(Self { folder, baseline_key: key.clone().hex(), tally_key: key.and(format!("{stop:?}")).hex() })
+        // `--isolated` and `--exhaustive` are asked for to check a result, so they must not be answered with it.
+        let Terms { seeds, stop, is_isolated, is_exhaustive, fails_fast, .. } = terms;
+        let terms_key = Hash::of(format!("{seeds:?} {stop:?} {is_isolated} {is_exhaustive} {fails_fast}")).hex();
+        Ok(Self { folder, snapshot: &project.snapshot, seeds_key: Hash::of(format!("{seeds:?}")).hex(), terms_key })
     }
 
-    pub(super) fn reference(&self) -> Reference {
-        self.load("baseline", &self.baseline_key)
+    pub fn summary(&self, budget: u64) -> Option<Summary> {
+        load(self.summary_file(budget))
     }
 
-    pub(super) fn keep_reference(&self, reference: &Reference) -> Result<()> {
-        self.save("baseline", &self.baseline_key, reference)
+    pub fn keep_summary(&self, summary: Summary, budget: u64) -> Result<Summary> {
+        self.save(self.summary_file(budget), &summary).map(|()| summary)
     }
 
-    pub(super) fn record(&self, digest: &str) -> Record {
-        self.load(digest, &self.tally_key)
+    /// Has the next command run the baseline, whatever else it has to do.
+    pub fn forget_summaries(&self) -> Result<()> {
+        files::remove(&self.folder.join("baselines"))
     }
 
-    pub(super) fn keep_unbuildable(&self, digest: &str, log: &str) -> Result<()> {
-        self.save(digest, &self.tally_key, &Record { unbuildable: Some(log.to_owned()), tallies: Vec::new() })
+    /// The furthest tally that the search of `task` would have passed through.
+    pub fn tally(&self, task: &Task) -> Tally {
+        let usable =
+            self.tallies(task).into_iter().filter(|tally| tally.runs <= task.budget || tally.unbuildable.is_some());
+        usable.max_by_key(|tally| tally.runs).unwrap_or_default()
     }
 
-    /// `reach` is the number of seeds whose runs may have set off the tally's probes.
-    pub(super) fn keep_tally(&self, digest: &str, reach: u64, tally: &Tally) -> Result<()> {
+    /// Keeps the tally of `task` if that is confirmed, and what its failing runs printed.
+    pub fn keep(&self, task: &Task) -> Result<()> {
+        for witness in task.tallies().filter_map(Tally::witness).filter(|witness| !witness.output.is_empty()) {
+            write_atomically(&self.output_file(task, witness.seed), &witness.output)?;
+        }
+        let tally = &task.tally;
         // Flakiness says more about the moment than about the mutant.
-        if tally.flaky > 0 || tally.runs == 0 {
+        if tally.awaits_control || tally.flaky > 0 || tally.runs == 0 && tally.unbuildable.is_none() {
             return Ok(());
         }
-        let mut record = self.record(digest);
-        record.tallies.insert(0, (reach, tally.clone()));
-        record.tallies.truncate(TALLIES_KEPT);
-        self.save(digest, &self.tally_key, &record)
+        let mut tallies = self.tallies(task);
+        tallies.retain(|known| known.runs != tally.runs);
+        tallies.insert(0, tally.clone());
+        tallies.truncate(TALLIES_KEPT);
+        self.save(self.tally_file(task), &tallies)
     }
 
-    /// The file with what a mutation printed when it failed on `seed`.
-    pub(super) fn output_file(&self, digest: &str, seed: u64) -> PathBuf {
-        self.folder.join(format!("{digest}-{seed}.log"))
+    pub fn forget(&self, task: &Task) -> Result<()> {
+        files::remove(&self.tally_file(task))
     }
 
-    fn load<T: DeserializeOwned + Default>(&self, name: &str, key: &str) -> T {
-        serde_json::from_slice(&fs::read(self.file(name, key)).unwrap_or_default()).unwrap_or_default()
+    /// The file with what `task` printed when it failed on `seed`.
+    pub fn output_file(&self, task: &Task, seed: u64) -> PathBuf {
+        self.folder.join(format!("{}-{}-{seed}.log", task.digest, self.terms_key))
     }
 
-    fn save(&self, name: &str, key: &str, value: &impl Serialize) -> Result<()> {
-        let file = self.file(name, key);
+    fn tallies(&self, task: &Task) -> Vec<Tally> {
+        load(self.tally_file(task)).unwrap_or_default()
+    }
+
+    fn tally_file(&self, task: &Task) -> PathBuf {
+        self.folder.join(format!("{}-{}.json", task.digest, self.terms_key))
+    }
+
+    fn summary_file(&self, budget: u64) -> PathBuf {
+        self.folder.join(format!("baselines/{budget}-{}.json", self.seeds_key))
+    }
+
+    fn save(&self, file: PathBuf, value: &impl Serialize) -> Result<()> {
+        // The user edited a file while it was being copied, so these results are of other sources than the key says.
+        if self.snapshot.is_outdated() {
+            return Ok(());
+        }
         write_atomically(&file, &serde_json::to_string(value).cannot("write", &file)?)
     }
+}
 
-    fn file(&self, name: &str, key: &str) -> PathBuf {
-        self.folder.join(format!("{name}-{key}.json"))
-    }
+fn load<T: DeserializeOwned>(file: PathBuf) -> Option<T> {
+    serde_json::from_slice(&fs::read(file).ok()?).ok()
 }

@@ -1,53 +1,145 @@
-//! Shows how far a run has got, on standard error.
+//! Shows how far a command has got, and where its time went, on standard error.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::{Mutex, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
 
-use indicatif::{HumanCount, ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{HumanCount, HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::terminal;
 
-/// A bar on a terminal, and elsewhere a line for each stage.
+/// How often a line is printed where there is no terminal for a bar.
+const INTERVAL: Duration = Duration::from_secs(10);
+
+/// What time is spent on.
+#[derive(Clone, Copy)]
+pub(super) enum Phase {
+    Copy,
+    Build,
+    Baseline,
+    Trials,
+    Replays,
+    Controls,
+}
+
+const PHASES: [&str; 6] = ["copy", "build", "baseline", "trials", "replays", "controls"];
+
+/// A bar on a terminal. Elsewhere there is a line for each stage, and another at intervals.
 pub(super) struct Progress {
     bar: ProgressBar,
-    seeds: AtomicU64,
+    started: Instant,
+    runs: AtomicU64,
+    /// Microseconds, by phase.
+    times: [AtomicU64; PHASES.len()],
+    noted: Mutex<BTreeSet<&'static str>>,
+    /// The lines at intervals end when this is dropped.
+    _ticking: Sender<()>,
 }
 
 impl Progress {
-    pub(super) fn new(mutants: usize) -> Self {
+    pub fn new() -> Self {
         let template = "{spinner} {elapsed:>3} [{bar:20}] {pos}/{len} mutants{prefix}  {wide_msg}";
         let style = ProgressStyle::with_template(template).expect("the template is valid").progress_chars("=> ");
-        let bar = ProgressBar::new(mutants as u64).with_style(style).with_finish(ProgressFinish::AndClear);
-        if !bar.is_hidden() {
+        let bar = ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear);
+        let (started, (ticking, ended)) = (Instant::now(), mpsc::channel());
+        if bar.is_hidden() {
+            let bar = bar.clone();
+            thread::spawn(move || {
+                while ended.recv_timeout(INTERVAL) == Err(RecvTimeoutError::Timeout) && !bar.is_finished() {
+                    terminal::note(status(&bar, started.elapsed()));
+                }
+            });
+        } else {
             bar.enable_steady_tick(Duration::from_millis(120));
         }
-        Self { bar, seeds: AtomicU64::new(0) }
+        let (runs, times, noted) = Default::default();
+        Self { bar, started, runs, times, noted, _ticking: ticking }
     }
 
-    pub(super) fn stage(&self, stage: impl Display) {
+    /// Starts to count `mutants` from none.
+    pub fn start(&self, mutants: usize) {
+        self.bar.set_length(mutants as u64);
+        self.bar.set_position(0);
+    }
+
+    pub fn stage(&self, stage: impl Display) {
         if self.bar.is_hidden() {
-            terminal::note(stage);
-        } else {
-            self.bar.set_message(stage.to_string());
+            terminal::note(&stage);
         }
+        // The time left follows from the pace of the mutants, and not from that of the first build.
+        if self.bar.position() == 0 {
+            self.bar.reset_elapsed();
+        }
+        self.bar.set_message(stage.to_string());
     }
 
-    pub(super) fn note(&self, text: impl Display) {
+    pub fn note(&self, text: impl Display) {
         self.bar.suspend(|| terminal::note(text));
     }
 
-    pub(super) fn ran_seeds(&self, count: u64) {
-        let total = self.seeds.fetch_add(count, Ordering::Relaxed) + count;
-        self.bar.set_prefix(format!(", {} seeds", HumanCount(total)));
+    /// Notes `text` unless something has been noted on that `topic`.
+    pub fn note_once(&self, topic: &'static str, text: impl Display) {
+        if self.noted.lock().unwrap_or_else(PoisonError::into_inner).insert(topic) {
+            self.note(text);
+        }
     }
 
-    pub(super) fn finished_mutant(&self) {
-        self.bar.inc(1);
+    pub fn ran(&self, runs: u64) {
+        let total = self.runs.fetch_add(runs, Ordering::Relaxed) + runs;
+        self.bar.set_prefix(format!(", {} runs", HumanCount(total)));
+    }
+
+    /// Counts mutants whose trials have ended.
+    pub fn finished(&self, mutants: usize) {
+        self.bar.set_position((self.bar.position() + mutants as u64).min(self.bar.length().unwrap_or(0)));
+    }
+
+    pub fn timed<T>(&self, phase: Phase, work: impl FnOnce() -> T) -> T {
+        let started = Instant::now();
+        let done = work();
+        self.times[phase as usize].fetch_add(started.elapsed().as_micros() as u64, Ordering::Relaxed);
+        done
     }
 
     /// Gives the terminal back.
-    pub(super) fn clear(&self) {
+    pub fn clear(&self) {
         self.bar.finish_and_clear();
+    }
+
+    /// Says where the time went. Work in several copies at once is counted for each.
+    pub fn finish(&self) {
+        self.clear();
+        let time =
+            |(name, time): (&&str, &AtomicU64)| format!("{name} {:.1} s", time.load(Ordering::Relaxed) as f64 / 1e6);
+        let times: Vec<_> = PHASES.iter().zip(&self.times).map(time).collect();
+        terminal::note(format_args!("Took {:.1} s: {}", self.started.elapsed().as_secs_f64(), times.join(", ")));
+    }
+}
+
+/// A line such as `[40s] 12 of 97 mutants, 3,000 runs, about 2 minutes left: Trying 97 mutants`.
+fn status(bar: &ProgressBar, elapsed: Duration) -> String {
+    let (done, all) = (bar.position(), bar.length().unwrap_or(0));
+    let left = match done {
+        0 => "time left not yet known".to_owned(),
+        _ => format!("about {} left", HumanDuration(bar.elapsed().mul_f64((all - done) as f64 / done as f64))),
+    };
+    format!("[{}s] {done} of {all} mutants{}, {left}: {}", elapsed.as_secs(), bar.prefix(), bar.message())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_time_left_follows_from_the_pace_so_far() {
+        let bar = ProgressBar::hidden().with_elapsed(Duration::from_secs(60)).with_message("Trying");
+        bar.set_length(40);
+        assert_eq!(status(&bar, Duration::from_secs(9)), "[9s] 0 of 40 mutants, time left not yet known: Trying");
+        bar.set_position(10);
+        assert_eq!(status(&bar, Duration::from_secs(70)), "[70s] 10 of 40 mutants, about 3 minutes left: Trying");
     }
 }

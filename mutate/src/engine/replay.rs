@@ -3,23 +3,27 @@
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::Duration;
 use std::{env, fs};
 
-use super::findings::log_folder;
-use super::workshop::{Project, Workshop};
-use super::{Search, last_results};
-use crate::build::Build;
-use crate::build::weave::{self, Id, Plan};
+use super::build::{Build, Builder};
+use super::context::Context;
+use super::memory::Memory;
+use super::options::{Search, Selection, Terms, is_seeded};
+use super::parallel::{in_order, until};
+use super::project::Project;
+use super::results::{known_row, log_folder};
 use crate::config::{Config, Mutant, Protocol};
 use crate::error::{Concerning, Error, Result, Status};
 use crate::files::normalize;
 use crate::format::{counted, one_line};
-use crate::matrix::{MATRIX_FILE, Matrix};
+use crate::language::Id;
+use crate::mutation::Mutation;
 use crate::patch::Sources;
 use crate::process::interrupt;
 use crate::terminal;
-use crate::trial::{Bench, Hunt, Lane, Reference, SeedList, Stop, Tally, Target, is_failure_line, schedule};
-use crate::worktree::Seal;
+use crate::trial::{Request, Suite, is_failure_line};
+use crate::verdict::{Fault, Trial};
 
 /// Builds `mutant` alone and runs the config's `replay` with `args` added. A run that fails is a finding.
 pub(crate) fn replay(config: &Config, mutant: &Mutant, seed: Option<u64>, args: &[String]) -> Result<Status> {
@@ -29,40 +33,40 @@ pub(crate) fn replay(config: &Config, mutant: &Mutant, seed: Option<u64>, args: 
         Err(stale) => return Ok(finding(stale)),
     };
     let project = Project::open(config, &sources)?;
-    let supervisor = project.supervisor()?;
-    let mut workshop = Workshop::new(&project, &supervisor, &[&mutation])?;
-    let id = Id::new(&mutant.name, &mutation.digest());
-    let plan = &weave::plan_all(&[(id, &mutation)], |source| project.snapshot.locate(source).to_owned())[0];
-    workshop.progress.stage(format_args!("Building {name} alone"));
-    let build = match workshop.builder.plain(plan)? {
+    let terms = Terms::new(config, &Search { budget: mutant.budget, ..Search::default() }, &Selection::default());
+    let memory = Memory::open(&project, &terms, false)?;
+    let context = Context::new(&project, terms, &memory)?;
+    let mut builder = Builder::new(&context)?;
+    project.progress.stage(format_args!("Building {name} alone"));
+    let build = match builder.alone(&mutation)? {
         Ok(build) => build,
         Err(failure) => {
-            workshop.builder.baseline()?;
-            workshop.progress.clear();
+            builder.unmutated()?;
+            project.progress.clear();
             return Ok(finding(format_args!("error: mutant `{name}` does not build\n{}", failure.log)));
         }
     };
-    let seed = seed.map_or_else(|| first_failing_seed(&workshop, config, mutant, plan, &build), Ok)?;
-    workshop.progress.clear();
+    let seed = seed.map_or_else(|| first_failing_seed(&context, &builder, &build, mutant, &mutation), Ok)?;
+    project.progress.clear();
     terminal::note(format_args!("Replaying {name} on seed {seed}"));
 
     let here = env::current_dir().cannot("open", Path::new("."))?;
     let args: Vec<_> = args.iter().map(|arg| anchored(arg, &here)).collect();
     let template = config.harness.replay.as_ref().unwrap_or(&config.harness.run);
     let is_worker = config.harness.protocol == Protocol::Jsonl && config.harness.replay.is_none();
-    let seal = Seal::new(&project.home)?;
+    let checkpoint = builder.worktree.checkpoint()?;
     let (mut has_failed, mut folders) = (false, Vec::new());
-    for mut command in workshop.builder.launcher.runs(template, &build.executables, id, seed) {
-        supervisor.adopt(command.args(&args));
+    for program in builder.launcher.programs(template, &build.built)? {
+        let mut command = builder.launcher.command(&program, &program.args, Some(seed));
+        context.supervisor.adopt(command.args(&args));
         folders.extend(command.get_current_dir().map(Path::to_owned));
         let program = PathBuf::from(command.get_program());
         let failed = if is_worker { ask(command, seed) } else { command.status().map(|status| !status.success()) };
         has_failed |= failed.cannot("run", &program)?;
         interrupt::check()?;
     }
-    let written: Vec<_> = seal.changes().iter().map(|path| project.home.mirror(path)).collect();
-    rescue(&written, &folders, &args, &here, &log_folder(&project.home, &mutant.name))?;
-    seal.lift()?;
+    rescue(&checkpoint.changes(), &folders, &args, &here, &log_folder(&project.cache, &mutant.name))?;
+    checkpoint.release()?;
     Ok(if has_failed { Status::Finding } else { Status::Fine })
 }
 
@@ -73,44 +77,39 @@ fn finding(message: impl std::fmt::Display) -> Status {
 
 /// The seed of the last results or of the committed matrix if it still fails, and otherwise the first that does.
 fn first_failing_seed(
-    workshop: &Workshop,
-    config: &Config,
-    mutant: &Mutant,
-    plan: &Plan,
+    context: &Context,
+    builder: &Builder,
     build: &Build,
+    mutant: &Mutant,
+    mutation: &Mutation,
 ) -> Result<u64> {
-    let committed = Matrix::load(&config.root.join(&config.reports).join(MATRIX_FILE));
-    let matrices = [last_results(config).map(|results| results.matrix), committed];
-    let rows = matrices.iter().flatten().filter_map(|matrix| matrix.row(&mutant.name));
-    let known = rows.filter(|row| row.edits == mutant.edits_hash()).find_map(|row| row.seed);
-    let search = Search { budget: mutant.budget, ..Search::default() };
-    let seeds = search.seeds(config);
-    if !super::search::is_seeded(config) {
-        return Ok(seeds.first_seed);
+    /// With no baseline to go by.
+    const TIME_LIMIT: Duration = Duration::from_secs(20);
+    let (config, terms) = (context.project.config, &context.terms);
+    if !is_seeded(config) {
+        return Ok(terms.seeds.at(0));
     }
-    let target = Target::unmeasured(plan.id, config.harness.timeout);
-    let hunt = |bench: &Bench, seeds: SeedList, end: u64| {
-        let (no_reference, mut seed) = (Reference::default(), None);
-        let ledger = Hunt::new(Tally::default(), &no_reference, Stop::new(Some(1), true), false);
-        schedule(bench, search.jobs(), vec![Lane { target, seeds, end, ledger }], &|_| (), |_, hunt, _| {
-            seed = hunt.tally.row().seed;
-            Ok(())
-        })
-        .map(|()| seed)
-    };
-    let found = workshop.on_bench(build, Some(plan), |bench| {
-        if let Some(seed) = known.map(|seed| hunt(bench, SeedList::starting_at(seed), 1)).transpose()?.flatten() {
-            return Ok(Some(seed));
+    let runner = builder.runner(build, Some(&Suite::whole(&[])), Some(mutation))?;
+    let request =
+        Request { most_stops: 1, ..context.request(Id::BASELINE, config.harness.timeout.unwrap_or(TIME_LIMIT)) };
+    let work = |worker: &mut _, &seed: &u64, cancel: &_| runner.whole(worker, Request { cancel, ..request }, seed);
+    let (mut kill, mut crashes) = (None, Vec::new());
+    let known = known_row(config, mutant).and_then(|row| row.seed);
+    let seeds: Vec<_> = known.into_iter().chain((0..terms.budget).map(|position| terms.seeds.at(position))).collect();
+    context.progress.stage("Looking for a seed that fails");
+    let take = |&seed: &u64, trial: Trial| {
+        match trial.deciding().first().map(|failure| &failure.fault) {
+            Some(fault) if Some(seed) == known || matches!(fault, Fault::Violation(_)) => kill = Some(seed),
+            Some(_) => crashes.push(seed),
+            None => {}
         }
-        workshop.progress.stage("Looking for a seed that fails");
-        hunt(bench, SeedList::new(seeds.first_seed, &config.skip_seeds), seeds.budget)
-    })?;
-    found.ok_or_else(|| {
-        Error::usage(format_args!(
-            "mutant `{}` fails on none of {}\nhelp: `--seed N` replays any seed",
-            one_line(&mutant.name),
-            counted(seeds.budget, "seed")
-        ))
+        until(kill.is_some() || crashes.len() >= 5 || trial.stops() > 0)
+    };
+    context.pool.install(|| in_order(terms.jobs, &seeds, work, take))?;
+    builder.finish(runner)?;
+    kill.or(crashes.first().copied()).ok_or_else(|| {
+        let (name, seeds) = (one_line(&mutant.name), counted(terms.budget, "seed"));
+        Error::usage(format_args!("mutant `{name}` fails on none of {seeds}\nhelp: `--seed N` replays any seed"))
     })
 }
 
@@ -122,7 +121,7 @@ fn ask(mut command: Command, seed: u64) -> io::Result<bool> {
     let mut has_failed = false;
     for line in worker.stdout.take().into_iter().flat_map(|stdout| BufReader::new(stdout).split(b'\n')) {
         let line = line?;
-        has_failed |= is_failure_line(&line);
+        has_failed |= is_failure_line(&line, seed);
         let _ = io::stdout().write_all(&[&line, b"\n".as_slice()].concat());
     }
     Ok(!worker.wait()?.success() || has_failed)

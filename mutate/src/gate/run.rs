@@ -2,7 +2,7 @@
 
 use super::base::Base;
 use crate::config::Config;
-use crate::engine::{self, Candidate, Search};
+use crate::engine::{self, Candidate, Search, Selection};
 use crate::error::Result;
 use crate::matrix::{Results, Row, Verdict};
 use crate::patch::Sources;
@@ -24,7 +24,10 @@ pub fn run(config: &Config, base: &Base, search: &Search) -> Result<Results> {
             ..Candidate::new(mutant, mutation)
         });
     }
-    let mut results = engine::run(config, &sources, &Search { fresh: true, ..search.clone() }, &candidates)?;
+    let killed = mutants.iter().zip(&earlier).filter_map(|(mutant, before)| Some((mutant.name.as_str(), (*before)?)));
+    let selection = Selection { fail_fast: true, ..Selection::default() }.after(killed);
+    let search = Search { fresh: true, ..search.clone() };
+    let mut results = engine::run_with(config, &sources, &search, &selection, &candidates)?;
     for ((row, candidate), before) in results.matrix.mutants.iter_mut().zip(&candidates).zip(earlier) {
         if let Some(&Row { cause, .. }) = before.filter(|_| candidate.build_only && row.verdict == Verdict::Survived) {
             row.cause = cause;

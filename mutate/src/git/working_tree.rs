@@ -24,32 +24,40 @@ pub(crate) fn is_top(folder: &Path) -> bool {
     git_folder(folder).join("HEAD").is_file()
 }
 
-/// The paths in the index of the working tree at `top`.
-pub(crate) fn tracked(top: &Path) -> Vec<PathBuf> {
-    let path = |bytes: &[u8]| top.join(OsStr::from_bytes(bytes));
+/// A path in the index of a working tree.
+pub(crate) struct Tracked {
+    pub(crate) path: PathBuf,
+    /// As committed, which some file systems cannot show.
+    pub(crate) is_executable: bool,
+}
+
+/// What the working tree at `top` tracks.
+pub(crate) fn tracked(top: &Path) -> Vec<Tracked> {
+    let entry = |path: &[u8], is_executable| Tracked { path: top.join(OsStr::from_bytes(path)), is_executable };
     if let Ok(index) = git2::Repository::open(top).and_then(|repository| repository.index()) {
-        return index.iter().map(|entry| path(&entry.path)).collect();
+        return index.iter().map(|file| entry(&file.path, file.mode == 0o100755)).collect();
     }
     // libgit2 cannot read reftable or SHA-256 repositories, nor a split or sparse index.
     let mut git = Command::new("git");
     for name in REPOSITORY_VARIABLES {
         git.env_remove(name);
     }
-    let listing = git.args(["ls-files", "-z"]).current_dir(top).output().map(|output| output.stdout);
-    listing.unwrap_or_default().split(|&byte| byte == 0).filter(|name| !name.is_empty()).map(path).collect()
+    let listing = git.args(["ls-files", "--stage", "-z"]).current_dir(top).output().map(|output| output.stdout);
+    let read = |line: &[u8]| Some(entry(line.splitn(2, |&byte| byte == b'\t').nth(1)?, line.starts_with(b"100755")));
+    listing.unwrap_or_default().split(|&byte| byte == 0).filter_map(read).collect()
 }
 
 /// A repository with the history, refs and index of another, through which that one cannot be changed.
 ///
 /// It is made of plain copies, so it serves every storage format. Paths are relative to its `.git` folder.
-pub(crate) struct Twin {
+pub(crate) struct RepositoryCopy {
     /// Each file or folder, and its original.
     pub(crate) copies: Vec<(PathBuf, PathBuf)>,
     /// Each file that differs from the original, and its text.
     pub(crate) written: [(&'static str, String); 2],
 }
 
-impl Twin {
+impl RepositoryCopy {
     pub(crate) fn of(top: &Path) -> Self {
         let own = git_folder(top);
         let common = own.join(fs::read_to_string(own.join("commondir")).unwrap_or_default().trim_end());

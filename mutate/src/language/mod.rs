@@ -1,5 +1,34 @@
-//! All that depends on a programming language or its tools.
+//! All that depends on a programming language or its tools. This is the only place that does.
+//!
+//! Each language is a folder, and offers what these files describe:
+//!
+//! | file | what a language gives |
+//! |---|---|
+//! | `syntaxes` | a syntax tree for the matcher, and mistakes for `suggest` |
+//! | `packaging` | the files that a copy of a project needs, and those that its compiler owns |
+//! | `weave` | one build for many mutants, with probes |
+//! | `toolchain` | its build, a list of its tests, a way to run some, and the reading of their output |
+//!
+//! `text` stands for any language without a folder: its mutants are diffs, with a build each.
 
+mod folders;
+mod interface;
+mod packaging;
+mod registry;
 pub(crate) mod rust;
 pub(crate) mod syntaxes;
 pub(crate) mod text;
+mod toolchain;
+mod weave;
+
+pub(crate) use folders::Folders;
+pub(crate) use interface::{Language, Mutations};
+pub use packaging::Dependency;
+pub(crate) use packaging::{Product, References};
+pub(crate) use registry::{ALL, is_build_folder, of_project, stand_in, workspace};
+pub(crate) use rust::init;
+pub use rust::locked_dependencies;
+pub(crate) use toolchain::{
+    Built, CompileError, Location, Program, ProgramKind, Setting, TestFailure, TestResult, Toolchain, Trace, Variables,
+};
+pub(crate) use weave::{Blame, Hits, Id, Landmark, LandmarkKind, Mode, PROBES, SWITCH, Weave, Weaver};

@@ -9,15 +9,15 @@ use std::time::{Duration, Instant};
 
 use rustix::process::Pid;
 
-/// One census of all processes serves every gauge for this long.
-const CENSUS_LIFE: Duration = Duration::from_millis(100);
+/// One reading of all processes serves every meter for this long.
+const READING_LIFE: Duration = Duration::from_millis(100);
 
-/// A group is climbing while it gains a `STEP` at least once in `STEP_TIME`.
+/// A group is growing while it gains a `STEP` at least once in `STEP_TIME`.
 const STEP: u64 = 16 << 20;
 const STEP_TIME: Duration = Duration::from_millis(700);
 
 /// Follows the largest process of one group.
-pub(super) struct Gauge {
+pub(super) struct Meter {
     group: Pid,
     cap: u64,
     started: Instant,
@@ -26,7 +26,7 @@ pub(super) struct Gauge {
     stepped: Option<Instant>,
 }
 
-impl Gauge {
+impl Meter {
     pub(super) fn new(group: Pid, cap: u64) -> Self {
         Self { group, cap, started: Instant::now(), level: None, stepped: None }
     }
@@ -34,7 +34,7 @@ impl Gauge {
     /// Takes a reading, and tells whether it is past the cap.
     pub(super) fn is_over(&mut self) -> bool {
         // Most processes are gone before they could matter.
-        let old_enough = self.started.elapsed() >= CENSUS_LIFE / 4;
+        let old_enough = self.started.elapsed() >= READING_LIFE / 4;
         let Some(size) = old_enough.then(|| largest_in(self.group)).flatten() else { return false };
         if size >= *self.level.get_or_insert(size) + STEP {
             (self.level, self.stepped) = (Some(size), Some(Instant::now()));
@@ -42,7 +42,7 @@ impl Gauge {
         size > self.cap
     }
 
-    pub(super) fn is_climbing(&self) -> bool {
+    pub(super) fn is_growing(&self) -> bool {
         self.stepped.is_some_and(|at| at.elapsed() < STEP_TIME)
     }
 }
@@ -50,10 +50,10 @@ impl Gauge {
 fn largest_in(group: Pid) -> Option<u64> {
     static LATEST: Mutex<Option<(Instant, HashMap<i32, u64>)>> = Mutex::new(None);
     let mut latest = LATEST.lock().ok()?;
-    latest.take_if(|(taken, _)| taken.elapsed() > CENSUS_LIFE);
+    latest.take_if(|(taken, _)| taken.elapsed() > READING_LIFE);
     let (_, largest) = latest.get_or_insert_with(|| {
         let mut largest = HashMap::new();
-        for (group, size) in census() {
+        for (group, size) in all_sizes() {
             largest.entry(group).and_modify(|most| *most = size.max(*most)).or_insert(size);
         }
         (Instant::now(), largest)
@@ -63,21 +63,15 @@ fn largest_in(group: Pid) -> Option<u64> {
 
 /// The group and the resident bytes of every process.
 #[cfg(target_os = "linux")]
-fn census() -> Vec<(i32, u64)> {
-    let read = |pid: Pid| {
-        let stat = std::fs::read(format!("/proc/{pid}/stat")).ok()?;
-        let stat = String::from_utf8_lossy(&stat);
-        // After the name come the fields of proc_pid_stat(5) from the 3rd on. The 5th is the group, the 24th the pages.
-        let mut fields = stat.rsplit_once(") ")?.1.split(' ');
-        let (group, pages) = (fields.nth(2)?.parse().ok()?, fields.nth(18)?.parse::<u64>().ok()?);
-        Some((group, pages * rustix::param::page_size() as u64))
-    };
-    super::supervisor::all_processes().filter_map(read).collect()
+fn all_sizes() -> Vec<(i32, u64)> {
+    use procfs::WithCurrentSystemInfo;
+    let processes = procfs::process::all_processes().into_iter().flatten().flatten();
+    processes.filter_map(|process| process.stat().ok()).map(|stat| (stat.pgrp, stat.rss_bytes().get())).collect()
 }
 
 /// The group and the resident bytes of every process.
 #[cfg(not(target_os = "linux"))]
-fn census() -> Vec<(i32, u64)> {
+fn all_sizes() -> Vec<(i32, u64)> {
     let listing = std::process::Command::new("ps").args(["-A", "-o", "pgid=", "-o", "rss="]).output();
     let read = |line: &str| {
         let (group, kibibytes) = line.trim().split_once(' ')?;

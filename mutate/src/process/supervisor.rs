@@ -1,7 +1,7 @@
 //! Makes sure that no process outlives its run, even if we are killed.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
@@ -9,7 +9,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 
-use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+use rustix::process::{Pid, Signal, kill_process_group};
 use tempfile::TempDir;
 
 use super::interrupt::Deferred;
@@ -31,7 +31,7 @@ rm -rf "$2"
 pub(crate) struct Supervisor {
     /// Holds a temporary folder for each harness. Its random name also tells our marks from any others.
     scratch: TempDir,
-    leases: AtomicU64,
+    started: AtomicU64,
     watched: Mutex<(Child, BTreeSet<i32>)>,
     _deferred: Deferred,
 }
@@ -51,7 +51,12 @@ impl Supervisor {
                 .spawn()
         };
         let watched = Mutex::new((start().cannot("run", Path::new("/bin/sh"))?, BTreeSet::new()));
-        Ok(Self { scratch, leases: AtomicU64::new(0), watched, _deferred: Deferred::new() })
+        Ok(Self { scratch, started: AtomicU64::new(0), watched, _deferred: Deferred::new() })
+    }
+
+    /// A new folder that goes when the command does.
+    pub(crate) fn folder(&self) -> Result<TempDir> {
+        TempDir::new_in(&self.scratch).cannot("write to", self.scratch.path())
     }
 
     /// Marks a command that stays in our own process group, to keep the terminal.
@@ -59,8 +64,8 @@ impl Supervisor {
         command.env(MARK, self.scratch.path().join("foreground"));
     }
 
-    pub(super) fn lease(&self) -> Lease<'_> {
-        Lease { supervisor: self, scratch: None, group: None }
+    pub(super) fn register(&self) -> Registration<'_> {
+        Registration { supervisor: self, scratch: None, group: None }
     }
 
     fn update(&self, change: impl FnOnce(&mut BTreeSet<i32>) -> bool) {
@@ -79,16 +84,16 @@ impl Drop for Supervisor {
 }
 
 /// What one process may use, and what must go when it ends.
-pub(super) struct Lease<'a> {
+pub(super) struct Registration<'a> {
     supervisor: &'a Supervisor,
     scratch: Option<TempDir>,
     group: Option<Pid>,
 }
 
-impl Lease<'_> {
+impl Registration<'_> {
     /// Gives a harness its mark, and a temporary folder that no other run sees.
     pub(super) fn mark(&mut self, command: &mut Command) -> io::Result<()> {
-        let number = self.supervisor.leases.fetch_add(1, Ordering::Relaxed).to_string();
+        let number = self.supervisor.started.fetch_add(1, Ordering::Relaxed).to_string();
         let scratch = tempfile::Builder::new().prefix(&number).rand_bytes(0).tempdir_in(&self.supervisor.scratch)?;
         if !command.get_envs().any(|(name, _)| name == "TMPDIR") {
             command.env("TMPDIR", scratch.path());
@@ -108,20 +113,21 @@ impl Lease<'_> {
         let Some(group) = self.group.take() else { return };
         let _ = kill_process_group(group, Signal::KILL);
         self.supervisor.update(|groups| groups.remove(&group.as_raw_pid()));
-        let Some(scratch) = &self.scratch else { return };
-        let mark = format!("{MARK}={}", scratch.path().display());
-        // Descendants are younger, so their ids are higher. After the ids wrap around, the watchdog gets the rest.
-        for pid in all_processes().filter(|pid| pid.as_raw_pid() > group.as_raw_pid()) {
-            let variables = fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
-            if variables.split(|&byte| byte == 0).any(|variable| variable == mark.as_bytes()) {
-                let _ = kill_process(pid, Signal::KILL);
+        #[cfg(target_os = "linux")]
+        if let Some(scratch) = &self.scratch {
+            // Descendants are younger, so their ids are higher. After the ids wrap around, the watchdog gets the rest.
+            let processes = procfs::process::all_processes().into_iter().flatten().flatten();
+            for process in processes.filter(|process| process.pid > group.as_raw_pid()) {
+                let mark = process
+                    .environ()
+                    .ok()
+                    .and_then(|mut variables| variables.remove(MARK.as_ref() as &std::ffi::OsStr));
+                if let Some(pid) =
+                    Pid::from_raw(process.pid).filter(|_| mark.is_some_and(|mark| mark == scratch.path()))
+                {
+                    let _ = rustix::process::kill_process(pid, Signal::KILL);
+                }
             }
         }
     }
-}
-
-/// Every process, on a system that has `/proc`.
-pub(super) fn all_processes() -> impl Iterator<Item = Pid> {
-    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
-    entries.filter_map(|entry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?))
 }

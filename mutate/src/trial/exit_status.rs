@@ -1,49 +1,109 @@
-//! The `exit-status` protocol: one process a seed, judged by how it ends and what it printed.
+//! The `exit-status` protocol: a process is judged by how it ends and by what it printed.
 
+use std::ops::Range;
 use std::path::Path;
+use std::time::Duration;
 
 use regex::Regex;
 
-use super::libtest::{self, PanicSites};
-use super::{Outcome, Trial};
+use super::origin::{Origin, Origins};
 use crate::config::Harness;
+use crate::language::{TestFailure, TestResult, Toolchain};
 use crate::matrix::Cause;
 use crate::process::{Ending, tail};
+use crate::verdict::{Failure, Fault};
 
-/// The lines that a verdict may rest on.
-pub(super) fn notable(harness: &Harness) -> Vec<&Regex> {
-    let of_tests = libtest::NOTABLE.iter().filter(|_| harness.violation.is_none());
-    harness.crash.iter().chain(&harness.violation).chain(of_tests).collect()
+/// The most properties that one run can break.
+const MOST_PROPERTIES: usize = 100;
+
+/// A process that has ended.
+pub(super) struct Ended<'a> {
+    pub ending: Ending,
+    pub limit: Duration,
+    pub output: &'a str,
+    /// The same, with woven bodies under the names of their sources.
+    pub shown: &'a str,
+    pub folder: &'a Path,
+    pub probes: &'a Path,
+    /// It was asked to print the stack of each failure.
+    pub was_traced: bool,
 }
 
-/// Judges a process that ran in `folder`.
-pub(super) fn judge(harness: &Harness, ending: Ending, output: String, folder: &Path, sites: &PanicSites) -> Trial {
-    if ending.is_success() {
-        return Trial::default();
-    }
-    let failure = crash(ending, output);
-    let output = &failure.output;
-    let (outcome, detail, needs_backtrace) =
-        if let Some(found) = harness.crash.as_ref().and_then(|crash| crash.find(output)) {
-            (failure.outcome.clone(), lines_around(output, found.range()), false)
-        } else if let Some(violation) = &harness.violation {
-            let Some(first) = violation.find(output) else { return failure };
-            (Outcome::Violation(properties(violation, output)), lines_around(output, first.range()), false)
-        } else {
-            let Some(tests) = libtest::judge(output, folder, sites) else { return failure };
-            let outcome =
-                if tests.killers.is_empty() { failure.outcome.clone() } else { Outcome::Violation(tests.killers) };
-            (outcome, tests.detail, tests.needs_backtrace)
+/// Reads what processes of one build printed.
+pub(super) struct Reader<'a> {
+    pub harness: &'a Harness,
+    pub toolchain: &'a dyn Toolchain,
+    pub origins: &'a Origins<'a>,
+}
+
+impl Reader<'_> {
+    /// The failures of a process that counts as one `test`.
+    pub fn whole(&self, test: usize, ended: &Ended) -> Vec<Failure> {
+        if ended.ending.is_success() && !self.toolchain.is_cut_short(ended.output) {
+            return Vec::new();
+        }
+        let crash = crash(test, ended.ending, ended.limit, ended.shown);
+        let with = |fault, message| Failure { fault, message, ..crash.clone() };
+        if self.toolchain.failed_to_compile(ended.output, ended.probes) {
+            return vec![with(Fault::Unbuildable, tail(ended.shown, 60))];
+        }
+        if let Some(found) = self.harness.crash.as_ref().and_then(|crash| crash.find(ended.shown)) {
+            return vec![with(crash.fault.clone(), lines_around(ended.shown, found.range()))];
+        }
+        let mut failures = match &self.harness.violation {
+            Some(pattern) => {
+                violations(pattern, ended.shown).map(|(name, lines)| with(Fault::Violation(name), lines)).collect()
+            }
+            None => {
+                let reported =
+                    self.toolchain.failures(ended.output, ended.folder, crash.was_stopped || crash.overflowed);
+                Vec::from_iter(reported.into_iter().map(|failure| self.judge(failure, &crash, ended)))
+            }
         };
-    Trial { outcome, detail, needs_backtrace, ..failure }
+        if failures.is_empty() || crash.was_stopped || crash.overflowed {
+            failures.push(crash);
+        }
+        failures
+    }
+
+    /// The failure of one of the tests that a process ran in turn.
+    pub fn in_turn(&self, test: usize, name: &str, result: &TestResult, ended: &Ended) -> Option<Failure> {
+        let crash = crash(test, ended.ending, ended.limit, ended.shown);
+        let reported = || self.toolchain.test_runner()?.failure(name, result, ended.folder);
+        match result {
+            TestResult::Passed | TestResult::NotStarted => None,
+            TestResult::Failed(_) => {
+                let panic =
+                    Failure { fault: Fault::Crash(Cause::Panic), was_stopped: false, overflowed: false, ..crash };
+                reported().map(|failure| self.judge(failure, &panic, ended))
+            }
+            TestResult::Unfinished(_) => {
+                let last_words = reported().filter(|_| !crash.was_stopped && !crash.overflowed);
+                let died = || Failure { message: format!("during {name}, {}", crash.message), ..crash.clone() };
+                Some(last_words.map_or_else(died, |failure| self.judge(failure, &crash, ended)))
+            }
+        }
+    }
+
+    /// A failure is a violation, unless it came from the mutable code. Then it is the `crash`.
+    fn judge(&self, TestFailure { test, message, trace }: TestFailure, crash: &Failure, ended: &Ended) -> Failure {
+        let name = test.unwrap_or_else(|| "assertion".to_owned());
+        let message = if message.is_empty() { format!("{name} failed") } else { format!("{name}: {message}") };
+        let fault = match self.origins.of(&trace, ended.was_traced) {
+            Some(Origin::Test) => Fault::Violation(name),
+            Some(Origin::Mutable) if crash.was_stopped => Fault::Crash(Cause::Panic),
+            Some(Origin::Mutable) => crash.fault.clone(),
+            None => Fault::Unclear,
+        };
+        Failure { fault, message, was_stopped: false, overflowed: false, ..crash.clone() }
+    }
 }
 
-/// The trial of a process that failed, before its output is considered.
-pub(super) fn crash(ending: Ending, output: String) -> Trial {
-    // Rust's runtime aborts for both of these.
-    let last_words = tail(&output, 5);
+/// The failure of a process that ended badly, before its output is considered.
+pub(super) fn crash(test: usize, ending: Ending, limit: Duration, output: &str) -> Failure {
+    // Runtimes abort for both of these, and say so.
+    let last_words = tail(output, 5);
     let is_out_of_memory = ending.is_signal() && last_words.contains("memory allocation of ");
-    let overflowed = last_words.contains("stack overflow") || ending.is_segfault();
     let cause = match ending {
         Ending::TimedOut => Cause::Timeout,
         Ending::OutOfMemory => Cause::Memory,
@@ -51,30 +111,28 @@ pub(super) fn crash(ending: Ending, output: String) -> Trial {
         _ if ending.is_signal() => Cause::Signal,
         _ => Cause::Panic,
     };
-    Trial {
-        outcome: Outcome::Crash(cause),
-        detail: format!("the harness {ending}\n{last_words}").trim_end().to_owned(),
-        stalled: matches!(ending, Ending::TimedOut | Ending::OutOfMemory),
-        overflowed,
-        output,
-        ..Trial::default()
+    Failure {
+        test,
+        fault: Fault::Crash(cause),
+        message: format!("the harness {ending}\n{last_words}").trim_end().to_owned(),
+        limit,
+        was_stopped: matches!(ending, Ending::TimedOut | Ending::OutOfMemory),
+        overflowed: last_words.contains("stack overflow") || ending.is_segfault(),
     }
 }
 
-/// The distinct properties that `violation` finds, the earliest first.
-fn properties(violation: &Regex, output: &str) -> Vec<String> {
-    let mut properties = Vec::new();
-    for found in violation.captures_iter(output) {
+/// The distinct properties that `pattern` finds, the earliest first, each with the lines that show it.
+fn violations(pattern: &Regex, output: &str) -> impl Iterator<Item = (String, String)> {
+    let mut seen = std::collections::HashSet::new();
+    let violation = move |found: regex::Captures| {
         let named = found.name("property").map(|name| name.as_str().trim()).filter(|name| !name.is_empty());
         let property = named.unwrap_or("violation").to_owned();
-        if properties.len() < 100 && !properties.contains(&property) {
-            properties.push(property);
-        }
-    }
-    properties
+        seen.insert(property.clone()).then(|| (property, lines_around(output, found.get_match().range())))
+    };
+    pattern.captures_iter(output).filter_map(violation).take(MOST_PROPERTIES)
 }
 
-fn lines_around(output: &str, found: std::ops::Range<usize>) -> String {
+fn lines_around(output: &str, found: Range<usize>) -> String {
     let start = output[..found.start].rfind('\n').map_or(0, |at| at + 1);
     let end = output[found.end..].find('\n').map_or(output.len(), |at| found.end + at);
     tail(&output[start..end], 5)

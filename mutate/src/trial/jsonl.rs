@@ -1,51 +1,48 @@
-//! The `jsonl` protocol: a long-lived worker answers a line for each seed.
+//! The lines of the `jsonl` protocol, among which a worker may print any others.
 
-use std::collections::{BTreeMap, VecDeque};
-use std::fmt::Write;
-use std::hash::{DefaultHasher, Hasher};
-use std::mem;
-use std::sync::atomic::AtomicBool;
-use std::time::Instant;
+use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
-use super::exit_status::crash;
-use super::{Outcome, Target, Trial};
-use crate::error::{Error, Result};
-use crate::matrix::{Cause, Property};
-use crate::process::{Ending, Event, Lines, Process, Transcript};
+use crate::hash::Hash;
+use crate::matrix::Property;
 
-const VERSION: u64 = 1;
+pub(super) const VERSION: u64 = 1;
 
-/// A longer line is noise.
-const LONGEST_LINE: usize = 4 << 20;
-
-/// Any line of the protocol. `Counts` lets a mutant's counters, most of each line, go unread.
-#[derive(Deserialize)]
-struct Line<Counts> {
-    protocol: Option<u64>,
-    properties: Option<Vec<Claim>>,
-    seed: Option<u64>,
-    outcome: Option<Said>,
-    digest: Option<Value>,
-    detail: Option<Value>,
-    violation: Option<Violation>,
-    violations: Option<Vec<Violation>>,
-    counts: Option<Counts>,
+/// What one line of a worker's is.
+pub(super) enum Line<'a> {
+    Hello {
+        version: u64,
+        properties: Vec<Property>,
+        has_traces: bool,
+    },
+    /// One event of a run that is traced.
+    Event(String),
+    /// A violation that is announced before its seed ends.
+    Early(Violation),
+    Answer(Answer<'a>),
+    /// It is plainly meant for us, and this is wrong with it.
+    Malformed(String),
+    /// It is noise if an answer still comes. If none does, this is what kept it from being one.
+    Doubtful(String),
+    Noise,
 }
 
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum Claim {
-    Name(String),
-    Full { name: String, claim: Option<String> },
+/// The result of a seed.
+pub(super) struct Answer<'a> {
+    pub outcome: Outcome,
+    pub violations: Vec<Violation>,
+    pub detail: String,
+    pub digest: Option<u64>,
+    /// Most of each line, and read for the baseline only.
+    counts: Option<&'a RawValue>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Said {
+pub(super) enum Outcome {
     Pass,
     Violation,
     Crash,
@@ -53,186 +50,18 @@ enum Said {
 }
 
 #[derive(Deserialize)]
-struct Violation {
-    property: String,
-    detail: Option<Value>,
+#[serde(expecting = "an object with a `property`")]
+pub(super) struct Violation {
+    pub property: String,
+    #[serde(default, deserialize_with = "text")]
+    pub detail: String,
 }
 
-/// Whether `line` reports that a seed failed.
-pub(crate) fn is_failure_line(line: &[u8]) -> bool {
-    serde_json::from_slice::<Line<IgnoredAny>>(line)
-        .is_ok_and(|line| line.violation.is_some() || matches!(line.outcome, Some(Said::Violation | Said::Crash)))
-}
-
-/// A harness process that serves seeds.
-pub(super) struct Worker<'a> {
-    process: Process<'a>,
-    lines: Lines,
-    listener: Listener,
-    has_ended: bool,
-}
-
-/// Makes trials of a worker's lines.
-struct Listener {
-    reads_counts: bool,
-    hello: Option<(u64, Vec<Property>)>,
-    /// The seeds that were asked for and are not yet answered.
-    awaited: VecDeque<u64>,
-    answers: Vec<Trial>,
-    /// What the running seed has printed and announced.
-    transcript: Transcript<'static>,
-    early: Vec<Violation>,
-    /// When the process or the running seed started, and when the last protocol line came.
-    started: Instant,
-    heard: Instant,
-}
-
-impl<'a> Worker<'a> {
-    pub(super) fn new(process: Process<'a>, target: Target) -> Self {
-        let listener = Listener {
-            reads_counts: target.is_baseline(),
-            hello: None,
-            awaited: VecDeque::new(),
-            answers: Vec::new(),
-            transcript: Transcript::default(),
-            early: Vec::new(),
-            started: Instant::now(),
-            heard: Instant::now(),
-        };
-        Self { process, lines: Lines::new(LONGEST_LINE), listener, has_ended: false }
-    }
-
-    pub(super) fn has_ended(&self) -> bool {
-        self.has_ended
-    }
-
-    pub(super) fn properties(&self) -> Option<&[Property]> {
-        self.listener.hello.as_ref().map(|(_, properties)| &properties[..])
-    }
-
-    /// Asks for all of `seeds` at once, so that the worker never waits for us. If it dies, the trials end with that of
-    /// the seed it died on; if it is cancelled, before it.
-    pub(super) fn run(&mut self, seeds: &[u64], target: Target, cancel: &AtomicBool) -> Result<Vec<Trial>> {
-        let Self { process, lines, listener, has_ended } = self;
-        let mut requests = String::new();
-        seeds.iter().for_each(|seed| _ = writeln!(requests, r#"{{"seed":{seed}}}"#));
-        process.send(&requests);
-        listener.awaited.extend(seeds);
-        (listener.started, listener.heard) = (Instant::now(), Instant::now());
-        while !listener.awaited.is_empty() && !*has_ended {
-            let limit = if listener.hello.is_some() { target.timeout } else { target.startup };
-            match process.next(Some(listener.heard + limit), cancel)? {
-                Event::Stdout(bytes) => lines.split(bytes, |line| listener.hear(line)),
-                Event::Stderr(bytes) => listener.transcript.push(bytes),
-                Event::Ended(ending) => {
-                    *has_ended = true;
-                    listener.hear(&lines.take_rest());
-                    if ending != Ending::Cancelled && !listener.awaited.is_empty() {
-                        listener.mourn(ending);
-                    }
-                }
-            }
-            if let Some((version, _)) = listener.hello.as_ref().filter(|(version, _)| *version != VERSION) {
-                return Err(Error::usage(format_args!(
-                    "the harness speaks version {version} of the `jsonl` protocol, and this release version {VERSION}"
-                )));
-            }
-        }
-        Ok(mem::take(&mut listener.answers))
-    }
-}
-
-impl Listener {
-    fn hear(&mut self, text: &[u8]) {
-        self.transcript.push(text);
-        let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).trim_ascii_start();
-        if !text.starts_with(b"{") {
-            return;
-        }
-        if self.reads_counts {
-            let numbers = |counts: BTreeMap<String, Value>| {
-                counts.into_iter().filter_map(|(name, count)| Some((name, count.as_u64()?))).collect()
-            };
-            self.take(text, numbers);
-        } else {
-            self.take(text, |_: IgnoredAny| BTreeMap::new());
-        }
-    }
-
-    fn take<'t, Counts: Deserialize<'t>>(&mut self, text: &'t [u8], counts: impl Fn(Counts) -> BTreeMap<String, u64>) {
-        let Ok(line) = serde_json::from_slice::<Line<Counts>>(text) else { return };
-        if self.hello.is_none() {
-            let declare = |claim| match claim {
-                Claim::Name(name) => Property::declared(name, ""),
-                Claim::Full { name, claim } => Property::declared(name, claim.unwrap_or_default()),
-            };
-            if let Some(version) = line.protocol {
-                self.hello = Some((version, line.properties.into_iter().flatten().map(declare).collect()));
-                self.heard = Instant::now();
-            }
-            return;
-        }
-        if line.seed.is_none() || line.seed.as_ref() != self.awaited.front() {
-            return;
-        }
-        let Some(said) = line.outcome else {
-            // A worker in a loop may announce the same violation for ever.
-            let is_new =
-                |new: &Violation| self.early.len() < 100 && self.early.iter().all(|old| old.property != new.property);
-            let announced = line.violation.filter(is_new);
-            return self.early.extend(announced);
-        };
-        let mut violations = line.violations.unwrap_or_default();
-        violations.extend(line.violation);
-        if said == Said::Violation && violations.is_empty() && self.early.is_empty() {
-            violations.push(Violation { property: "violation".into(), detail: line.detail.clone() });
-        }
-        let outcome = match said {
-            Said::Crash => Outcome::Crash(Cause::Panic),
-            Said::Undecided => Outcome::Undecided,
-            Said::Pass | Said::Violation => Outcome::Pass,
-        };
-        let digest = line.digest.map(|digest| {
-            let mut hasher = DefaultHasher::new();
-            hasher.write(plain(Some(digest)).as_bytes());
-            hasher.finish()
-        });
-        let counts = line.counts.map(counts).unwrap_or_default();
-        self.answer(Trial { outcome, detail: plain(line.detail), digest, counts, ..Trial::default() }, violations);
-    }
-
-    /// The worker has crashed on the seed that it was running.
-    fn mourn(&mut self, ending: Ending) {
-        let mut trial = crash(ending, mem::take(&mut self.transcript).into_text());
-        if self.hello.is_none() {
-            trial.detail = format!(r#"before it said hello with {{"protocol":1}}, {}"#, trial.detail);
-        }
-        self.answer(trial, Vec::new());
-    }
-
-    /// Ends the running seed. Any violation, announced early or in its result, outranks all else.
-    fn answer(&mut self, mut trial: Trial, mut violations: Vec<Violation>) {
-        violations.append(&mut self.early);
-        if let Some(first) = violations.first_mut() {
-            trial.detail = plain(first.detail.take());
-            let mut properties = Vec::new();
-            for Violation { property, .. } in violations {
-                if !properties.contains(&property) {
-                    properties.push(property);
-                }
-            }
-            trial.outcome = Outcome::Violation(properties);
-        }
-        let transcript = mem::take(&mut self.transcript);
-        if trial.is_failure() {
-            trial.output += &transcript.into_text();
-            trial.detail.truncate(trial.detail.floor_char_boundary(4096));
-        }
-        trial.elapsed = self.started.elapsed();
-        (self.started, self.heard) = (Instant::now(), Instant::now());
-        self.awaited.pop_front();
-        self.answers.push(trial);
-    }
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a name, or an object with a `name`")]
+enum Claim {
+    Name(String),
+    Full { name: String, claim: Option<String> },
 }
 
 /// A string as it is, and any other value as JSON.
@@ -240,5 +69,96 @@ fn plain(value: Option<Value>) -> String {
     match value {
         Some(Value::String(text)) => text,
         other => other.map(|value| value.to_string()).unwrap_or_default(),
+    }
+}
+
+fn text<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    Option::deserialize(deserializer).map(plain)
+}
+
+/// The fields of a line, each read only when it is wanted.
+#[derive(Deserialize)]
+struct Fields<'a>(#[serde(borrow)] BTreeMap<String, &'a RawValue>);
+
+impl<'a> Fields<'a> {
+    fn get<T: Deserialize<'a>>(&self, name: &str) -> Result<Option<T>, String> {
+        let Some(value) = self.0.get(name) else { return Ok(None) };
+        serde_json::from_str(value.get()).map_err(|cause| {
+            let cause = cause.to_string();
+            format!("its `{name}` is wrong: {}", cause.rsplit_once(" at line ").map_or(&*cause, |(cause, _)| cause))
+        })
+    }
+
+    fn hello(&self) -> Result<Line<'a>, String> {
+        let version = match self.get("protocol") {
+            Ok(Some(version)) => version,
+            Ok(None) if self.0.contains_key("outcome") => return Ok(Line::Doubtful("no hello came before it".into())),
+            Ok(None) => return Ok(Line::Noise),
+            Err(fault) => return Ok(Line::Doubtful(fault)),
+        };
+        let declare = |claim| match claim {
+            Claim::Name(name) => Property::declared(name, ""),
+            Claim::Full { name, claim } => Property::declared(name, claim.unwrap_or_default()),
+        };
+        let properties = self.get::<Vec<Claim>>("properties")?.into_iter().flatten().map(declare).collect();
+        Ok(Line::Hello { version, properties, has_traces: self.get("traces") == Ok(Some(true)) })
+    }
+
+    fn answer(&self, awaited: u64) -> Result<Line<'a>, String> {
+        let has_outcome = self.0.contains_key("outcome");
+        match self.get::<u64>("seed") {
+            Ok(Some(seed)) if seed == awaited => {}
+            _ if !has_outcome => return Ok(Line::Noise),
+            Ok(Some(seed)) => return Ok(Line::Doubtful(format!("its `seed` is {seed}, and not {awaited}"))),
+            Ok(None) => return Ok(Line::Doubtful("it has no `seed`".into())),
+            Err(fault) => return Ok(Line::Doubtful(fault)),
+        }
+        let outcome = match self.get("outcome") {
+            Ok(Some(outcome)) => outcome,
+            Ok(None) if self.0.get("violation").is_some_and(|violation| violation.get() != "null") => {
+                return Ok(self.get("violation")?.map_or(Line::Noise, Line::Early));
+            }
+            Ok(None) if self.0.contains_key("event") => return Ok(Line::Event(plain(self.get("event")?))),
+            Ok(None) => return Ok(Line::Doubtful("it has no `outcome`".into())),
+            Err(fault) => return Ok(Line::Doubtful(fault)),
+        };
+        let mut violations: Vec<_> = self.get("violations")?.unwrap_or_default();
+        violations.extend(self.get::<Violation>("violation")?);
+        let digest = self.get::<Value>("digest")?.map(|digest| Hash::of(plain(Some(digest))).short());
+        let (detail, counts) = (plain(self.get("detail")?), self.0.get("counts").copied());
+        Ok(Line::Answer(Answer { outcome, violations, detail, digest, counts }))
+    }
+}
+
+impl<'a> Line<'a> {
+    /// Reads a line while the answer for the `awaited` seed is due, or while the hello is, if there is none.
+    pub fn read(text: &'a [u8], awaited: Option<u64>) -> Self {
+        let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).trim_ascii_start();
+        let has_key = |key: &[u8]| text.windows(key.len()).any(|word| word == key);
+        match serde_json::from_slice::<Fields>(text) {
+            Ok(fields) => {
+                awaited.map_or_else(|| fields.hello(), |seed| fields.answer(seed)).unwrap_or_else(Self::Malformed)
+            }
+            Err(cause) if has_key(b"\"outcome\"") => Self::Doubtful(format!("it is not one JSON object: {cause}")),
+            Err(_) => Self::Noise,
+        }
+    }
+}
+
+impl Answer<'_> {
+    pub fn counts(&self) -> Result<BTreeMap<String, u64>, String> {
+        let fields = Fields(self.counts.map(|counts| ("counts".to_owned(), counts)).into_iter().collect());
+        let counts = fields.get::<BTreeMap<String, Value>>("counts")?.into_iter().flatten();
+        Ok(counts.filter_map(|(name, count)| Some((name, count.as_u64()?))).collect())
+    }
+}
+
+/// Whether `line` reports that `seed` failed.
+pub(crate) fn is_failure_line(line: &[u8], seed: u64) -> bool {
+    match Line::read(line, Some(seed)) {
+        Line::Answer(answer) => {
+            matches!(answer.outcome, Outcome::Violation | Outcome::Crash) || !answer.violations.is_empty()
+        }
+        other => matches!(other, Line::Early(_)),
     }
 }

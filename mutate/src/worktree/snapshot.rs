@@ -1,55 +1,64 @@
-//! The working tree at one moment: each file that the copy needs, with a hash of its content.
+//! The working tree at one moment: each file that a copy needs, with a hash of its content.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::fs::{self, File, Metadata};
-use std::io::{self, ErrorKind, Read};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::fs;
+use std::io::{self, ErrorKind};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::SystemTime;
 
 use rayon::prelude::*;
 
-use super::survey::{Content, Role, Survey};
-use super::{Home, dependency_folder, has_extension};
+use super::cache::{Cache, users_dir};
+use super::hashes::{Hashes, KnownHashes, has_settled, stamp};
+use super::inventory::{Content, Inventory, Role, dependency_folder};
 use crate::config::{self, Config};
 use crate::error::{Concerning, Result};
-use crate::files::normalize;
-use crate::files::write_atomically;
+use crate::files::{is_open_stream, normalize};
 use crate::hash::Hash;
 use crate::matrix::{EVIDENCE_FILE, FINGERPRINT_FILE, MARKDOWN_FILE, MATRIX_FILE};
 use crate::mutation::SourcePath;
 use crate::patch::Sources;
-use crate::report::CHART_FILE;
 
 /// What commands write beside a matrix.
-const REPORT_FILES: [&str; 5] = [MATRIX_FILE, MARKDOWN_FILE, CHART_FILE, EVIDENCE_FILE, FINGERPRINT_FILE];
+const RESULT_FILES: [&str; 5] = [MATRIX_FILE, MARKDOWN_FILE, "matrix.svg", EVIDENCE_FILE, FINGERPRINT_FILE];
 
-/// Untracked files of these kinds are taken for the logs and reports that CI jobs leave in a checkout.
+/// Outside a repository, files of these kinds are taken for the logs and reports that jobs leave lying around.
 const OUTPUT_KINDS: [&str; 12] = ["log", "out", "err", "txt", "md", "json", "html", "xml", "svg", "zip", "gz", "lock"];
 
-/// What the copy holds at one path.
+/// What a copy holds at one path.
 pub(super) struct Entry {
     /// `None` for a folder.
-    pub(super) content: Option<Content>,
+    pub content: Option<Content>,
     /// Changes whenever the copy must be written again.
-    pub(super) hash: String,
-    pub(super) mode: u32,
-    pub(super) modified: SystemTime,
+    pub hash: String,
+    portable_hash: String,
+    pub mode: u32,
+    pub modified: SystemTime,
+    /// That of the user's file when it was hashed.
+    stamp: String,
     role: Role,
 }
 
 /// The user's files, as they were when a command started.
 pub(crate) struct Snapshot {
     root: PathBuf,
+    /// The user's folder in which commands run.
+    pub dir: PathBuf,
+    /// The folders that are copied whole, the project's own first.
+    tops: Vec<PathBuf>,
     /// By the absolute path that each mirrors.
     pub(super) entries: BTreeMap<PathBuf, Entry>,
-    /// Where each mutable file really is, past any links.
+    /// Where each mutable file really is, past any links, and the other way round.
     located: HashMap<SourcePath, PathBuf>,
+    sources: HashMap<PathBuf, SourcePath>,
+    is_outdated: AtomicBool,
 }
 
 impl Snapshot {
-    pub(crate) fn take(home: &Home, config: &Config, sources: &Sources) -> Result<Self> {
+    pub fn take(cache: &Cache, config: &Config, sources: &Sources) -> Result<Self> {
         let (mut mutable, mut located) = (Vec::new(), HashMap::new());
         for source in sources.paths() {
             let path = match source {
@@ -61,29 +70,38 @@ impl Snapshot {
             };
             located.insert(source.clone(), path);
         }
-        let Survey { mut found, .. } = Survey::take(home, config, &mutable, sources.dependencies())?;
-        for (path, text) in sources.restored() {
-            let path = normalize(config.root.join(path));
-            found.insert(path.canonicalize().unwrap_or(path), (Content::Text(text.to_owned()), Role::Tracked));
+        let Inventory { mut found, tops, .. } = Inventory::take(cache, config, &mutable, sources.dependencies())?;
+        // Mutants were made from these texts, whatever the user has done to the files since.
+        for (source, path) in &located {
+            if let Some(((content @ Content::Copy(_), _), text)) = found.get_mut(path).zip(sources.text(source)) {
+                *content = Content::Text(text);
+            }
         }
-        let known = KnownHashes::load(home);
-        let describe = |(path, (content, role)): (PathBuf, _)| match describe(&path, content, role, home, &known) {
+        let file = cache.own.join("hashes.json");
+        let known = KnownHashes::load(&file);
+        let describe = |(path, (content, role)): (PathBuf, _)| match describe(&path, content, role, &known) {
             Err(cause) if cause.kind() == ErrorKind::NotFound => None,
             described => Some(described.cannot("read", &path).transpose()?.map(|described| (path, described))),
         };
         let described: Vec<_> = found.into_par_iter().filter_map(describe).collect::<Result<_>>()?;
-        let stamps = described.iter().filter_map(|(_, (entry, stamp))| Some((stamp.clone()?, entry.hash.clone())));
-        known.replace(home, KnownHashes(stamps.collect()))?;
-        let entries = described.into_iter().map(|(path, (entry, _))| (path, entry)).collect();
-        let mut snapshot = Self { root: config.root.clone(), entries, located };
+        known.replace(&file, KnownHashes(described.iter().filter_map(|(_, (_, known))| known.clone()).collect()))?;
+        let mut snapshot = Self {
+            root: config.root.clone(),
+            dir: users_dir(config),
+            tops,
+            entries: described.into_iter().map(|(path, (entry, _))| (path, entry)).collect(),
+            sources: located.iter().map(|(source, path)| (path.clone(), source.clone())).collect(),
+            located,
+            is_outdated: AtomicBool::new(false),
+        };
         snapshot.set_aside(config);
         Ok(snapshot)
     }
 
     /// Declarations and reports must not count, or each new mutant and each run would make us forget the others.
     fn set_aside(&mut self, config: &Config) {
-        let patches =
-            config.mutants.iter().filter_map(|mutant| Some(normalize(config.root.join(&mutant.change.patch()?.path))));
+        let patches = config.mutants.iter().filter_map(|mutant| mutant.change.patch());
+        let patches = patches.map(|patch| normalize(config.root.join(&patch.path)));
         let mut aside: HashSet<_> = patches.chain([config.path.clone()]).collect();
         let marks_reports = |path: &&PathBuf| {
             let is_beside = |name| self.entries.contains_key(&path.with_file_name(name));
@@ -91,7 +109,7 @@ impl Snapshot {
         };
         let own = normalize(config.root.join(&config.reports).join(MATRIX_FILE));
         for matrix in self.entries.keys().filter(marks_reports).chain([&own]) {
-            aside.extend(REPORT_FILES.map(|name| matrix.with_file_name(name)));
+            aside.extend(RESULT_FILES.iter().map(|name| matrix.with_file_name(name)));
         }
         for (path, entry) in &mut self.entries {
             if aside.contains(path) || path.ends_with(config::FILE_NAME) || entry.content.is_none() {
@@ -100,135 +118,137 @@ impl Snapshot {
         }
     }
 
+    /// The files that may be mutated.
+    pub fn sources(&self) -> impl Iterator<Item = &SourcePath> {
+        self.located.keys()
+    }
+
     /// The path of the entry for a mutable file.
-    pub(crate) fn locate(&self, source: &SourcePath) -> &Path {
+    pub fn locate(&self, source: &SourcePath) -> &Path {
         &self.located[source]
     }
 
     /// The mutable file at an entry's path.
-    pub(crate) fn source_at(&self, path: &Path) -> Option<&SourcePath> {
-        self.located.iter().filter(|(_, located)| *located == path).map(|(source, _)| source).min()
+    pub fn source_at(&self, path: &Path) -> Option<&SourcePath> {
+        self.sources.get(path)
     }
 
-    /// Whether the copy has the user's absolute `path`.
-    pub(crate) fn holds(&self, path: &Path) -> bool {
+    /// The user's absolute paths that a copy has.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.entries.keys().map(PathBuf::as_path)
+    }
+
+    /// Whether a copy has the user's absolute `path`.
+    pub fn holds(&self, path: &Path) -> bool {
         self.entries.contains_key(path)
     }
 
-    /// The paths of the Rust files.
-    pub(crate) fn rust_files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.entries.keys().filter(|path| has_extension(path, &["rs"]))
+    pub(super) fn holds_under(&self, folder: &Path) -> bool {
+        self.entries.range(folder.to_owned()..).next().is_some_and(|(next, _)| next.starts_with(folder))
+    }
+
+    /// Whether `path` lies in a folder that is copied, even if git ignores it or it does not exist yet.
+    pub fn surrounds(&self, path: &Path) -> bool {
+        self.tops.iter().any(|top| path.starts_with(top))
+    }
+
+    /// Whether the user's file is still as it was hashed. If it is not, the snapshot is outdated.
+    pub(super) fn is_unchanged(&self, file: &Path, entry: &Entry) -> bool {
+        let is_unchanged = fs::metadata(file).is_ok_and(|metadata| stamp(&metadata) == entry.stamp);
+        self.is_outdated.fetch_or(!is_unchanged && entry.role != Role::Aside, Ordering::Relaxed);
+        is_unchanged
+    }
+
+    /// Whether a copy holds a later version of some file, so that its results belong to no known sources.
+    pub fn is_outdated(&self) -> bool {
+        self.is_outdated.load(Ordering::Relaxed)
     }
 
     /// A hash of every file that could change a trial.
-    pub(crate) fn content_hash(&self) -> String {
-        self.hash(|_, entry| entry.role != Role::Aside)
+    pub fn content_hash(&self) -> String {
+        let entries = self.entries.iter().filter(|(_, entry)| entry.role != Role::Aside);
+        entries
+            .fold(Hash::default(), |hash, (path, entry)| hash.and(path.as_os_str().as_bytes()).and(&entry.hash))
+            .hex()
     }
 
-    /// A hash that two checkouts of one commit share, whatever logs lie around in them.
-    pub(crate) fn portable_hash(&self) -> String {
-        self.hash(|path, entry| {
-            entry.role == Role::Tracked || (entry.role == Role::Untracked && !has_extension(path, &OUTPUT_KINDS))
-        })
-    }
-
-    fn hash(&self, counts: impl Fn(&Path, &Entry) -> bool) -> String {
+    /// A hash that any two checkouts of one commit share, wherever they are and whatever lies around in them.
+    pub fn portable_hash(&self) -> String {
+        let is_tracked = |path: &&PathBuf| self.entries.get(*path).is_some_and(|entry| entry.role.is_tracked());
+        let code_kinds: BTreeSet<_> = self.sources.keys().filter(is_tracked).map(|path| path.extension()).collect();
+        let counts = |(path, entry): &(&PathBuf, &Entry)| match entry.role {
+            Role::Tracked { .. } => true,
+            // New code counts before it is committed.
+            Role::Untracked if !code_kinds.is_empty() => {
+                path.extension().is_some() && code_kinds.contains(&path.extension())
+            }
+            Role::Untracked => {
+                self.sources.contains_key(*path)
+                    || !OUTPUT_KINDS.iter().any(|kind| path.extension() == Some(kind.as_ref()))
+            }
+            Role::Local | Role::Aside => false,
+        };
+        let (own, others): (Vec<_>, Vec<_>) =
+            self.entries.iter().filter(counts).partition(|(path, _)| path.starts_with(&self.tops[0]));
         let add = |hash: Hash, (path, entry): (&PathBuf, &Entry)| {
             let shared =
                 self.root.ancestors().enumerate().find_map(|(up, base)| Some((up, path.strip_prefix(base).ok()?)));
             let (up, rest) = shared.unwrap_or((0, path));
-            hash.and(up.to_string()).and(rest.as_os_str().as_bytes()).and(&entry.hash)
+            hash.and(up.to_string()).and(rest.as_os_str().as_bytes()).and(&entry.portable_hash)
         };
-        self.entries.iter().filter(|(path, entry)| counts(path, entry)).fold(Hash::default(), add).hex()
+        // Where the packages outside the project lie differs between machines.
+        let others: BTreeSet<_> = others.into_iter().map(|(_, entry)| &entry.portable_hash).collect();
+        others.into_iter().fold(own.into_iter().fold(Hash::default(), add), Hash::and).hex()
     }
 }
 
-/// The entry for `path` and, if its hash may be kept, the stamp to keep it by. Sockets and the like have no entry.
+/// A file's hashes, with the key to keep them by.
+type Known = (String, Hashes);
+
+/// The entry for `path`, and its hashes if they may be kept. Sockets and the like have no entry.
 fn describe(
     path: &Path,
     content: Content,
     role: Role,
-    home: &Home,
     known: &KnownHashes,
-) -> io::Result<Option<(Entry, Option<String>)>> {
-    let mut entry = Entry { content: None, hash: "folder".into(), mode: 0o644, modified: SystemTime::UNIX_EPOCH, role };
-    let mut stamp = None;
-    match &content {
-        Content::Text(text) => {
-            entry.mode = fs::metadata(path).map_or(entry.mode, |metadata| metadata.mode() & 0o777);
-            entry.hash = hash_content(text.replace(&*home.tree().to_string_lossy(), "").as_bytes(), entry.mode)?;
+) -> io::Result<Option<(Entry, Option<Known>)>> {
+    let original = if let Content::Copy(original) = &content { original } else { path };
+    let metadata = fs::metadata(original);
+    let mode = metadata.as_ref().map_or(0o644, |metadata| metadata.mode() & 0o777);
+    let modified =
+        metadata.as_ref().ok().and_then(|metadata| metadata.modified().ok()).unwrap_or(SystemTime::UNIX_EPOCH);
+    let stamp = metadata.as_ref().map(stamp).unwrap_or_default();
+    let is_executable = if let Role::Tracked { is_executable } = role { is_executable } else { mode & 0o100 != 0 };
+    let (mut role, mut kept, mut is_folder) = (role, None, false);
+    let Hashes { exact, portable } = match &content {
+        Content::Text(text) => Hashes::of_bytes(text.as_bytes(), mode, is_executable)?,
+        Content::Rewritten(text) => {
+            Hashes { exact: Hash::of(&**text).hex(), ..Hashes::of_file(path, &metadata?, is_executable)? }
         }
+        Content::Inherited => Hashes { exact: "inherited".into(), ..Hashes::of_file(path, &metadata?, is_executable)? },
         Content::Link(target) => {
-            // A file outside the copy is read through the link, so its content counts.
-            let is_outside = target.is_absolute() && !target.starts_with(home.path()) && target.is_file();
-            let behind = if is_outside { hash_content(File::open(target)?, 0)? } else { String::new() };
-            let written = fs::read_link(path).unwrap_or_else(|_| target.clone());
-            entry.hash = Hash::of(written.as_os_str().as_bytes()).and(behind).hex();
+            let hash = |target: &Path| Hash::of(target.as_os_str().as_bytes()).and("").hex();
+            Hashes { exact: hash(target), portable: hash(&fs::read_link(path).unwrap_or_default()) }
         }
-        Content::Copy(original) => {
-            let metadata = fs::metadata(original)?;
-            if !metadata.is_file() {
-                return Ok(metadata.is_dir().then_some((entry, None)));
+        Content::Copy(_) => match metadata? {
+            metadata if metadata.is_file() => {
+                let key = format!("{stamp} {is_executable}");
+                let hashes = known
+                    .0
+                    .get(&key)
+                    .cloned()
+                    .map_or_else(|| Hashes::of_file(original, &metadata, is_executable), Ok)?;
+                kept = has_settled(&metadata).then(|| (key, hashes.clone()));
+                role = if is_open_stream(original) { Role::Aside } else { role };
+                hashes
             }
-            (entry.mode, entry.modified) = (metadata.mode() & 0o777, metadata.modified()?);
-            stamp = stamp_of(&metadata);
-            entry.hash = match stamp.as_ref().and_then(|stamp| known.0.get(stamp)) {
-                Some(hash) => hash.clone(),
-                None => hash_content(File::open(original)?, entry.mode)?,
-            };
-            if is_our_output(&metadata) {
-                entry.role = Role::Aside;
+            metadata if metadata.is_dir() => {
+                is_folder = true;
+                Hashes { exact: "folder".into(), portable: String::new() }
             }
-        }
-    }
-    Ok(Some((Entry { content: Some(content), ..entry }, stamp)))
-}
-
-fn hash_content(mut content: impl Read, mode: u32) -> io::Result<String> {
-    let mut chunk = Vec::new();
-    let mut hash = Hash::of([u8::from(mode & 0o100 != 0)]);
-    while content.by_ref().take(1 << 20).read_to_end(&mut chunk)? > 0 {
-        hash = hash.and(&chunk);
-        chunk.clear();
-    }
-    Ok(hash.hex())
-}
-
-/// What changes whenever a file does: its change time cannot be set back. A file changed just now has no stamp, since
-/// it could change again within the same tick of the clock.
-fn stamp_of(metadata: &Metadata) -> Option<String> {
-    let changed = SystemTime::UNIX_EPOCH + Duration::from_secs(metadata.ctime().try_into().ok()?);
-    let (device, inode, size) = (metadata.dev(), metadata.ino(), metadata.len());
-    (changed.elapsed().ok()? > Duration::from_secs(3))
-        .then(|| format!("{device} {inode} {size} {} {} {}", metadata.mtime(), metadata.ctime(), metadata.ctime_nsec()))
-}
-
-/// Whether our own output goes to this file, as in `mutate run > log`.
-fn is_our_output(metadata: &Metadata) -> bool {
-    let streams = [rustix::fs::fstat(io::stdout()), rustix::fs::fstat(io::stderr())];
-    #[allow(clippy::unnecessary_cast, reason = "the types differ between systems")]
-    streams
-        .iter()
-        .flatten()
-        .any(|stream| (stream.st_dev as u64, stream.st_ino as u64) == (metadata.dev(), metadata.ino()))
-}
-
-/// The hashes of the last snapshot by their files' stamps, which spare reading a large tree again.
-#[derive(Default, PartialEq, serde::Serialize, serde::Deserialize)]
-struct KnownHashes(HashMap<String, String>);
-
-impl KnownHashes {
-    const FILE: &str = "hashes.json";
-
-    fn load(home: &Home) -> Self {
-        serde_json::from_slice(&fs::read(home.join(Self::FILE)).unwrap_or_default()).unwrap_or_default()
-    }
-
-    fn replace(&self, home: &Home, newer: Self) -> Result<()> {
-        if *self == newer {
-            return Ok(());
-        }
-        let file = home.join(Self::FILE);
-        write_atomically(&file, &serde_json::to_string(&newer).cannot("write", &file)?)
-    }
+            _ => return Ok(None),
+        },
+    };
+    let content = (!is_folder).then_some(content);
+    Ok(Some((Entry { content, hash: exact, portable_hash: portable, mode, modified, stamp, role }, kept)))
 }

@@ -164,3 +164,17 @@ fn a_c_program_is_built_with_make() {
     ]);
     assert!(!project.path("check").exists());
 }
+
+#[test]
+fn a_malformed_answer_is_an_error_that_names_its_field() {
+    for (field, answer) in [
+        ("`outcome`", r#"{"seed":1,"outcome":"fine"}"#),
+        ("`seed`", r#"{"seed":"1","outcome":"pass"}"#),
+        ("`violations`", r#"{"seed":1,"outcome":"violation","violations":["safe"]}"#),
+        ("`counts`", r#"{"seed":1,"outcome":"pass","counts":[]}"#),
+    ] {
+        let project = Project::scripted("budget = 1", WORKER);
+        project.write("check.sh", format!("echo '{answer}'; continue"));
+        project.mutate(&["run"]).exits(2).says(field).never_says("time limit");
+    }
+}

@@ -70,7 +70,7 @@ fn function_bodies_are_woven_and_all_else_is_built_alone() {
         ("mistyped", "invalid unbuildable"),
         ("aliased", "invalid unbuildable"),
     ]);
-    assert_eq!(built_alone(&ran), ["item", "line", "opaque"]);
+    assert_eq!(built_alone(&ran), ["item", "opaque"]);
     assert!(ran.stderr.matches(" in one").count() <= 3, "{}", ran.stderr);
     assert!(project.log(&ran, "aliased/build.log").contains("E0506"));
 }
@@ -108,12 +108,12 @@ fn a_const_fn_is_woven_unless_the_compiler_evaluates_it() {
     let ran = project.mutate(&["run"]).exits(1);
     project.has_outcomes(&[
         ("smaller", "killed sizes"),
-        ("same", "survived"),
+        ("same", "survived reached"),
         ("allocates", "invalid unbuildable"),
         ("evaluated", "killed rooms"),
         ("bystander", "killed rooms"),
     ]);
-    assert_eq!(built_alone(&ran), ["allocates", "evaluated"]);
+    assert_eq!(built_alone(&ran), ["evaluated"]);
     let woven = project.read("reports/matrix.json");
     project.mutate(&["run", "--fresh", "--isolated"]).exits(1);
     assert_eq!(project.read("reports/matrix.json"), woven);
@@ -134,8 +134,8 @@ fn a_diff_that_changes_only_bodies_is_woven() {
     assert!(built_alone(&project.mutate(&["run"]).exits(0)).is_empty());
 
     // A user who runs the woven program by hand does not end the weaving.
-    let mut homes = std::fs::read_dir(project.outside("cache")).unwrap().map(|entry| entry.unwrap().path());
-    let woven = homes.find(|home| home.is_dir()).unwrap().join("target/debug/quorum");
+    let mut files = walkdir::WalkDir::new(project.outside("cache")).into_iter().map(|entry| entry.unwrap().into_path());
+    let woven = files.find(|file| file.ends_with("target/debug/quorum")).unwrap();
     Ran::from(project.program("sh").args(["-c", "echo 1 | \"$0\""]).arg(woven)).exits(0).says("pass");
     assert!(built_alone(&project.mutate(&["run", "--fresh"]).exits(0)).is_empty());
 
@@ -156,7 +156,8 @@ fn code_that_a_build_script_runs_is_built_alone() {
     let project = Project::package(&files, &[mutant("more", "limit", "3", "4"), mutant("same", "limit", "3", "1 + 2")]);
     project.mutate(&["run"]).exits(1);
     project.has_outcomes(&[("more", "killed limited"), ("same", "survived reached")]);
-    project.mutate(&["run", "--fresh", "more"]).exits(0).never_says(" in one");
+    // The build is warm, and does not run the script again.
+    project.mutate(&["run", "--fresh"]).exits(1).says("1 killed");
 }
 
 #[test]
@@ -211,8 +212,8 @@ fn a_build_that_names_no_culprit_is_halved() {
         mutant("typo", "transfer", "1", "one"),
     ];
     let project = Project::quorum(&mutants.concat());
-    project.edit("mutants.toml", "\"cargo build\"", "\"sh -c 'cargo build'\"");
+    project.edit("mutants.toml", "\"cargo build\"", "\"sh -c 'cargo build 2> /dev/null'\"");
     project.edit("mutants.toml", "{exe}", "target/debug/quorum");
     let ran = project.mutate(&["run"]).exits(1).says("1 invalid").says("2 killed");
-    assert_eq!(built_alone(&ran), ["slower", "typo"]);
+    assert_eq!(built_alone(&ran), ["typo"]);
 }

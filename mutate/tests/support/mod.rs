@@ -3,6 +3,7 @@
 #![allow(dead_code, reason = "each test binary uses its own share of these helpers")]
 
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -109,6 +110,17 @@ impl Project {
         let matrix = self.json("reports/matrix.json");
         let row = matrix["mutants"].as_array().unwrap().iter().find(|row| row["name"] == name);
         row.unwrap_or_else(|| panic!("no `{name}` in {matrix:#}")).clone()
+    }
+
+    /// Whether `command` succeeds. If it does not, the test says that it was skipped, which in CI is a failure.
+    pub fn has_tool(&self, command: &[&str]) -> bool {
+        let is_there = self.program(command[0]).args(&command[1..]).output().is_ok_and(|ran| ran.status.success());
+        if !is_there {
+            assert!(std::env::var_os("CI").is_none(), "CI must have what {command:?} needs");
+            // Unlike `eprintln!`, this is shown for a test that passes.
+            writeln!(std::io::stderr(), "skipped, since {command:?} fails").unwrap();
+        }
+        is_there
     }
 
     /// Runs `mutate` to its end.

@@ -1,18 +1,8 @@
 //! Commands that build and run things, and those that set the tool up.
 
-mod init;
 mod run;
 
-use std::path::Path;
-
-use clap::CommandFactory;
 use clap_complete::Shell;
-
-use crate::cli::Cli;
-use crate::config::Config;
-use crate::error::{Result, Status};
-use crate::worktree::Home;
-use crate::{engine, terminal};
 
 /// The subcommands of this group.
 #[derive(Debug, clap::Subcommand)]
@@ -38,7 +28,7 @@ pub enum Command {
         #[arg(last = true)]
         args: Vec<String>,
     },
-    /// Write a mutants.toml for the cargo workspace in this folder
+    /// Write a mutants.toml for the project in this folder
     #[command(after_help = "Example:\n  mutate init && mutate run")]
     Init,
     /// Remove this project's worktree, builds, logs and remembered trials
@@ -50,29 +40,4 @@ pub enum Command {
         /// The shell to complete in
         shell: Shell,
     },
-}
-
-impl Command {
-    /// Runs the command on the project that `config` names, or on the nearest one.
-    pub fn execute(self, config: Option<&Path>) -> Result<Status> {
-        match self {
-            Self::Run(run) => return run.execute(&Config::load(config)?),
-            Self::Replay { name, seed, args } => {
-                let config = Config::load(config)?;
-                return engine::replay(&config, config.mutant(&name)?, seed, &args);
-            }
-            Self::Init => init::init(config)?,
-            Self::Clean => {
-                let home = Home::of(&Config::load(config)?)?;
-                let removed = format!("Removed {}", home.path().display());
-                terminal::print(if home.remove()? { &removed } else { "Nothing to remove" })?;
-            }
-            Self::Completions { shell } => {
-                let mut script = Vec::new();
-                clap_complete::generate(shell, &mut Cli::command(), "mutate", &mut script);
-                terminal::print(String::from_utf8_lossy(&script))?;
-            }
-        }
-        Ok(Status::Fine)
-    }
 }

@@ -4,10 +4,10 @@ use std::fs;
 use std::path::PathBuf;
 
 use crate::config::{Config, Mutant};
-use crate::engine::{self, Candidate, Search};
+use crate::engine::{self, Candidate, Search, Selection};
 use crate::error::{Concerning, Result, Status};
 use crate::files;
-use crate::matrix::Shard;
+use crate::matrix::{MATRIX_FILE, Matrix, Shard};
 use crate::patch::Sources;
 use crate::process::interrupt::Deferred;
 use crate::report::{self, Check};
@@ -24,6 +24,8 @@ pub struct Run {
     tags: Vec<String>,
     #[command(flatten)]
     search: Search,
+    #[command(flatten)]
+    selection: Selection,
     /// Run only part K of N, counted from 0; `mutate merge` joins the parts
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
@@ -37,7 +39,7 @@ pub struct Run {
 }
 
 impl Run {
-    pub(super) fn execute(self, config: &Config) -> Result<Status> {
+    pub(crate) fn execute(self, config: &Config) -> Result<Status> {
         let mut mutants = config.select(&self.names, &self.tags)?;
         if let Some(shard) = self.shard {
             mutants = shard.select(mutants).collect();
@@ -45,11 +47,14 @@ impl Run {
         let sources = Sources::load(config)?;
         // Better to fail now than after the run.
         self.out.iter().try_for_each(|out| fs::create_dir_all(out).cannot("create", out))?;
-        let mut results = engine::run(config, &sources, &self.search, &candidates(&sources, &mutants))?;
+        let reports = config.root.join(&config.reports);
+        let committed = Matrix::load(&reports.join(MATRIX_FILE)).map(|matrix| matrix.mutants).unwrap_or_default();
+        let selection = self.selection.after(committed.iter().map(|row| (row.name.as_str(), row)));
+        let mut results =
+            engine::run_with(config, &sources, &self.search, &selection, &candidates(&sources, &mutants))?;
         results.fingerprint.shard = self.shard;
         engine::keep_results(config, &results)?;
 
-        let reports = config.root.join(&config.reports);
         let is_whole = self.names.is_empty() && self.tags.is_empty() && self.shard.is_none();
         let folder = self.out.as_ref().or((is_whole && self.check.is_none()).then_some(&reports));
         if let Some(folder) = folder {

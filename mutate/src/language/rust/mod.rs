@@ -1,3 +1,23 @@
 //! Rust, and its tools.
 
+mod cargo;
+mod diagnostics;
+mod doctests;
+mod init;
+mod language;
+mod libtest;
+mod metadata;
+mod packaging;
+mod panics;
+mod programs;
+mod recording;
+mod shim;
 pub(crate) mod syntax;
+mod toolchain;
+mod weave;
+
+pub(crate) use init::init;
+pub(super) use language::is_sign;
+pub use metadata::locked_dependencies;
+pub(super) use packaging::Rust;
+pub(super) use shim::stand_in;

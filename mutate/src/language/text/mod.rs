@@ -2,4 +2,8 @@
 
 pub(crate) mod diff;
 pub(crate) mod hunk;
+mod python;
 pub(crate) mod test_files;
+mod tools;
+
+pub(super) use tools::{Commands, Text};

@@ -1,0 +1,48 @@
+//! `mutate explain`.
+
+use std::num::NonZeroUsize;
+use std::path::Path;
+
+use clap::value_parser;
+
+use crate::config::Config;
+use crate::engine::{self, Search};
+use crate::error::{Concerning, Result, Status};
+use crate::terminal;
+
+/// The arguments of `mutate explain`.
+#[derive(Debug, clap::Args)]
+pub(crate) struct Explain {
+    /// The mutant
+    name: String,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    /// Seeds to try [default: the config's `budget`]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    budget: Option<u64>,
+    /// Where the seeds start [default: 1]
+    #[arg(long, value_name = "S")]
+    first_seed: Option<u64>,
+    /// Harness processes to run at once [default: one a core]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+}
+
+impl Explain {
+    pub fn execute(self, file: Option<&Path>) -> Result<Status> {
+        let Self { name, json, budget, first_seed, jobs } = self;
+        let config = Config::load(file)?;
+        let mutant = config.mutant(&name)?;
+        let option = file.into_iter().flat_map(|file| ["--config".to_owned(), file.display().to_string()]);
+        let replay: Vec<_> =
+            ["mutate".to_owned()].into_iter().chain(option).chain(["replay".into(), mutant.name.clone()]).collect();
+        let search = Search { budget, first_seed, jobs, kills: Some(1), ..Search::default() };
+        let explanation = engine::explain(&config, mutant, &search, &replay)?;
+        terminal::print(match json {
+            true => serde_json::to_string_pretty(&explanation).cannot("write", Path::new("standard output"))?,
+            false => explanation.to_string(),
+        })?;
+        Ok(Status::Fine)
+    }
+}

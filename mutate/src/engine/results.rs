@@ -1,0 +1,151 @@
+//! Turns tallies into results, and into a folder of logs for each mutant.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::memory::{Memory, Summary};
+use super::options::Candidate;
+use super::plan::Task;
+use crate::config::{Config, Mutant};
+use crate::error::{Concerning, Error, Result};
+use crate::files;
+use crate::matrix::{Cause, Evidence, FINGERPRINT_FILE, Fingerprint, MATRIX_FILE, Matrix, Results, Row, Site, Verdict};
+use crate::process::tail;
+use crate::verdict::{Tally, verdict};
+use crate::worktree::Cache;
+
+/// The lines of a failure's message that the evidence quotes.
+const QUOTED_LINES: usize = 8;
+
+/// Keeps `results` for [`last_results`].
+pub fn keep_results(config: &Config, results: &Results) -> Result<()> {
+    let folder = Cache::of(config)?.results();
+    let _lock = files::lock_folder(&folder)?;
+    results.save(&folder)
+}
+
+/// The results that were last kept for this project.
+pub fn last_results(config: &Config) -> Result<Results> {
+    let folder = Cache::of(config)?.results();
+    if !folder.join(FINGERPRINT_FILE).exists() {
+        return Err(Error::usage("this project has no results yet\nhelp: `mutate run` makes them"));
+    }
+    Results::load(&folder)
+}
+
+/// The row of `mutant`, as it is now declared, in the last results or else in the committed matrix.
+pub(super) fn known_row(config: &Config, mutant: &Mutant) -> Option<Row> {
+    let committed = Matrix::load(&config.root.join(&config.reports).join(MATRIX_FILE));
+    let matrices = [last_results(config).map(|results| results.matrix), committed];
+    let rows = matrices.iter().flatten().filter_map(|matrix| matrix.row(&mutant.name));
+    rows.filter(|row| row.edits == mutant.edits_hash()).min_by_key(|row| row.seed.is_none()).cloned()
+}
+
+/// The folder with each tried mutant's diff, build errors and first failing output.
+pub fn logs(config: &Config) -> Result<PathBuf> {
+    Ok(Cache::of(config)?.logs())
+}
+
+/// Where one mutant's logs are.
+pub(super) fn log_folder(cache: &Cache, name: &str) -> PathBuf {
+    cache.logs().join(files::safe_name(name))
+}
+
+pub(super) fn collect(
+    cache: &Cache,
+    memory: &Memory,
+    candidates: &[Candidate],
+    tasks: &[Task],
+    Summary { baseline, properties }: Summary,
+    fingerprint: Fingerprint,
+) -> Result<Results> {
+    let by_name: HashMap<_, _> = tasks.iter().map(|task| (task.name, task)).collect();
+    files::make_folder(&cache.logs())?;
+    files::remove(&cache.logs().join("baseline.log"))?;
+    let conclude = |candidate: &Candidate| {
+        let mutant = candidate.mutant;
+        let folder = log_folder(cache, &mutant.name);
+        files::remove(&folder)?;
+        fs::create_dir(&folder).cannot("create", &folder)?;
+        let (row, evidence) = match &candidate.mutation {
+            Ok(_) => tried(by_name[&*mutant.name], memory, &folder)?,
+            Err(stale) => {
+                invalid(Some(Cause::Stale), stale.to_string(), Evidence::default(), &folder.join("stale.log"))?
+            }
+        };
+        let row = Row {
+            name: mutant.name.clone(),
+            edits: mutant.edits_hash(),
+            why: mutant.why.clone(),
+            expect: mutant.expect.clone(),
+            origin: mutant.origin.clone(),
+            accept: mutant.accept.clone(),
+            tags: mutant.tags.clone(),
+            budget: mutant.budget,
+            ..row
+        };
+        Ok((row, (mutant.name.clone(), evidence)))
+    };
+    let (rows, evidence): (Vec<_>, BTreeMap<_, _>) = candidates.par_iter().map(conclude).collect::<Result<_>>()?;
+    let sites: BTreeMap<_, _> =
+        tasks.iter().map(|task| &task.mutation.files[0]).map(|file| (&file.path, &file.original)).collect();
+    let files = sites.into_iter().map(|(path, text)| (path.to_string(), text.to_string())).collect();
+    Ok(Results { matrix: Matrix::new(&fingerprint.search, baseline, properties, rows), evidence, files, fingerprint })
+}
+
+fn tried(task: &Task, memory: &Memory, folder: &Path) -> Result<(Row, Evidence)> {
+    let file = &task.mutation.files[0];
+    let site = Some(Site::between(file.path.to_string(), &file.original, &file.mutated()));
+    let evidence = Evidence { diff: task.mutation.diff(), site, ..Evidence::default() };
+    write(&folder.join("mutant.diff"), &evidence.diff)?;
+    let hinted = task.hinted.as_ref().filter(|_| task.tally.kills == 0);
+    let tally = hinted.unwrap_or(&task.tally);
+    let row = row(tally);
+    if let Some(log) = tally.unbuildable.as_ref().or(tally.missing.as_ref()).filter(|_| row.verdict == Verdict::Invalid)
+    {
+        return invalid(row.cause, log.clone(), evidence, &folder.join("build.log"));
+    }
+    if let Some(witness) = tally.witness() {
+        // It is not there if the run printed nothing.
+        let _ = fs::copy(memory.output_file(task, witness.seed), folder.join("output.log"));
+    }
+    let head = |message: &str| tail(&message.lines().take(QUOTED_LINES).collect::<Vec<_>>().join("\n"), QUOTED_LINES);
+    let detail = tally.witness().map(|witness| head(&witness.message)).filter(|detail| !detail.is_empty());
+    let behaviour = tally.behaviour.map(|hash| format!("{hash:016x}"));
+    Ok((row, Evidence { detail, behaviour, hinted: hinted.is_some(), ..evidence }))
+}
+
+/// The verdict and the counts, in a row with no declaration.
+pub(super) fn row(tally: &Tally) -> Row {
+    let (verdict, cause) = verdict(tally).expect("a search ends only when every control has passed");
+    Row {
+        verdict,
+        cause,
+        seed: tally
+            .witness()
+            .map(|witness| witness.seed)
+            .filter(|_| matches!(verdict, Verdict::Killed | Verdict::Crashed)),
+        property: tally.first_kill.as_ref().map(|(_, property)| property.clone()),
+        runs: tally.runs,
+        kills: tally.kills,
+        crashes: tally.crashes,
+        undecided: tally.undecided + tally.passed_over,
+        flaky: tally.flaky,
+        properties: tally.properties.clone(),
+        ..Row::default()
+    }
+}
+
+fn invalid(cause: Option<Cause>, detail: String, evidence: Evidence, log: &Path) -> Result<(Row, Evidence)> {
+    let detail = anstream::adapter::strip_str(&detail).to_string();
+    write(log, &format!("{detail}\n"))?;
+    let row = Row { verdict: Verdict::Invalid, cause, ..Row::default() };
+    Ok((row, Evidence { detail: Some(detail), ..evidence }))
+}
+
+fn write(file: &Path, text: &str) -> Result<()> {
+    fs::write(file, text).cannot("write", file)
+}

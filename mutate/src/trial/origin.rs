@@ -1,0 +1,77 @@
+//! Tells whether a failure came from a test or from the mutable code.
+
+use std::path::{Path, PathBuf};
+
+use crate::language::{self, Location, Trace};
+use crate::mutation::{Mutation, SourcePath, Splice};
+use crate::patch::Sources;
+use crate::worktree::{Snapshot, Worktree};
+
+/// Whose code a failure came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Origin {
+    Mutable,
+    Test,
+}
+
+/// Knows which lines of one build are mutable code.
+pub(crate) struct Origins<'a> {
+    tree: PathBuf,
+    bodies: PathBuf,
+    snapshot: &'a Snapshot,
+    sources: &'a Sources,
+    /// The mutant, if it is built alone: its lines may have moved.
+    alone: Option<&'a Mutation>,
+}
+
+impl<'a> Origins<'a> {
+    pub fn new(worktree: &Worktree, snapshot: &'a Snapshot, sources: &'a Sources, alone: Option<&'a Mutation>) -> Self {
+        Self { tree: worktree.tree(), bodies: worktree.folders().bodies(), snapshot, sources, alone }
+    }
+
+    /// The innermost frame in the project decides. A stack takes longer to print than most tests take to run, so the
+    /// reported place stands for that frame if it must be the same, or if a stack `was_asked_for` and none came.
+    pub(super) fn of(&self, trace: &Trace, was_asked_for: bool) -> Option<Origin> {
+        match trace {
+            Trace::Test => Some(Origin::Test),
+            Trace::Stack(frames) => frames.iter().find_map(|frame| self.code_at(frame)).or(Some(Origin::Test)),
+            Trace::Place { location, may_be_callers } => {
+                self.code_at(location).filter(|_| was_asked_for || !may_be_callers)
+            }
+            Trace::Hidden => None,
+        }
+    }
+
+    /// `None` for code outside the project.
+    fn code_at(&self, Location { file, line }: &Location) -> Option<Origin> {
+        if file.starts_with(&self.bodies) {
+            return Some(Origin::Mutable);
+        }
+        let file = file.canonicalize().ok()?;
+        let Some(source) = self.snapshot.source_at(&Path::new("/").join(file.strip_prefix(&self.tree).ok()?)) else {
+            let is_library = language::ALL.iter().any(|language| language.vendored_package(&file).is_some());
+            return (!is_library).then_some(Origin::Test);
+        };
+        Some(if self.sources.is_mutable(source, self.original_line(source, *line)) {
+            Origin::Mutable
+        } else {
+            Origin::Test
+        })
+    }
+
+    /// The line of the unmutated file from which `line` of the built one came.
+    fn original_line(&self, source: &SourcePath, mut line: usize) -> usize {
+        let Some(change) = self.alone.and_then(|it| it.files.iter().find(|file| file.path == *source)) else {
+            return line;
+        };
+        let breaks = |text: &str| text.matches('\n').count();
+        for Splice { range, text } in &change.splices {
+            let first = 1 + breaks(&change.original[..range.start]);
+            if line < first + breaks(text) {
+                return line.min(first);
+            }
+            line = line - breaks(text) + breaks(&change.original[range.clone()]);
+        }
+        line
+    }
+}

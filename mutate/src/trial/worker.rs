@@ -1,0 +1,208 @@
+//! A long-lived harness process that answers a line for each seed.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::mem;
+use std::time::{Duration, Instant};
+
+use tempfile::TempDir;
+
+use super::exit_status::crash;
+use super::jsonl::{Answer, Line, Outcome, VERSION, Violation};
+use super::request::{Observed, Request};
+use crate::error::{Error, Result};
+use crate::matrix::{Cause, Property};
+use crate::process::{Ending, Event, Lines, Process, Transcript, tail};
+use crate::verdict::{Failure, Fault, Trial};
+
+/// A longer line is noise.
+const LONGEST_LINE: usize = 4 << 20;
+/// Later events of a trace are left out.
+const MOST_EVENTS: usize = 2_000_000;
+/// After a doubtful line and this much silence, the worker's input is closed. One that thinks it has answered then
+/// exits, and one that is still at work answers first.
+const DOUBT: Duration = Duration::from_secs(1);
+
+/// A running worker.
+pub(crate) struct Worker<'a> {
+    process: Process<'a>,
+    /// The folder of its counters.
+    pub(super) probes: TempDir,
+    lines: Lines,
+    listener: Listener,
+    /// It takes no more seeds.
+    pub(super) is_spent: bool,
+}
+
+/// What a worker said of itself and of all its seeds.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Announced {
+    pub properties: Vec<Property>,
+    /// How long it took to say hello.
+    pub startup: Duration,
+    /// Whether it can list the events of a run.
+    pub has_traces: bool,
+}
+
+/// Makes trials of a worker's lines.
+struct Listener {
+    reads_counts: bool,
+    announced: Option<Announced>,
+    /// The seeds that were asked for and are not yet answered.
+    awaited: VecDeque<u64>,
+    answers: Vec<Observed>,
+    /// What the running seed has printed and announced.
+    transcript: Transcript<'static>,
+    early: Vec<Violation>,
+    events: Vec<String>,
+    /// The error to give if the running seed gets no answer, and one to give in any case.
+    doubt: Option<Error>,
+    error: Option<Error>,
+    input_closed: Option<Instant>,
+    /// When the process or the running seed started, and when the last protocol line came.
+    started: Instant,
+    heard: Instant,
+}
+
+impl<'a> Worker<'a> {
+    pub(super) fn new(process: Process<'a>, probes: TempDir, reads_counts: bool) -> Self {
+        let listener = Listener {
+            reads_counts,
+            announced: None,
+            awaited: VecDeque::new(),
+            answers: Vec::new(),
+            transcript: Transcript::default(),
+            early: Vec::new(),
+            events: Vec::new(),
+            doubt: None,
+            error: None,
+            input_closed: None,
+            started: Instant::now(),
+            heard: Instant::now(),
+        };
+        Self { process, probes, lines: Lines::new(LONGEST_LINE), listener, is_spent: false }
+    }
+
+    pub(super) fn announced(&self) -> Option<&Announced> {
+        self.listener.announced.as_ref()
+    }
+
+    /// Asks for all of `seeds` at once, so that the worker never waits for us. If it dies, the trials end with that of
+    /// the seed it died on; if it is cancelled, before it.
+    pub(super) fn run(&mut self, seeds: &[u64], request: Request) -> Result<Vec<Observed>> {
+        let Request { limit, startup, cancel, .. } = request;
+        let trace = if request.wants_events { r#","trace":true"# } else { "" };
+        let Self { process, lines, listener, is_spent, .. } = self;
+        process.send(&seeds.iter().map(|seed| format!("{{\"seed\":{seed}{trace}}}\n")).collect::<String>());
+        listener.awaited.extend(seeds);
+        (listener.started, listener.heard) = (Instant::now(), Instant::now());
+        while !listener.awaited.is_empty() {
+            let limit = if listener.announced.is_some() { limit } else { startup };
+            if listener.doubt.is_some() && !*is_spent && process.is_silent_for(DOUBT.min(limit / 4))? {
+                process.close_input();
+                listener.input_closed = Some(Instant::now());
+                *is_spent = true;
+            }
+            match process.next(Some(listener.heard + limit), cancel)? {
+                Event::Stdout(bytes) => lines.split(bytes, |line| listener.hear(line)),
+                Event::Stderr(bytes) => listener.transcript.push(bytes),
+                Event::Ended(ending) => {
+                    *is_spent = true;
+                    listener.hear(&lines.take_rest());
+                    if ending != Ending::Cancelled && !listener.awaited.is_empty() {
+                        listener.died(ending, limit);
+                    }
+                    listener.awaited.clear();
+                }
+            }
+            listener.error.take().map_or(Ok(()), Err)?;
+        }
+        Ok(mem::take(&mut listener.answers))
+    }
+}
+
+impl Listener {
+    fn hear(&mut self, text: &[u8]) {
+        self.transcript.push(text);
+        let Some(&seed) = self.awaited.front() else { return };
+        let error = |fault| {
+            let line = tail(&String::from_utf8_lossy(text), 1);
+            Some(Error::usage(format_args!(
+                "the harness broke the `jsonl` protocol on seed {seed}: {fault}\nin this line: {line}"
+            )))
+        };
+        match Line::read(text, self.announced.as_ref().map(|_| seed)) {
+            Line::Hello { version: VERSION, properties, has_traces } => {
+                self.announced = Some(Announced { properties, has_traces, startup: self.started.elapsed() });
+                (self.doubt, self.heard) = (None, Instant::now());
+            }
+            Line::Hello { version, .. } => {
+                self.error = error(format!("it speaks version {version}, and this release version {VERSION}"));
+            }
+            // A worker in a loop may announce the same violation for ever.
+            Line::Early(new) if self.early.len() < 100 && self.early.iter().all(|old| old.property != new.property) => {
+                self.early.push(new);
+            }
+            Line::Answer(answer) => match if self.reads_counts { answer.counts() } else { Ok(BTreeMap::new()) } {
+                Ok(counts) => self.answer(answer, counts),
+                Err(fault) => self.error = error(fault),
+            },
+            Line::Event(event) if self.events.len() < MOST_EVENTS => self.events.push(event),
+            Line::Malformed(fault) => self.error = error(fault),
+            // The answers to later seeds are doubtful too, and say less.
+            Line::Doubtful(fault) if self.doubt.is_none() || !fault.starts_with("its `seed` is") => {
+                self.doubt = error(fault)
+            }
+            Line::Early(_) | Line::Event(_) | Line::Doubtful(_) | Line::Noise => {}
+        }
+    }
+
+    fn answer(
+        &mut self,
+        Answer { outcome, mut violations, detail, digest, .. }: Answer,
+        counts: BTreeMap<String, u64>,
+    ) {
+        if outcome == Outcome::Violation && violations.is_empty() && self.early.is_empty() {
+            violations.push(Violation { property: "violation".into(), detail: detail.clone() });
+        }
+        let crash = (outcome == Outcome::Crash).then(|| failure(Fault::Crash(Cause::Panic), detail));
+        let trial = Trial { digest, is_undecided: outcome == Outcome::Undecided, ..Trial::default() };
+        self.finish_seed(trial, violations, crash, counts);
+    }
+
+    /// The worker has ended during a seed. If it was only waiting for more, it took a doubtful line for its answer.
+    fn died(&mut self, ending: Ending, limit: Duration) {
+        let has_left = matches!(ending, Ending::Exited(_)) && self.input_closed.is_some_and(|at| at.elapsed() < DOUBT);
+        if let Some(doubt) = self.doubt.take().filter(|_| ending.is_success() || has_left) {
+            self.error = Some(doubt);
+        }
+        let output = mem::take(&mut self.transcript).into_text();
+        let mut crash = crash(0, ending, limit, &output);
+        if self.announced.is_none() {
+            crash.message = format!(r#"before it said hello with {{"protocol":1}}, {}"#, crash.message);
+        }
+        self.finish_seed(Trial { output, ..Trial::default() }, Vec::new(), Some(crash), BTreeMap::new());
+    }
+
+    fn finish_seed(
+        &mut self,
+        mut trial: Trial,
+        violations: Vec<Violation>,
+        crash: Option<Failure>,
+        counts: BTreeMap<String, u64>,
+    ) {
+        let violations = violations.into_iter().chain(mem::take(&mut self.early));
+        trial.failures = violations.map(|it| failure(Fault::Violation(it.property), it.detail)).chain(crash).collect();
+        let transcript = mem::take(&mut self.transcript);
+        if trial.has_failed() {
+            trial.output += &transcript.into_text();
+        }
+        (trial.seed, trial.elapsed) = (self.awaited.pop_front().unwrap_or_default(), self.started.elapsed());
+        (self.started, self.heard, self.doubt) = (Instant::now(), Instant::now(), None);
+        self.answers.push(Observed { trial, counts, events: mem::take(&mut self.events), ..Observed::default() });
+    }
+}
+
+fn failure(fault: Fault, mut message: String) -> Failure {
+    message.truncate(message.floor_char_boundary(4096));
+    Failure { test: 0, fault, message, limit: Duration::ZERO, was_stopped: false, overflowed: false }
+}

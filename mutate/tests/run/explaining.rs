@@ -1,0 +1,84 @@
+//! `mutate explain`.
+
+use serde_json::{Value, json};
+
+use crate::fixtures::{VIOLATE, WORKER};
+use crate::support::{Project, Ran, mutant};
+
+const CODE: &str = "\
+pub fn grade(score: u32) -> u32 {
+    if score > 1000 {
+        return 7;
+    }
+    if score >= 50 { 1 } else { 0 }
+}
+pub fn idle() -> u32 { 3 }
+#[test] fn low() { assert_eq!(grade(10), 0); grade(20); }
+#[test] fn high() { assert_eq!(grade(90), 1); }
+#[test] fn lax() { grade(40); }
+";
+
+fn explain(project: &Project, name: &str) -> Value {
+    serde_json::from_str(&project.mutate(&["explain", name, "--json"]).exits(0).stdout).unwrap()
+}
+
+#[test]
+fn a_kill_shows_every_failing_test_with_a_command_that_repeats_it() {
+    let mutants = [
+        mutant("flipped", "grade", "score >= 50", "score < 50"),
+        mutant("panics", "grade", "1000", "1000 / (score / 50)"),
+    ];
+    let project = Project::package(&[("src/lib.rs", CODE)], &mutants);
+    let failures = explain(&project, "flipped")["failures"].clone();
+    assert_eq!(
+        [&failures[0]["name"], &failures[1]["name"], &failures[2]],
+        [&json!("high"), &json!("low"), &Value::Null]
+    );
+    let repeat = shlex::split(failures[1]["repeat"].as_str().unwrap()).unwrap();
+    Ran::from(project.command().args(&repeat[1..])).exits(1).says("low ... FAILED").never_says("high ...");
+    let ran = project.mutate(&["explain", "panics"]).exits(0);
+    ran.says("lax crashed (panic)").says("low crashed (panic)").says("divide by zero");
+}
+
+#[test]
+fn a_survivor_shows_what_reached_it_and_what_is_missing() {
+    let mutants = [
+        mutant("uncalled", "idle", "3", "4"),
+        mutant("unentered", "grade", "7", "8"),
+        mutant("boundary", "grade", "score >= 50", "score > 50"),
+        mutant("unchecked", "grade", "50", "30"),
+    ];
+    let project = Project::package(&[("src/lib.rs", CODE)], &mutants);
+    let [uncalled, unentered, boundary, unchecked] =
+        ["uncalled", "unentered", "boundary", "unchecked"].map(|name| explain(&project, name));
+    assert_eq!([&uncalled["reached"]["times"], &uncalled["enclosing"]], [&json!(0), &Value::Null]);
+    assert_eq!([&unentered["enclosing"]["line"], &unentered["enclosing"]["times"]], [2, 4]);
+    assert_eq!(boundary["reached"]["tests"][0], json!({"name": "low", "times": 2}));
+    assert_eq!(boundary["condition_differed"]["times"], 0);
+    assert_eq!(unchecked["condition_differed"]["tests"], json!([{"name": "lax", "times": 1}]));
+    let parts = [uncalled, unentered, boundary, unchecked].map(|it| it["strengthen"]["part"].clone());
+    assert_eq!(parts, ["workload", "workload", "workload", "checks"]);
+    project
+        .mutate(&["explain", "unchecked"])
+        .exits(0)
+        .says("differed 1 time, in 1 test")
+        .says("Strengthen the checks.");
+}
+
+#[test]
+fn a_harness_with_traces_shows_where_a_survivor_departs() {
+    let project = Project::scripted("budget = 5", WORKER);
+    project.edit("worker.sh", r#""protocol":1"#, r#""protocol":1,"traces":true"#);
+    project.edit("worker.sh", "seed=${seed%?};", "seed=${seed%%[,\\}]*}; step=commits;");
+    let event = r#"echo "{\"seed\":$seed,\"event\":\"$event\"}""#;
+    project.write(
+        "check.sh",
+        format!("digest=$step; case $request in *trace*) for event in starts $step ends; do {event}; done; esac"),
+    );
+    project.plant("early", "[ $seed -ge 3 ] && step=skips").plant("wrong", VIOLATE);
+    let early = explain(&project, "early");
+    assert_eq!(early["changed_runs"], 3);
+    let departure = json!({"seed": 3, "event": 2, "before": ["starts"], "baseline": "commits", "mutant": "skips"});
+    assert_eq!([&early["departure"], &early["strengthen"]["part"]], [&departure, &json!("checks")]);
+    project.mutate(&["explain", "wrong"]).exits(0).says("safe failed").says("it broke").says("replay wrong --seed 1");
+}

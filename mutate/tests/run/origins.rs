@@ -1,0 +1,91 @@
+//! A failed assertion is a kill and a panic in the mutable code a crash, however the tests run.
+
+use crate::fixtures::CARGO_TEST;
+use crate::support::{Project, manifest, mutant};
+
+const LAST: &str = "pub fn last(all: &[u32]) -> u32 {\n    all[all.len() - 1]\n}\n";
+const ASSERTION: &str = "assert_eq!(subject::last(&[1, 2]), 2);";
+
+fn package(files: &[(&str, &str)]) -> Project {
+    Project::package(files, &[mutant("wrong", "last", "1", "2"), mutant("panics", "last", "1", "0")])
+}
+
+#[track_caller]
+fn tells_apart(project: &Project, test: &str) {
+    project.mutate(&["run"]).exits(0);
+    let [wrong, panics] = ["wrong", "panics"].map(|name| project.outcome(name));
+    assert!(wrong == format!("killed {test}") && panics.starts_with("crashed"), "{wrong}, {panics}");
+}
+
+#[test]
+fn in_doc_tests_of_any_edition_and_under_any_command() {
+    let others =
+        "/// ```should_panic\n/// subject::last(&[]);\n/// ```\n/// ```compile_fail\n/// subject::last(1);\n/// ```\n";
+    let code = format!("{others}/// ```\n/// {ASSERTION}\n/// ```\n{LAST}");
+    for (edition, run) in [("2021", "cargo test"), ("2024", "cargo test --doc"), ("2021", "sh -c \"cargo test --doc\"")]
+    {
+        let project = package(&[("Cargo.toml", &manifest("subject").replace("2024", edition)), ("src/lib.rs", &code)]);
+        project.edit("mutants.toml", CARGO_TEST, &format!("run = '{run}'\n"));
+        tells_apart(&project, "src/lib.rs - last");
+    }
+}
+
+#[test]
+fn a_doc_test_that_no_longer_panics_or_compiles_kills() {
+    let code = "/// ```should_panic\n/// subject::check(9);\n/// ```\npub fn check(n: u32) { assert!(n < 9); }\n\
+                /// ```\n/// let _: [u8; 2] = [0; subject::SIZE];\n/// ```\npub const SIZE: usize = 2;\n";
+    let files = [("Cargo.toml", &*manifest("subject").replace("2024", "2021")), ("src/lib.rs", code)];
+    let project = Project::package(&files, &[mutant("lax", "check", "9", "10"), mutant("larger", "SIZE", "2", "3")]);
+    project.edit("mutants.toml", CARGO_TEST, "run = 'cargo test'\n");
+    project.mutate(&["run"]).exits(0).says("2 killed");
+}
+
+#[test]
+fn without_libtest() {
+    let manifest = manifest("subject") + "[[test]]\nname = 'plain'\nharness = false\n";
+    let test = format!("fn main() {{ {ASSERTION} }}");
+    tells_apart(&package(&[("Cargo.toml", &manifest), ("src/lib.rs", LAST), ("tests/plain.rs", &test)]), "assertion");
+}
+
+#[test]
+fn under_a_panic_hook_and_a_stripped_profile() {
+    let manifest = manifest("subject") + "[profile.dev]\nstrip = true\ndebug = false\nopt-level = 2\n";
+    let hook = r#"std::panic::set_hook(Box::new(|it| eprintln!("oh no, at {}", it.location().unwrap())));"#;
+    let test = format!("#[test] fn lasts() {{ {hook} {ASSERTION} }}");
+    tells_apart(&package(&[("Cargo.toml", &manifest), ("src/lib.rs", LAST), ("tests/t.rs", &test)]), "lasts");
+}
+
+#[test]
+fn a_hook_that_hides_the_place_is_refused() {
+    let test = format!("#[test] fn lasts() {{ std::panic::set_hook(Box::new(|_| {{}})); {ASSERTION} }}");
+    package(&[("src/lib.rs", LAST), ("tests/t.rs", &test)]).mutate(&["run"]).exits(2).says("panic hook");
+}
+
+#[test]
+fn when_a_later_test_hangs_or_exits() {
+    for end in ["std::thread::park()", "std::process::exit(0)"] {
+        let test = format!(
+            "#[test] fn a() {{ {ASSERTION} }}\n#[test] fn b() {{ while subject::last(&[1, 2]) != 2 {{ {end} }} }}"
+        );
+        tells_apart(&package(&[("src/lib.rs", LAST), ("tests/t.rs", &test)]), "a");
+    }
+}
+
+#[test]
+fn in_unittest_and_pytest() {
+    let test = "import unittest\nfrom ring import last\n\nclass Ring(unittest.TestCase):\n    \
+                def test_last(self):\n        self.assertEqual(last([1, 2]), 2)\n";
+    for (module, name) in [("unittest", "test_last"), ("pytest", "Ring.test_last")] {
+        let project = Project::new(&[("ring.py", "def last(all):\n    return all[-1]\n"), ("test_ring.py", test)]);
+        if !project.has_tool(&["python3", "-c", &format!("import {module}")]) {
+            continue;
+        }
+        project.write("mutants.toml", format!("sources = ['ring.py']\n[harness]\nrun = 'python3 -m {module}'\n"));
+        for (mutant, line) in [("wrong", "all[0]"), ("raises", "all[2]"), ("typo", "all[")] {
+            project.patch(mutant, "ring.py", "    return all[-1]", &format!("    return {line}"));
+        }
+        project.mutate(&["run"]).exits(1);
+        let killed = format!("killed {name}");
+        project.has_outcomes(&[("wrong", &killed), ("raises", "crashed panic"), ("typo", "invalid unbuildable")]);
+    }
+}
