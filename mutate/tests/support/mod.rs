@@ -118,7 +118,7 @@ impl Project {
         if !is_there {
             assert!(std::env::var_os("CI").is_none(), "CI must have what {command:?} needs");
             // Unlike `eprintln!`, this is shown for a test that passes.
-            writeln!(std::io::stderr(), "skipped, since {command:?} fails").unwrap();
+            std::io::stderr().write_all(format!("skipped, since {command:?} fails\n").as_bytes()).unwrap();
         }
         is_there
     }
