@@ -30,6 +30,7 @@ mod results;
 mod run;
 mod selection;
 mod unsound;
+mod weaving;
 
 pub(crate) use entry::run_with;
 pub use entry::{fingerprint, run};

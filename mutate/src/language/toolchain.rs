@@ -8,7 +8,7 @@ use regex::Regex;
 
 use super::folders::Folders;
 use crate::config::Harness;
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// Variables to add to an environment.
 pub(crate) type Variables = BTreeMap<String, OsString>;
@@ -140,9 +140,11 @@ pub(crate) trait Toolchain: Send + Sync {
         Built::default()
     }
 
-    /// Whether those commands say which executables they make.
-    fn knows_executables(&self) -> bool {
-        false
+    /// Refuses `{exe}`, unless those commands say which executables they make.
+    fn check_executables(&self) -> Result<()> {
+        Err(Error::usage(
+            "`run` uses `{exe}`, but `build` is not a cargo command\nhelp: name the program that it builds in `run`",
+        ))
     }
 
     /// Whether a build writes only to its own copy, so that several copies can be in use at once.

@@ -115,13 +115,9 @@ impl Registration<'_> {
         self.supervisor.update(|groups| groups.remove(&group.as_raw_pid()));
         #[cfg(target_os = "linux")]
         if let Some(scratch) = &self.scratch {
-            // Descendants are younger, so their ids are higher. After the ids wrap around, the watchdog gets the rest.
-            let processes = procfs::process::all_processes().into_iter().flatten().flatten();
-            for process in processes.filter(|process| process.pid > group.as_raw_pid()) {
-                let mark = process
-                    .environ()
-                    .ok()
-                    .and_then(|mut variables| variables.remove(MARK.as_ref() as &std::ffi::OsStr));
+            for process in started_after(group) {
+                let mark =
+                    process.environ().ok().and_then(|mut variables| variables.remove(std::ffi::OsStr::new(MARK)));
                 if let Some(pid) =
                     Pid::from_raw(process.pid).filter(|_| mark.is_some_and(|mark| mark == scratch.path()))
                 {
@@ -130,4 +126,16 @@ impl Registration<'_> {
             }
         }
     }
+}
+
+/// The processes whose ids were given out after `first`. If the ids have gone all the way round, the watchdog gets the rest.
+#[cfg(target_os = "linux")]
+fn started_after(first: Pid) -> impl Iterator<Item = procfs::process::Process> {
+    use procfs::Current;
+    let since = move |pid: i32| pid.wrapping_sub(first.as_raw_pid()).cast_unsigned();
+    let latest = procfs::LoadAverage::current().map_or(i32::MAX, |load| load.latest_pid.cast_signed());
+    let pids = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+    let pids = pids.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    pids.filter(move |&pid| (1..=since(latest)).contains(&since(pid)))
+        .filter_map(|pid| procfs::process::Process::new(pid).ok())
 }

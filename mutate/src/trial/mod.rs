@@ -10,6 +10,7 @@ mod origin;
 mod request;
 mod runner;
 mod seeds;
+mod sharing;
 mod suite;
 mod turns;
 mod worker;

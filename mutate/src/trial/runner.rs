@@ -1,16 +1,16 @@
 //! Runs tests and seeds on one build, so that no trial sees what another wrote.
 
-use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
+use std::sync::OnceLock;
 use std::sync::atomic::Ordering;
-use std::sync::{Mutex, OnceLock, PoisonError, RwLock};
 use std::time::Instant;
 
 use super::exit_status::{Ended, Reader};
 use super::launcher::Launcher;
 use super::origin::Origins;
 use super::request::{Observed, Request};
+use super::sharing::SharedCopy;
 use super::suite::{Suite, Test};
 use super::turns::{Turn, Turns};
 use super::worker::{Announced, Worker};
@@ -43,24 +43,18 @@ pub(crate) struct Parts<'a> {
 /// One build, ready for trials.
 pub(crate) struct Runner<'a> {
     parts: Parts<'a>,
-    /// Trials share the copy for as long as they only read it.
-    checkpoint: RwLock<Checkpoint>,
-    /// The mutants, or the baseline, with each test under which it was seen to write to the copy.
-    writers: Mutex<HashSet<(Id, usize)>>,
-    first_written: OnceLock<PathBuf>,
+    copy: SharedCopy,
     announced: OnceLock<Announced>,
 }
 
 impl<'a> Runner<'a> {
     pub fn new(parts: Parts<'a>, checkpoint: Checkpoint) -> Self {
-        let (writers, first_written, announced) = Default::default();
-        Self { parts, checkpoint: RwLock::new(checkpoint), writers, first_written, announced }
+        Self { parts, copy: SharedCopy::new(checkpoint), announced: OnceLock::new() }
     }
 
     /// Frees the copy for the next build, and names a file that trials wrote to it, if they did.
     pub fn finish(self) -> Result<Option<PathBuf>> {
-        self.checkpoint.into_inner().unwrap_or_else(PoisonError::into_inner).release()?;
-        Ok(self.first_written.into_inner())
+        Ok(self.copy.release()?.map(|file| file.strip_prefix(&self.parts.launcher.dir).unwrap_or(&file).to_owned()))
     }
 
     pub fn suite(&self) -> &Suite {
@@ -232,11 +226,13 @@ impl<'a> Runner<'a> {
         while all.len() < seeds.len() && stops(&all) < request.most_stops && !request.cancel.load(Ordering::Relaxed) {
             let left = &seeds[all.len()..seeds.len().min(all.len() + MOST_REQUESTS)];
             let (shared, had_company) = self.parts.turns.take(request.turn, || {
-                self.sharing(request, &[0], || self.ask(worker, request, left)).transpose().unwrap_or_else(|| {
-                    // What one seed wrote would reach the next.
-                    *worker = None;
-                    self.exclusively(request, &[0], || self.ask(&mut None, request, &left[..1]))
-                })
+                self.copy.sharing(request.active, &[0], || self.ask(worker, request, left)).transpose().unwrap_or_else(
+                    || {
+                        // What one seed wrote would reach the next.
+                        *worker = None;
+                        self.copy.exclusively(request.active, &[0], || self.ask(&mut None, request, &left[..1]))
+                    },
+                )
             });
             all.extend(shared?.into_iter().map(|it| Observed { trial: Trial { had_company, ..it.trial }, ..it }));
         }
@@ -284,38 +280,10 @@ impl<'a> Runner<'a> {
     fn apart<T>(&self, request: Request, tests: &[usize], work: impl Fn() -> Result<T>) -> Result<(T, bool)> {
         let (done, had_company) = self.parts.turns.take(request.turn, || {
             let is_alone = self.parts.is_serial && request.turn != Turn::Together || request.turn == Turn::Alone;
-            let shared = if is_alone { None } else { self.sharing(request, tests, &work)? };
-            shared.map_or_else(|| self.exclusively(request, tests, &work), Ok)
+            let shared = if is_alone { None } else { self.copy.sharing(request.active, tests, &work)? };
+            shared.map_or_else(|| self.copy.exclusively(request.active, tests, &work), Ok)
         });
         Ok((done?, had_company))
-    }
-
-    /// A run counts only if no trial wrote to the copy meanwhile.
-    fn sharing<T>(&self, request: Request, tests: &[usize], work: impl FnOnce() -> Result<T>) -> Result<Option<T>> {
-        let is_writer = |&test: &usize| {
-            let writers = self.writers.lock().unwrap_or_else(PoisonError::into_inner);
-            writers.contains(&(request.active, test)) || writers.contains(&(Id::BASELINE, test))
-        };
-        let checkpoint = self.checkpoint.read().unwrap_or_else(PoisonError::into_inner);
-        if tests.iter().any(is_writer) || !checkpoint.is_intact() {
-            return Ok(None);
-        }
-        work().map(|done| checkpoint.is_intact().then_some(done))
-    }
-
-    fn exclusively<T>(&self, request: Request, tests: &[usize], work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let mut checkpoint = self.checkpoint.write().unwrap_or_else(PoisonError::into_inner);
-        checkpoint.restore()?;
-        let done = work()?;
-        if !checkpoint.is_intact() {
-            let mut writers = self.writers.lock().unwrap_or_else(PoisonError::into_inner);
-            writers.extend(tests.iter().map(|&test| (request.active, test)));
-            let name = |path: &PathBuf| path.strip_prefix(&self.parts.launcher.dir).unwrap_or(path).to_owned();
-            self.first_written
-                .get_or_init(|| checkpoint.changes().first().map_or(Path::new("a temporary file").into(), name));
-            checkpoint.restore()?;
-        }
-        Ok(done)
     }
 
     fn memory(&self) -> u64 {

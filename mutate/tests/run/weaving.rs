@@ -25,7 +25,7 @@ pub fn line() -> u32 { let offset = 0;\r
     line!() + offset }\r
 pub fn first<T>(items: &mut [T]) -> &mut T { &mut items[0] }\r
 pub fn evens() -> impl Iterator<Item = u32> { (0..3).map(|n| n * 2) }\r
-pub const fn three() -> u32 { 3 }\r
+pub const fn three() -> u32 { 3 } pub const fn six() -> u32 { three() * 2 } pub fn shown() -> impl Copy { 7 }\r
 pub fn local() -> u32 { struct L; impl L { fn get() -> u32 { 4 } } L::get() }\r
 pub fn gated() -> u32 { let mut n = 5; #[cfg(any())] { n += 1; } n }\r
 #[cfg(any())] pub fn absent() -> u32 { 6 }\r
@@ -45,6 +45,8 @@ fn function_bodies_are_woven_and_all_else_is_built_alone() {
         mutant("keeps_lines", "first", "items[0]", "items[1 - 1]"),
         mutant("borrow", "first", "0", "1"),
         mutant("opaque", "evens", "2", "3"),
+        mutant("emptied", "evens", "(0..3).map($f)", "core::iter::empty()"),
+        mutant("shown", "shown", "7", "8"),
         mutant("constant", "three", "3", "4"),
         mutant("item", "local", "4", "5"),
         mutant("gated", "gated", "1", "2"),
@@ -62,6 +64,8 @@ fn function_bodies_are_woven_and_all_else_is_built_alone() {
         ("keeps_lines", "survived reached"),
         ("borrow", "killed firsts"),
         ("opaque", "killed sums"),
+        ("emptied", "killed sums"),
+        ("shown", "survived unreached"),
         ("constant", "killed sums"),
         ("item", "killed sums"),
         ("gated", "survived unreached"),
@@ -70,7 +74,7 @@ fn function_bodies_are_woven_and_all_else_is_built_alone() {
         ("mistyped", "invalid unbuildable"),
         ("aliased", "invalid unbuildable"),
     ]);
-    assert_eq!(built_alone(&ran), ["item", "opaque"]);
+    assert_eq!(built_alone(&ran), ["item", "shown"]);
     assert!(ran.stderr.matches(" in one").count() <= 3, "{}", ran.stderr);
     assert!(project.log(&ran, "aliased/build.log").contains("E0506"));
 }

@@ -7,8 +7,8 @@ use std::path::Path;
 
 use toml_edit::{Array, Value};
 
+use super::config::cargo_config;
 use super::metadata::{self, Member};
-use super::toolchain::cargo_config;
 use crate::config::FILE_NAME;
 use crate::error::{Concerning, Error, Result};
 use crate::files::relative;

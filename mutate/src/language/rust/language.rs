@@ -5,7 +5,8 @@ use std::path::Path;
 use std::process::Command;
 
 use super::packaging::{Rust, workspace_root};
-use super::toolchain::{Cargo, has_build, rust_texts};
+use super::steps::steps;
+use super::toolchain::{Cargo, rust_texts};
 use super::weave::{Context, RustWeaver};
 use crate::config::Harness;
 use crate::error::Result;
@@ -30,7 +31,7 @@ impl Language for Rust {
 
     fn weaver<'a>(&self, setting: &Setting, mutations: &Mutations<'a>, locate: Locate) -> Option<Box<dyn Weaver + 'a>> {
         // Without a build of its own, nothing would tell which woven mutant does not compile.
-        has_build(setting.harness).then(|| {
+        (!steps(setting.harness).is_empty()).then(|| {
             let version = rustc_version(setting.harness, &setting.users_dir);
             let minor = version.split('.').nth(1).and_then(|minor| minor.parse::<u32>().ok());
             let context = Context::new(rust_texts(setting), setting.folders.clone(), minor.unwrap_or(u32::MAX));

@@ -1,6 +1,7 @@
 //! Rust, and its tools.
 
 mod cargo;
+mod config;
 mod diagnostics;
 mod doctests;
 mod init;
@@ -12,6 +13,7 @@ mod panics;
 mod programs;
 mod recording;
 mod shim;
+mod steps;
 pub(crate) mod syntax;
 mod toolchain;
 mod weave;

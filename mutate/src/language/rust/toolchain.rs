@@ -6,17 +6,16 @@ use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, OnceLock};
 use std::{env, fs};
 
-use cargo_config2::{Config, ResolveOptions};
 use regex::Regex;
 
-use super::cargo::CargoCommand;
+use super::config::{cargo_config, overridden_toolchain, unreadable};
 use super::packaging::{package_of, workspace_root};
 use super::panics::{Habits, Reader};
 use super::programs::Messages;
 use super::recording::Recorded;
+use super::steps::{Step, steps};
 use super::{diagnostics, libtest, panics, shim};
-use crate::config::Harness;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::files;
 use crate::language::text::Commands;
 use crate::language::toolchain::{
@@ -26,48 +25,6 @@ use crate::language::weave::{PROBES, SWITCH};
 
 /// The folder, beside the shims, for the executables of doc tests.
 const DOC_TESTS: &str = "doc-tests";
-
-/// Cargo's config as it is in `dir`, under the variables of `harness`.
-pub(super) fn cargo_config(dir: &Path, harness: Option<&Harness>) -> Result<Config> {
-    let own = harness.into_iter().flat_map(|harness| &harness.env).map(|(name, value)| (name.into(), value.into()));
-    let variables: Vec<(OsString, OsString)> = env::vars_os().chain(own).collect();
-    Config::load_with_options(dir, ResolveOptions::default().env(variables)).map_err(unreadable)
-}
-
-fn unreadable(cause: cargo_config2::Error) -> Error {
-    let reason = std::error::Error::source(&cause).map(|reason| format!(": {reason}")).unwrap_or_default();
-    Error::usage(format_args!("cannot read cargo's config: {cause}{reason}"))
-}
-
-/// One command of a build.
-enum Step {
-    Other(Program),
-    Cargo(CargoCommand),
-    /// It would run tests, which our runner records instead.
-    Recording(CargoCommand),
-}
-
-/// The steps that build what `harness` runs.
-fn steps(harness: &Harness) -> Vec<Step> {
-    let names_exe = harness.run.iter().chain(harness.replay.iter().flatten()).any(|word| word.contains("{exe}"));
-    let run = CargoCommand::parse(&harness.run);
-    let recorded = run.clone().filter(|run| run.is_bare() && run.takes_runner() && !names_exe);
-    let build = match &harness.build {
-        Some(words) => Some(CargoCommand::parse(words).filter(|build| names_exe || build.is_build()).ok_or(words)),
-        None => run.filter(|_| recorded.is_none()).and_then(|run| run.implied_build()).map(Ok),
-    };
-    let build = build.map(|build| match build {
-        Ok(build) if names_exe && build.is_test() && build.takes_runner() => Step::Recording(build),
-        Ok(build) => Step::Cargo(build),
-        Err(words) => Step::Other(Program::of(words)),
-    });
-    build.into_iter().chain(recorded.map(Step::Recording)).collect()
-}
-
-/// Whether anything is built before the harness runs.
-pub(super) fn has_build(harness: &Harness) -> bool {
-    !steps(harness).is_empty()
-}
 
 /// The tools of a project with Rust in it.
 pub(super) struct Cargo<'a> {
@@ -179,13 +136,6 @@ pub(super) fn rust_texts(setting: &Setting) -> impl Iterator<Item = String> {
     files.filter_map(|file| fs::read_to_string(file).ok())
 }
 
-/// The toolchain that `rustup override` ties to the user's folder, and so not to its copy.
-fn overridden_toolchain(folder: &Path) -> Option<String> {
-    let mut rustup = std::process::Command::new("rustup");
-    let shown = String::from_utf8(rustup.args(["show", "active-toolchain"]).current_dir(folder).output().ok()?.stdout);
-    shown.ok().filter(|shown| shown.contains("directory override"))?.split_whitespace().next().map(String::from)
-}
-
 impl Toolchain for Cargo<'_> {
     fn variables(&self) -> Variables {
         self.variables.clone()
@@ -216,8 +166,11 @@ impl Toolchain for Cargo<'_> {
         Ok(self.steps.iter().map(command).collect())
     }
 
-    fn knows_executables(&self) -> bool {
-        matches!(self.steps.last(), Some(Step::Cargo(_) | Step::Recording(_)))
+    fn check_executables(&self) -> Result<()> {
+        match self.steps.last() {
+            Some(Step::Cargo(_) | Step::Recording(_)) => Ok(()),
+            _ => self.other_languages.check_executables(),
+        }
     }
 
     fn built(&self, output: &str) -> Built {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::context::{Context, Uses};
-use super::functions::{Attributes, Function};
+use super::functions::{Attributes, Function, Returns};
 use super::probe::{Probe, Reading, difference};
 use crate::language::weave::Mode;
 use crate::mutation::{FileChange, Splice, spliced};
@@ -44,7 +44,8 @@ impl<'a> ChangedFunction<'a> {
         let moves_lines = lines_added(file, splices) != 0
             && ["line!", "Location::caller"].iter().any(|call| file.original[function.body.end..].contains(call));
         let can_be_copied = function.attributes != Attributes::Unknown
-            && !function.returns_impl_trait
+            && function.returns != Returns::Opaque
+            && (function.returns == Returns::Named || !old.contains("return") && !new.contains("return"))
             && !moves_lines
             && is_plain(old)
             && is_plain(&new);

@@ -32,6 +32,8 @@ pub(crate) struct Context {
     methods: HashMap<String, bool>,
     /// The arguments of each `include_str!` and `include_bytes!`.
     included: Vec<String>,
+    /// The words in the values of constants and statics.
+    in_constants: HashSet<String>,
 }
 
 impl Context {
@@ -40,7 +42,15 @@ impl Context {
         let regex = |pattern| Regex::new(pattern).expect("the pattern is valid");
         let (including, method) = (regex(r"include_(?:str|bytes)!([^;]*)"), regex(r"fn ([a-z_0-9]+)[^(]*\(([^)]*)"));
         let (mut rules, mut methods, mut included) = (Vec::new(), HashMap::new(), Vec::new());
+        let (constant, mut in_constants) = (regex(r"(?:const|static) +(?:mut +)?\w+ *:[^=]*=([^;]*)"), HashSet::new());
         for text in texts {
+            in_constants.extend(
+                constant
+                    .captures_iter(&text)
+                    .filter_map(|it| it.get(1))
+                    .flat_map(|value| words(value.as_str()))
+                    .map(String::from),
+            );
             included.extend(including.captures_iter(&text).map(|call| call[1].to_owned()));
             for method in method.captures_iter(&text) {
                 let only_looks = method[2].trim_start().starts_with("&self") && !method[2].contains("&mut");
@@ -51,7 +61,7 @@ impl Context {
             }
         }
         let macros = rules.iter().map(|(name, _)| (name.clone(), true)).collect();
-        let mut context = Self { folders, knows_unsafe_extern: minor >= 82, macros, methods, included };
+        let mut context = Self { folders, knows_unsafe_extern: minor >= 82, macros, methods, included, in_constants };
         while let Some((name, _)) =
             rules.iter().find(|(name, uses)| context.is_plain_macro(name) && !context.is_plain(uses))
         {
@@ -74,11 +84,21 @@ impl Context {
         self.methods.get(name).copied().unwrap_or_else(|| PURE_METHODS.split(' ').any(|pure| pure == name))
     }
 
+    /// Whether the value of a constant or a static may call a function of this name.
+    pub fn is_in_constant(&self, name: &str) -> bool {
+        self.in_constants.contains(name)
+    }
+
     /// Whether the text of the source file at `path` may be compiled into a program as data.
     pub fn is_included(&self, path: &Path) -> bool {
         let name = format!("{}\"", path.file_name().unwrap_or_default().display());
         self.included.iter().any(|arguments| arguments.contains(&name) || arguments.contains("file!"))
     }
+}
+
+/// The distinct words of some code.
+pub(super) fn words(code: &str) -> HashSet<&str> {
+    code.split(|c: char| !c.is_alphanumeric() && c != '_').collect()
 }
 
 /// What some code declares and calls.

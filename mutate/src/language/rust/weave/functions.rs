@@ -6,13 +6,16 @@ use quote::{ToTokens, format_ident, quote};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
-use syn::{AttrStyle, Attribute, Block, Meta, Signature};
+use syn::{AttrStyle, Attribute, Block, Meta, ReturnType, Signature, Type, TypeParamBound};
 
 /// Attributes that leave a function's code as it is.
 const INERT: &str = "allow automatically_derived cfg cold deny deprecated doc expect export_name forbid inline \
     link_section macro_use must_use no_mangle path skip target_feature track_caller unsafe warn";
 /// Attribute macros that are known to put a body, as it is, inside code of their own.
 const WRAPPING: [&str; 3] = ["async_trait", "instrument", "main"];
+
+/// The traits that woven code implements for a choice of two iterators.
+const ITERATORS: [&str; 3] = ["Iterator", "DoubleEndedIterator", "ExactSizeIterator"];
 
 /// Stands for the name in [`Constness::signature`].
 pub(super) const NAME_HOLE: &str = "__mutate_name";
@@ -27,8 +30,7 @@ pub(super) struct Function {
     /// Where its statements start: after the brace and any inner attributes.
     pub entry: usize,
     pub attributes: Attributes,
-    /// Two copies of its body may return two different types.
-    pub returns_impl_trait: bool,
+    pub returns: Returns,
     /// `#[async_trait]` renames its `self`, but not in a file that it includes.
     pub has_renamed_self: bool,
     pub constness: Option<Constness>,
@@ -43,6 +45,17 @@ pub(super) enum Attributes {
     Wrap,
     /// A macro may rewrite it, and would not see into a copy.
     Unknown,
+}
+
+/// What a function's return type says of two copies of its body.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Returns {
+    /// They give the same type.
+    Named,
+    /// They give two iterators, which one type can hold.
+    Iterator,
+    /// They may give any two types.
+    Opaque,
 }
 
 /// The parts of a `const fn`'s signature.
@@ -111,8 +124,7 @@ impl Finder {
         let body = self.place(block.brace_token.span.join().byte_range());
         let entry =
             inner.iter().map(|attribute| self.place(attribute.bracket_token.span.join().byte_range()).end).max();
-        let mut output = ImplTrait(false);
-        output.visit_return_type(&signature.output);
+
         let constness = signature.constness.map(|keyword| {
             let conditions = attributes.iter().filter(|attribute| attribute.path().is_ident("cfg"));
             let renamed = Signature { ident: format_ident!("{NAME_HOLE}"), ..signature.clone() };
@@ -131,7 +143,7 @@ impl Finder {
                 entry: entry.unwrap_or(body.start + 1),
                 body,
                 attributes: finder.outer.iter().map(effect).max().unwrap_or(Attributes::Inert),
-                returns_impl_trait: output.0,
+                returns: returns(signature),
                 has_renamed_self: signature.asyncness.is_some()
                     && finder.outer.iter().any(|name| name == "async_trait"),
                 constness,
@@ -171,10 +183,28 @@ impl Visit<'_> for Finder {
     }
 }
 
-struct ImplTrait(bool);
-
-impl Visit<'_> for ImplTrait {
-    fn visit_type_impl_trait(&mut self, _: &syn::TypeImplTrait) {
-        self.0 = true;
+fn returns(signature: &Signature) -> Returns {
+    struct ImplTraits(usize);
+    impl Visit<'_> for ImplTraits {
+        fn visit_type_impl_trait(&mut self, opaque: &syn::TypeImplTrait) {
+            self.0 += 1;
+            visit::visit_type_impl_trait(self, opaque);
+        }
+    }
+    let mut opaque = ImplTraits(0);
+    opaque.visit_return_type(&signature.output);
+    let is_iterator = |bound: &TypeParamBound| {
+        let TypeParamBound::Trait(bound) = bound else { return false };
+        bound.path.segments.last().is_some_and(|last| ITERATORS.iter().any(|name| last.ident == name))
+    };
+    match (&signature.output, opaque.0) {
+        (_, 0) => Returns::Named,
+        (ReturnType::Type(_, output), 1)
+            if let Type::ImplTrait(it) = &**output
+                && it.bounds.iter().any(is_iterator) =>
+        {
+            Returns::Iterator
+        }
+        _ => Returns::Opaque,
     }
 }

@@ -14,6 +14,7 @@
 
 mod changed;
 mod condition;
+mod constness;
 mod context;
 mod functions;
 mod probe;

@@ -1,7 +1,8 @@
 //! Writes the text of a woven file, and of the bodies that it includes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt::Write;
+use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -10,7 +11,7 @@ use rustix::fs::OFlags;
 
 use super::changed::ChangedFunction;
 use super::context::Context;
-use super::functions::{Function, NAME_HOLE};
+use super::functions::{Function, NAME_HOLE, Returns};
 use super::probe::{Probe, with_probes};
 use crate::hash::Hash;
 use crate::language::weave::{Id, Mode, PROBES, SWITCH, WovenFile};
@@ -28,9 +29,11 @@ pub(super) struct Part<'a> {
     pub landmarks: Vec<(Id, Probe)>,
 }
 
-/// Weaves `parts`, which are all in one file. Gives the file, and the text of each body by its path.
+/// Weaves `parts`, which are all in one file, and takes out the `blanked` words. Gives the file, and the text of each
+/// body by its path.
 pub(super) fn file(
     mut parts: Vec<Part>,
+    blanked: HashSet<Range<usize>>,
     known_as: PathBuf,
     context: &Context,
 ) -> (WovenFile, BTreeMap<PathBuf, String>) {
@@ -47,8 +50,12 @@ pub(super) fn file(
     let mut renderer =
         Renderer { original: &source.original, name: &name, probes: &probes, folder, bodies: BTreeMap::new() };
     let functions = parts.chunk_by(|one, other| one.changed.function.entry == other.changed.function.entry);
-    let splices: Vec<_> = functions.flat_map(|parts| renderer.function(parts)).collect();
-    let text = spliced(&source.original, 0..source.original.len(), &splices) + &support(&name, probes.len(), context);
+    let blanks = blanked.into_iter().map(|range| Splice { text: " ".repeat(range.len()), range });
+    let mut splices: Vec<_> = functions.map(|parts| renderer.function(parts)).chain(blanks).collect();
+    splices.sort_by_key(|splice| splice.range.start);
+    let has_either = parts.iter().any(|part| part.changed.function.returns == Returns::Iterator);
+    let text = spliced(&source.original, 0..source.original.len(), &splices)
+        + &support(&name, probes.len(), has_either, context);
     let Renderer { folder, bodies, .. } = renderer;
     (WovenFile { text, name, bodies: folder, known_as, probes }, bodies)
 }
@@ -72,8 +79,8 @@ impl Renderer<'_> {
         format!("{HIT}({})", self.probes.partition_point(|&other| other < probe))
     }
 
-    /// The changes to one function.
-    fn function(&mut self, parts: &[Part]) -> Vec<Splice> {
+    /// The new body of one function.
+    fn function(&mut self, parts: &[Part]) -> Splice {
         let (function, original) = (&parts[0].changed.function, parts[0].changed.original_body());
         let path = function.path_to(self.name);
         let own = parts.iter().map(|part| (part.id, &part.changed.original_probes[0]));
@@ -85,14 +92,19 @@ impl Renderer<'_> {
         if parts.iter().all(|part| part.mode != Mode::Woven) {
             text += &statements(&probed);
         } else {
+            let woven: Vec<_> = parts.iter().filter(|part| part.mode == Mode::Woven).collect();
+            let arm = |nth, body| match function.returns {
+                Returns::Iterator => one_of(&path, nth, woven.len() + 2, body),
+                _ => body,
+            };
             // The original comes first, so that it decides any type that is left to inference.
-            let baseline = self.include(Id::BASELINE, function, &statements(&probed), 0);
+            let baseline = arm(0, self.include(Id::BASELINE, function, &statements(&probed), 0));
             let _ = write!(text, " match {path}::active() {{ {} => {baseline},", Id::BASELINE);
             let mut const_checks = String::new();
-            for Part { id, changed, .. } in parts.iter().filter(|part| part.mode == Mode::Woven) {
+            for (nth, Part { id, changed, .. }) in (1..).zip(&woven) {
                 let body = with_probes(&changed.mutated_body(), [(&changed.probe, self.call(*id))]);
                 let include = self.include(*id, function, &statements(&body), changed.lines_added);
-                let _ = write!(text, " {id} => {include},");
+                let _ = write!(text, " {id} => {},", arm(nth, include.clone()));
                 // The function is about to lose its `const`. This finds a mutant that would not build with it.
                 if let Some(constness) = &function.constness {
                     let signature =
@@ -100,11 +112,13 @@ impl Renderer<'_> {
                     let _ = write!(const_checks, " {signature} {{ const fn {HIT}(_: usize) {{}} {include} }}");
                 }
             }
-            let _ = write!(text, " _ => {{{} }} }}{const_checks}", statements(original));
+            let _ = write!(
+                text,
+                " _ => {} }} }}{const_checks}",
+                arm(woven.len() + 1, format!("{{{}", statements(original)))
+            );
         }
-        // A `const fn` can read no switch. Without the word it is the same, unless the compiler has to evaluate it.
-        let keyword = function.constness.iter().map(|it| Splice { range: it.keyword.clone(), text: "     ".into() });
-        keyword.chain([Splice { range: function.entry..function.body.end, text }]).collect()
+        Splice { range: function.entry..function.body.end, text }
     }
 
     /// Makes a file of a body's `statements` and closing brace, and gives the code that includes it.
@@ -125,6 +139,15 @@ impl Renderer<'_> {
     }
 }
 
+/// `iterator`, as the `nth` of `count` that one type holds. `path` leads to the woven file's own module.
+fn one_of(path: &str, nth: usize, count: usize, iterator: String) -> String {
+    match count / 2 {
+        0 => iterator,
+        half if nth < half => format!("{path}::Either::Left({})", one_of(path, nth, half, iterator)),
+        half => format!("{path}::Either::Right({})", one_of(path, nth - half, count - half, iterator)),
+    }
+}
+
 /// Renames `self` as `#[async_trait]` does. If that ever changes, the baseline's copy fails to build, and says so.
 fn rename_self(code: TokenStream, splices: &mut Vec<Splice>) {
     let mut trees = code.into_iter().peekable();
@@ -141,10 +164,11 @@ fn rename_self(code: TokenStream, splices: &mut Vec<Splice>) {
 }
 
 /// What goes after the last line of a file. Each file has its own, since nothing tells which crates it is part of.
-fn support(name: &str, probes: usize, context: &Context) -> String {
+fn support(name: &str, probes: usize, has_either: bool, context: &Context) -> String {
     let c_string = |path: PathBuf| Literal::byte_string(&[path.as_os_str().as_bytes(), b"\0"].concat()).to_string();
     let if_known = |words| if context.knows_unsafe_extern { words } else { "" };
     include_str!("support.rs.in")
+        .replace("$EITHER", if has_either { include_str!("either.rs.in") } else { "" })
         .replace("$UNSAFE_OPEN", if_known("unsafe("))
         .replace("$UNSAFE_CLOSE", if_known(")"))
         .replace("$UNSAFE", if_known("unsafe"))

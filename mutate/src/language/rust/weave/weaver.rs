@@ -7,8 +7,9 @@ use rayon::prelude::*;
 
 use super::changed::{ChangedFunction, changed_functions};
 use super::condition::comparison;
+use super::constness::{Callers, ConstFn};
 use super::context::Context;
-use super::functions::{Attributes, functions};
+use super::functions::{Attributes, Returns, functions};
 use super::probe::{Probe, difference};
 use super::render::{self, Part};
 use crate::diagnostic::line_at;
@@ -34,6 +35,9 @@ struct Changes<'a> {
     functions: Vec<ChangedFunction<'a>>,
     /// Whether the mutant changes nothing else.
     is_complete: bool,
+    /// Those of its functions that are `const`, and their callers. Such a function can read no switch, and without the
+    /// word it is the same, unless the compiler has to evaluate it.
+    losing_const: Vec<ConstFn<'a>>,
 }
 
 impl<'a> RustWeaver<'a> {
@@ -46,11 +50,17 @@ impl<'a> RustWeaver<'a> {
         let texts: HashMap<_, _> = files.map(|file| (&file.path, &file.original)).collect();
         let mutants = with_deep_stack(|| {
             let all: HashMap<_, _> = texts.par_iter().map(|(&path, text)| (path, functions(text))).collect();
+            let mut callers = Callers::default();
+            texts.iter().for_each(|(&path, &text)| callers.add(path, text, &all[path]));
             let analyse = |(&id, &mutation): (&Id, &&'a Mutation)| {
-                let mut changes = Changes { functions: Vec::new(), is_complete: true };
+                let mut changes = Changes { functions: Vec::new(), is_complete: true, losing_const: Vec::new() };
                 for file in &mutation.files {
                     let (changed, is_complete) =
                         changed_functions(file, all.get(&file.path).map_or(&[], Vec::as_slice), &context);
+                    for constness in changed.iter().filter_map(|changed| changed.function.constness.clone()) {
+                        changes.losing_const.extend(callers.of(&constness.name, &context));
+                        changes.losing_const.push(ConstFn { file: &file.path, constness });
+                    }
                     changes.functions.extend(changed);
                     changes.is_complete &= is_complete;
                 }
@@ -94,11 +104,10 @@ impl<'a> RustWeaver<'a> {
         let Some(message) = error.text.lines().next().and_then(|line| line.strip_prefix("error[E0015]")) else {
             return Vec::new();
         };
-        let is_named = |changed: &ChangedFunction| {
-            let name = changed.function.constness.as_ref().map(|it| it.name.trim_start_matches("r#"));
-            message.split(['`', ':', '#']).any(|word| Some(word) == name)
+        let is_named = |it: &ConstFn| {
+            message.split(['`', ':', '#']).any(|word| word == it.constness.name.trim_start_matches("r#"))
         };
-        in_build(modes).filter(|&id| self.functions(id).iter().any(is_named)).collect()
+        in_build(modes).filter(|id| self.mutants[id].losing_const.iter().any(is_named)).collect()
     }
 }
 
@@ -117,7 +126,7 @@ impl Weaver for RustWeaver<'_> {
     }
 
     fn changes_signature(&self, id: Id) -> bool {
-        self.functions(id).iter().any(|changed| changed.function.constness.is_some())
+        !self.mutants[&id].losing_const.is_empty()
     }
 
     fn fitting(&self, ids: &[Id]) -> Vec<Id> {
@@ -154,7 +163,10 @@ impl Weaver for RustWeaver<'_> {
         }
         let render = |(path, parts): (&SourcePath, _)| {
             let known_as = self.copies[path].strip_prefix(&self.base).unwrap_or(&self.copies[path]);
-            let (file, bodies) = render::file(parts, known_as.to_owned(), &self.context);
+            let losing_const =
+                in_build(modes).flat_map(|id| &self.mutants[&id].losing_const).filter(|it| it.file == path);
+            let keywords = losing_const.map(|it| it.constness.keyword.clone()).collect();
+            let (file, bodies) = render::file(parts, keywords, known_as.to_owned(), &self.context);
             ((path.clone(), file), bodies)
         };
         let (files, bodies): (_, Vec<_>) = with_deep_stack(|| files.into_par_iter().map(render).unzip());
@@ -173,8 +185,14 @@ impl Weaver for RustWeaver<'_> {
         let is_in_body = owner(&error.locations[0]).is_some() || error.text.contains("originates in the macro");
         // Inside a macro's closure or future, one body may fix the type that another must have.
         let is_bare = |id| self.functions(id).iter().all(|changed| changed.function.attributes == Attributes::Inert);
+        // An iterator's items are inferred through our own type, so only a missing name or trait is surely its fault.
+        let is_missing = ["E0277", "E0369", "E0425", "E0433", "E0599"]
+            .iter()
+            .any(|code| error.text.starts_with(&format!("error[{code}]")));
+        let is_plain =
+            |id| is_missing || self.functions(id).iter().all(|changed| changed.function.returns == Returns::Named);
         let suspects = match Vec::from_iter(owners)[..] {
-            [id] if is_in_body && is_bare(id) => return Blame::Mutant(id),
+            [id] if is_in_body && is_bare(id) && is_plain(id) => return Blame::Mutant(id),
             [] => error.locations.iter().flat_map(|location| self.mutants_at(location, modes, weave)).collect(),
             ref owners => owners.to_vec(),
         };
