@@ -20,7 +20,7 @@ const GROWTH: u64 = 4;
 /// Where a baseline that is known to pass stops at first. It is run only to learn what it reaches.
 const FIRST_HORIZON: u64 = 128;
 /// So many mutants run before their failures are confirmed and remembered.
-const GROUP: usize = 256;
+const GROUP: usize = 1024;
 /// A further copy is worth its first build for about this many mutants that are built alone.
 const MUTANTS_A_COPY: usize = 6;
 
