@@ -23,7 +23,7 @@ const declare = (keys) =>
 
 // One mutant of each verdict, with hostile text in a name, a reason, a tag, the code and the harness's output.
 const files = {
-  "lib.rs": "pub fn vote() -> bool {\n    is_up_to_date()\n}\n",
+  "lib.rs": "pub fn vote() -> bool {\n    is_up_to_date()\n}\nimpl Log<u8> { fn sync() {} }\n",
   "harness.sh": `grep -q crash lib.rs && exit 9\ngrep -q lie lib.rs || exit 0\necho "one-leader violated $(cat noise)"\nexit 1\n`,
   noise: HOSTILE,
   "mutants.toml": [
@@ -69,6 +69,11 @@ test("a click shows a mutant's story, and hostile text in it stays text", () =>
       assert.ok(text.includes(part), `no ${part} in ${text}`);
     }
     assert.equal(await page.locator("img").count(), 0);
+  }));
+
+test("the report names the functions without a mutant", () =>
+  withPage(report("html"), async (page) => {
+    assert.deepEqual(await page.locator("#functions code").allTextContents(), ["lib.rs", "Log<u8>::sync"]);
   }));
 
 test("the report follows a dark system, and its button turns it light", () =>

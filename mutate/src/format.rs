@@ -20,6 +20,11 @@ pub(crate) fn newline_of(text: &str) -> &'static str {
     if text.find('\n').is_some_and(|end| text[..end].ends_with('\r')) { "\r\n" } else { "\n" }
 }
 
+/// `text` without what a checkout or an editor may add: a BOM, and a carriage return at the end of each line.
+pub(crate) fn plain_lines(text: &str) -> String {
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
+}
+
 /// `text` made visible, on one line.
 pub fn one_line(text: &str) -> String {
     visible(text.trim()).replace(['\n', '\t'], " ")

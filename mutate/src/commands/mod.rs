@@ -4,3 +4,4 @@ pub mod declare;
 pub mod execute;
 pub(crate) mod explain;
 pub mod review;
+mod suggestions;

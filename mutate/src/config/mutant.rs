@@ -62,6 +62,8 @@ pub struct Edit {
     pub of: Option<usize>,
     /// Where the value of each key is written; empty for an edit that is in no file.
     pub(crate) places: Vec<(&'static str, Place)>,
+    /// Whether it is written as `{ key = value }`.
+    pub(crate) is_inline: bool,
     /// In the first edit of a mutant that also has a `patch`, that diff: [`Change`] has no room for both.
     pub(crate) patch: Option<Patch>,
 }
@@ -158,6 +160,7 @@ impl Edit {
             nth: if all { None } else { number()? },
             all,
             patch: None,
+            is_inline: table.is_inline(),
             of: table.positive("of")?,
             places: keys::EDIT
                 .names

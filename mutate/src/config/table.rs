@@ -44,6 +44,10 @@ impl<'a> Table<'a> {
         self.entries.iter().flat_map(entries).collect()
     }
 
+    pub fn is_inline(&self) -> bool {
+        self.place.text()[self.place.range()].starts_with('{')
+    }
+
     pub fn has(&self, key: &str) -> bool {
         self.entries.contains_key(key)
     }

@@ -6,10 +6,11 @@ use toml_edit::Value;
 
 use super::file::Config;
 use super::mutant::{Edit, Mutant};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Place};
 use crate::error::{Error, Result};
 use crate::files::write_atomically;
 use crate::format::newline_of;
+use crate::mutation::{Splice, spliced};
 
 impl Config {
     /// Adds `mutant` at the end of the file as it is now, which may have been edited since it was read.
@@ -31,24 +32,19 @@ impl Config {
         Self::parse(&self.path, &longer).map(|_| longer)
     }
 
-    /// Gives each old edit the `in` and `file` of its new one.
-    pub(crate) fn retarget<'e>(&self, edits: impl Iterator<Item = (&'e Edit, &'e Edit)>) -> Result<()> {
-        let keys =
-            edits.flat_map(|(old, new)| [(old, "in", &old.item, &new.item), (old, "file", &old.file, &new.file)]);
-        let changed = keys.filter(|(_, _, old, new)| old != new);
-        let mut values: Vec<_> =
-            changed.filter_map(|(edit, key, _, new)| Some((edit.place_of(key)?.range(), new.as_ref()?))).collect();
-        if values.is_empty() {
+    /// Gives each old edit the keys of its new one.
+    pub(crate) fn update<'e>(&self, edits: impl Iterator<Item = (&'e Edit, &'e Edit)>) -> Result<()> {
+        let mut splices: Vec<_> = edits.flat_map(|(old, new)| old.splices_to(new)).collect();
+        if splices.is_empty() {
             return Ok(());
         }
-        values.sort_by_key(|(range, _)| std::cmp::Reverse(range.start));
+        splices.sort_by_key(|splice| (splice.range.start, splice.range.end));
         self.rewrite(|text| {
             if text != self.text() {
                 return Err(Error::usage(format_args!("{} changed meanwhile: try again", self.path.display())));
             }
-            let mut text = text.to_owned();
-            values.into_iter().for_each(|(range, value)| text.replace_range(range, &string(value)));
-            Ok(text)
+            let updated = spliced(text, 0..text.len(), &splices);
+            Self::parse(&self.path, &updated).map(|_| updated)
         })
     }
 
@@ -91,15 +87,42 @@ impl Mutant {
 }
 
 impl Edit {
-    fn to_toml(&self) -> String {
-        lines([
+    /// Each key, and its value as TOML.
+    pub(crate) fn keys(&self) -> [(&'static str, Option<String>); 6] {
+        [
             ("in", self.item.as_deref().map(string)),
             ("file", self.file.as_deref().map(string)),
             ("find", self.find.as_deref().map(string)),
             ("replace", Some(string(&self.replace))),
             ("nth", if self.all { Some(string("all")) } else { self.nth.map(|nth| nth.to_string()) }),
             ("of", self.of.map(|of| of.to_string())),
-        ])
+        ]
+    }
+
+    fn to_toml(&self) -> String {
+        lines(self.keys())
+    }
+
+    /// The changes to the config file that make `new` of this edit.
+    fn splices_to(&self, new: &Self) -> Vec<Splice> {
+        let Some(anchor) = self.place_of("replace") else { return Vec::new() };
+        let (text, end) = (anchor.text(), anchor.range().end);
+        let newline = newline_of(text);
+        let end_of_line = |from: usize| text[from..].find(['\r', '\n']).map_or(text.len(), |end| from + end);
+        let changed = self.keys().into_iter().zip(new.keys()).filter(|(old, new)| old != new);
+        let splice = |(_, (key, value)): (_, (&str, Option<String>))| {
+            let value = value.map(|value| value.replace('\n', newline));
+            let (range, text) = match (self.place_of(key).map(Place::range), value) {
+                (Some(range), Some(value)) => (range, value),
+                // Only `nth` and `of` ever go, and with one match 1 is right for both.
+                (Some(range), None) if self.is_inline => (range, "1".to_owned()),
+                (Some(range), None) => (text[..range.start].rfind(newline)?..end_of_line(range.end), String::new()),
+                (None, value) if self.is_inline => (end..end, format!(", {key} = {}", value?)),
+                (None, value) => (end_of_line(end)..end_of_line(end), format!("{newline}{key} = {}", value?)),
+            };
+            Some(Splice { range, text })
+        };
+        changed.filter_map(splice).collect()
     }
 }
 

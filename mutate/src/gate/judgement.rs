@@ -3,7 +3,7 @@
 use super::base::Base;
 use super::remark::Remark;
 use super::rules::{self, Entry, Level};
-use super::settings;
+use super::{settings, suggested};
 use crate::config::Config;
 use crate::matrix::Results;
 
@@ -23,13 +23,19 @@ impl<'a> Judgement<'a> {
         let mut entries = rules::compare(base, config, results);
         entries.iter_mut().for_each(|entry| entry.level = entry.level.under(strict));
         entries.sort_by_key(|entry| std::cmp::Reverse(entry.level));
-        Self { base, results, strict, remarks: Vec::new(), entries }.with(settings::compare(base, config, results))
+        let mut judgement = Self { base, results, strict, remarks: Vec::new(), entries };
+        judgement.add(settings::compare(base, config, results));
+        judgement
     }
 
-    pub(super) fn with(mut self, remarks: Vec<Remark>) -> Self {
+    /// Adds the `results` of the mutants that were suggested for the change, if any were.
+    pub(crate) fn add_suggestions(&mut self, results: Option<&Results>) {
+        self.add(suggested::remarks(results));
+    }
+
+    fn add(&mut self, remarks: Vec<Remark>) {
         self.remarks
             .extend(remarks.into_iter().map(|remark| Remark { level: remark.level.under(self.strict), ..remark }));
-        self
     }
 
     /// Whether the change may merge.

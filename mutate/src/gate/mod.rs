@@ -12,6 +12,7 @@ mod remark;
 mod rules;
 mod run;
 mod settings;
+mod suggested;
 
 pub use base::Base;
 pub use judgement::Judgement;

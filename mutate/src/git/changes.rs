@@ -1,10 +1,12 @@
 //! What a commit, a branch or the working tree changed.
 
 use std::collections::BTreeMap;
+use std::fmt::{self, Display};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
+use std::{fs, iter};
 
-use git2::{Commit, Delta, Diff, DiffOptions, FileMode, Repository, Tree};
+use git2::{Commit, Diff, DiffFile, DiffOptions, FileMode, Oid, Repository, Tree};
 
 use super::repository::{from_project, open};
 use crate::error::{Error, Result};
@@ -15,21 +17,30 @@ pub(crate) struct History {
     repository: Repository,
     /// The project's root, relative to the repository's.
     prefix: PathBuf,
+    root: PathBuf,
 }
 
-/// What one commit did.
-pub(crate) struct Fix {
-    pub id: String,
-    /// The text files that it edited.
-    pub files: Vec<Revision>,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct CommitId(Oid);
+
+impl Display for CommitId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0.to_string())
+    }
 }
 
-/// One file on both sides of a commit.
+/// One file on both sides of a change. It is missing on one side if the change creates or deletes it.
 pub(crate) struct Revision {
-    /// Where the file is at `HEAD`, if it has been renamed since.
+    pub before: Option<Version>,
+    pub after: Option<Version>,
+}
+
+/// A file as it was at some time.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Version {
     pub path: PathBuf,
-    pub before: String,
-    pub after: String,
+    /// None in the working tree.
+    content: Option<Oid>,
 }
 
 impl History {
@@ -40,7 +51,7 @@ impl History {
                 cause.message()
             ))
         })?;
-        Ok(Self { repository, prefix })
+        Ok(Self { repository, prefix, root: root.to_owned() })
     }
 
     /// The text at `commit` of each of `paths` that is a text file there.
@@ -49,28 +60,67 @@ impl History {
         Ok(paths.filter_map(|path| Some((path, self.text(&tree, &normalize(self.prefix.join(path)))?))).collect())
     }
 
-    /// What the commit `name` did to its first parent.
-    pub fn fix(&self, name: &str) -> Result<Fix> {
+    /// Whether `HEAD` has any of `paths`.
+    pub fn tracks<'p>(&self, mut paths: impl Iterator<Item = &'p Path>) -> bool {
+        let tree = self.commit("HEAD").ok().and_then(|head| head.tree().ok());
+        tree.is_some_and(|tree| paths.any(|path| tree.get_path(&normalize(self.prefix.join(path))).is_ok()))
+    }
+
+    /// The first parent of the commit `name`, and that commit.
+    pub fn with_parent(&self, name: &str) -> Result<[CommitId; 2]> {
         let commit = self.commit(name)?;
         let parent = commit.parent(0).map_err(|_| {
             Error::usage(format_args!("`{name}` has no parent to compare it with{}", self.shallow_help()))
         })?;
-        let trees = [&parent, &commit, &self.commit("HEAD")?].map(Commit::tree);
-        let [before, after, head] = trees.map(|tree| tree.map_err(failed));
-        let (before, after) = (before?, after?);
-        let since = self.renames(self.repository.diff_tree_to_tree(Some(&after), Some(&head?), None))?;
-        let renamed = since.deltas().filter(|delta| delta.status() == Delta::Renamed);
-        let renamed: BTreeMap<_, _> = renamed.map(|delta| (delta.old_file().path(), delta.new_file().path())).collect();
-        let diff = self.renames(self.repository.diff_tree_to_tree(Some(&before), Some(&after), None))?;
-        let revisions = diff.deltas().filter_map(|delta| {
-            let path = delta.new_file().path();
-            Some(Revision {
-                path: from_project(&self.prefix, renamed.get(&path).copied().unwrap_or(path)?),
-                before: self.text(&before, delta.old_file().path()?)?,
-                after: self.text(&after, path?)?,
-            })
-        });
-        Ok(Fix { id: commit.id().to_string(), files: revisions.collect() })
+        Ok([parent.id(), commit.id()].map(CommitId))
+    }
+
+    /// `HEAD` and its line of first parents.
+    pub fn ancestors(&self) -> impl Iterator<Item = CommitId> {
+        iter::successors(self.commit("HEAD").ok(), |commit| commit.parent(0).ok()).map(|commit| CommitId(commit.id()))
+    }
+
+    /// A line of commits from `HEAD` back to `oldest`; just `oldest` if it is on another branch.
+    pub fn ancestors_to(&self, oldest: CommitId) -> Vec<CommitId> {
+        let leads_there = |commit: &Commit| self.repository.graph_descendant_of(commit.id(), oldest.0).unwrap_or(false);
+        let parent = |commit: &Commit<'_>| {
+            let parents = commit.parent_ids().filter_map(|id| self.repository.find_commit(id).ok());
+            let mut parents = parents.take_while(|parent| parent.id() != oldest.0);
+            // Only at a merge is there a way to choose, and asking is slow.
+            if commit.parent_count() == 1 { parents.next() } else { parents.find(leads_there) }
+        };
+        let newer = iter::successors(self.commit("HEAD").ok().filter(leads_there), parent);
+        newer.map(|commit| CommitId(commit.id())).chain([oldest]).collect()
+    }
+
+    /// The plain files that differ between `from` and `to`, or else the working tree.
+    pub fn revisions(&self, from: CommitId, to: Option<CommitId>) -> Result<Vec<Revision>> {
+        let tree =
+            |commit: CommitId| self.repository.find_commit(commit.0).and_then(|commit| commit.tree()).map_err(failed);
+        let (before, mut options) = (tree(from)?, DiffOptions::new());
+        options.include_untracked(true).recurse_untracked_dirs(true).ignore_submodules(true);
+        let diff = self.renames(match to {
+            Some(to) => self.repository.diff_tree_to_tree(Some(&before), Some(&tree(to)?), None),
+            None => self.repository.diff_tree_to_workdir_with_index(Some(&before), Some(&mut options)),
+        })?;
+        let version = |file: DiffFile, is_committed: bool| {
+            let is_plain = file.exists() && !matches!(file.mode(), FileMode::Link | FileMode::Commit);
+            let path = from_project(&self.prefix, file.path().filter(|_| is_plain)?);
+            Some(Version { path, content: is_committed.then(|| file.id()) })
+        };
+        let revision = |delta: git2::DiffDelta| Revision {
+            before: version(delta.old_file(), true),
+            after: version(delta.new_file(), to.is_some()),
+        };
+        Ok(diff.deltas().map(revision).collect())
+    }
+
+    /// The text of `version`, if it is text.
+    pub fn read(&self, version: &Version) -> Option<String> {
+        match version.content {
+            Some(id) => String::from_utf8(self.repository.find_blob(id).ok()?.content().to_vec()).ok(),
+            None => fs::read_to_string(self.root.join(&version.path)).ok(),
+        }
     }
 
     /// The lines of the working tree, from 1, that are new since it parted from `base`.
@@ -81,8 +131,12 @@ impl History {
             .map_err(|_| Error::usage(format_args!("`{base}` shares no history with HEAD{}", self.shallow_help())))?;
         let tree = self.commit(&fork.to_string())?.tree().map_err(failed)?;
         let mut options = DiffOptions::new();
-        options.context_lines(0).ignore_whitespace_eol(true).show_untracked_content(true).recurse_untracked_dirs(true);
-        options.pathspec("*.rs");
+        options
+            .ignore_submodules(true)
+            .context_lines(0)
+            .ignore_whitespace_eol(true)
+            .show_untracked_content(true)
+            .recurse_untracked_dirs(true);
         let diff = self.renames(self.repository.diff_tree_to_workdir_with_index(Some(&tree), Some(&mut options)))?;
         let mut lines = BTreeMap::<_, Vec<_>>::new();
         let mut note = |delta: git2::DiffDelta, hunk: git2::DiffHunk| {

@@ -12,6 +12,7 @@ mod row;
 mod shard;
 mod store;
 mod table;
+mod unmutated;
 
 pub use crate::files::write_atomically;
 pub use evidence::{Evidence, Position, Site};
@@ -22,3 +23,4 @@ pub use row::{Cause, Row, Verdict};
 pub use shard::Shard;
 pub use store::{EVIDENCE_FILE, FINGERPRINT_FILE, MARKDOWN_FILE, MATRIX_FILE};
 pub use table::{Baseline, Matrix, Property, VERSION};
+pub(crate) use unmutated::Unmutated;

@@ -22,7 +22,6 @@ pub(crate) struct ParsedFile {
     /// With whole paths, and without test code.
     pub items: Vec<Item>,
     /// Where a name is declared, in order.
-    #[expect(dead_code, reason = "for following renames")]
     pub names: Vec<Range<usize>>,
     /// Where the test code is.
     pub tests: Vec<Range<usize>>,
@@ -47,6 +46,11 @@ impl ParsedFile {
             item.path.0.splice(..0, module.iter().map(Segment::named));
         }
         Self { path, text, syntax, module, items, names, tests }
+    }
+
+    /// The same file with other `text`, if that parses.
+    pub fn with_text(&self, text: &str) -> Option<Self> {
+        Self::parse(self.path.clone(), self.module.clone(), text.into())
     }
 
     /// The bodies of its functions and constants.
@@ -98,6 +102,11 @@ impl<'s> Scope<'s> {
         let reads_back =
             move |path: &ItemPath| syntax.parse_path(&syntax.write_path(path)).is_ok_and(|read| read == *path);
         self.item.path.spellings().into_iter().filter(reads_back)
+    }
+
+    /// The item's path within its file.
+    pub fn local_name(&self) -> String {
+        self.file.syntax.write_path(&ItemPath(self.item.path.0[self.file.module.len()..].to_vec()))
     }
 
     /// The plainest name of the item.

@@ -1,13 +1,15 @@
 //! The smallest pieces of code in which two versions of a body differ.
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::{iter, slice};
 
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::draft::{Draft, overlap};
+use super::history::{Place, Rewrite};
 use crate::mutation::{Splice, spliced};
-use crate::patch::parsed::Scope;
+use crate::patch::parsed::{ParsedFile, Scope};
 use crate::syntax::layout::indentation_at;
 use crate::syntax::{self, Form, Kind, Node};
 
@@ -158,6 +160,24 @@ impl<'t> Difference<'t> {
     /// The old bytes that change; none for an insertion.
     pub fn range(&self) -> Option<Range<usize>> {
         syntax::extent(&self.siblings[self.span.clone()])
+    }
+
+    /// The difference in `scope` of `file` as changes of one node each, so that later code can come between them.
+    pub fn rewrites(&self, file: &Arc<ParsedFile>, scope: Scope) -> Option<Vec<Rewrite>> {
+        let rewrite = |node, insert_at, code: &str| {
+            Some(Rewrite { place: Place::of(file, scope, node)?, insert_at, code: code.to_owned() })
+        };
+        match &self.siblings[self.span.clone()] {
+            [only] => Some(vec![rewrite(only, None, &self.new)?]),
+            nodes => {
+                let insertion = self
+                    .above
+                    .last()
+                    .filter(|_| !self.new.is_empty())
+                    .map(|list| rewrite(list, Some(self.span.start), &self.new));
+                insertion.into_iter().chain(nodes.iter().map(|node| rewrite(node, None, ""))).collect()
+            }
+        }
     }
 
     /// The ways to word this difference without touching `others`, the best first.

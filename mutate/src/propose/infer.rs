@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::difference::differences;
 use super::draft::{Draft, overlap};
+use super::history::MutatedFile;
 use crate::config::Edit;
 use crate::mutation::{SourcePath, spliced};
 use crate::patch::edit;
@@ -25,27 +26,48 @@ pub(super) struct Inference<'f> {
 pub(super) struct Step {
     /// The ways to word it, the best first; never empty.
     pub drafts: Vec<Draft>,
-    /// Whether it cannot build unless a signature or a struct changes with it.
-    pub needs_declaration: bool,
 }
 
 /// The changes to each body that both versions have, test code aside.
 pub(super) fn infer<'f>(old: &'f Arc<ParsedFile>, new: &ParsedFile) -> Vec<Inference<'f>> {
     let program = Program::new(vec![old.clone()]);
-    let outermost = old.bodies().filter(|scope| !scope.item.is_nested);
-    let pairs = outermost.filter_map(|scope| Some((scope, counterpart(scope, new)?)));
-    let changed = pairs.filter(|(old, new)| old.body() != new.body() && !old.tree().same(new.tree()));
-    let whole = |new| vec![Step { drafts: vec![Draft::whole_body(new)], needs_declaration: false }];
-    changed
+    let whole = |new| vec![Step { drafts: vec![Draft::whole_body(new)] }];
+    changed_bodies(old, new)
         .map(|(old, new)| Inference { scope: old, steps: steps(&program, old, new).unwrap_or_else(|| whole(new)) })
         .collect()
 }
 
+/// The outermost bodies that both versions have, with other code.
+pub(super) fn changed_bodies<'o, 'n>(
+    old: &'o ParsedFile,
+    new: &'n ParsedFile,
+) -> impl Iterator<Item = (Scope<'o>, Scope<'n>)> {
+    let outermost = old.bodies().filter(|scope| !scope.item.is_nested);
+    let pairs = outermost.filter_map(|scope| Some((scope, counterpart(scope, new)?)));
+    pairs.filter(|(old, new)| old.body() != new.body() && !old.tree().same(new.tree()))
+}
+
+/// The edits of `program` that make `files`, whose originals are the program's own but for their layout.
+pub(super) fn edits_for(program: &Program, files: &[MutatedFile]) -> Option<Vec<Edit>> {
+    let (mut edits, mut planner) = (Vec::new(), Planner::default());
+    for MutatedFile { original: old, mutated: new } in files {
+        for Inference { scope, steps } in infer(old, new) {
+            let scope = counterpart(scope, program.file(&old.path)?)?;
+            for step in &steps {
+                edits.push(planner.edit_for(step, scope, program)?);
+            }
+        }
+    }
+    edit::apply(program, &edits).is_ok().then_some(edits)
+}
+
 /// The same item in another version of its file. Items with the same path pair up in order.
 pub(super) fn counterpart<'o>(scope: Scope, other: &'o ParsedFile) -> Option<Scope<'o>> {
-    let namesakes = scope.file.bodies().filter(|other| other.item.path == scope.item.path);
+    let is_namesake =
+        |other: &Scope| other.item.path == scope.item.path && other.item.grammar() == scope.item.grammar();
+    let namesakes = scope.file.scopes().filter(is_namesake);
     let rank = namesakes.take_while(|other| !other.is(scope)).count();
-    other.bodies().filter(|other| other.item.path == scope.item.path).nth(rank)
+    other.scopes().filter(is_namesake).nth(rank)
 }
 
 /// The smallest steps from `old` to `new`, if making them gives exactly `new`.
@@ -54,7 +76,7 @@ fn steps(program: &Program, old: Scope, new: Scope) -> Option<Vec<Step>> {
     let step = |at: usize| {
         let others = differences.iter().enumerate().filter(|(other, _)| *other != at);
         let drafts = differences[at].drafts(old, &others.filter_map(|(_, other)| other.range()).collect::<Vec<_>>());
-        (!drafts.is_empty()).then_some(Step { drafts, needs_declaration: differences[at].needs_declaration })
+        (!drafts.is_empty()).then_some(Step { drafts })
     };
     let steps: Vec<_> = (0..differences.len()).map(step).collect::<Option<_>>()?;
     let mut planner = Planner::default();

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use crate::config::{Change, Patch};
+use crate::format::plain_lines;
+use crate::mutation::unified_diff;
 
 /// A change worked out from two versions of the code.
 #[derive(Debug)]
@@ -21,9 +23,7 @@ impl From<Change> for Proposal {
 }
 
 /// A patch, to be kept at `path`, that turns each file's first text into its second.
-pub(super) fn patch<'a>(path: PathBuf, files: impl Iterator<Item = (&'a Path, &'a str, &'a str)>) -> Change {
-    let diffs = files.map(|(file, old, new)| {
-        crate::mutation::unified_diff(file.display(), &old.replace("\r\n", "\n"), &new.replace("\r\n", "\n"))
-    });
-    Change::Patch(Patch { path, text: diffs.collect::<String>().into(), place: None })
+pub(super) fn patch<'a>(path: PathBuf, files: impl Iterator<Item = (&'a Path, &'a str, &'a str)>) -> Patch {
+    let diffs = files.map(|(file, old, new)| unified_diff(file.display(), &plain_lines(old), &plain_lines(new)));
+    Patch { path, text: diffs.collect::<String>().into(), place: None }
 }

@@ -8,10 +8,10 @@ use rayon::prelude::*;
 
 use super::draft::Draft;
 use crate::config::{Change, Mutant};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, line_at};
 use crate::error::Result;
 use crate::hash::Hash;
-use crate::mutation::{Mutation, SourcePath};
+use crate::mutation::{FileChange, Mutation, SourcePath};
 use crate::patch::Sources;
 use crate::patch::edit;
 use crate::patch::parsed::Scope;
@@ -115,8 +115,15 @@ impl Focus {
     }
 
     fn covers(&self, mutation: &Mutation) -> bool {
-        let (path, line) = mutation.site();
-        self.lines_of(path).is_none_or(|changed| changed.iter().any(|lines| lines.contains(&line)))
+        let FileChange { path, original, splices } = &mutation.files[0];
+        self.lines_of(path).is_none_or(|changed| {
+            // A deletion takes its last line end with it, and not the line after.
+            let end = original[..splices[0].range.end].trim_end().len();
+            let (first, last) = (mutation.files[0].first_line(), line_at(original, end));
+            // Of code that is only respelled, the line that differs is the one at stake.
+            let last = if splices[0].text.is_empty() { last } else { first };
+            changed.iter().any(|lines| *lines.start() <= last && first <= *lines.end())
+        })
     }
 
     /// The lines in focus; `None` for all of them.

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::infer::{Planner, differ_in_declarations, infer};
+use super::history::MutatedFile;
+use super::infer::{differ_in_declarations, edits_for};
 use super::proposal::{Proposal, patch};
 use crate::config::{Change, Config, Edit};
 use crate::diagnostic::Diagnostic;
@@ -13,8 +14,8 @@ use crate::format::newline_of;
 use crate::git::changes::History;
 use crate::language::syntaxes;
 use crate::mutation::SourcePath;
+use crate::patch::Sources;
 use crate::patch::program::Program;
-use crate::patch::{Sources, edit};
 use crate::syntax::with_deep_stack;
 
 /// The source files that differ from `HEAD`, other than those that only tests use.
@@ -70,7 +71,7 @@ impl Uncommitted {
                     .iter()
                     .map(|(path, versions)| (path.as_path(), &*versions.committed, &*versions.current));
                 let note = "the change is not just to the bodies of items, so it is declared as a patch".to_owned();
-                (patch(patch_path, files), vec![note])
+                (Change::Patch(patch(patch_path, files)), vec![note])
             }
         };
         Ok((committed, Proposal { change, origin: None, notes }))
@@ -78,18 +79,12 @@ impl Uncommitted {
 
     /// The edits that make all the changes, if edits can.
     fn edits(&self, old: &Program, new: &Program) -> Option<Vec<Edit>> {
-        let (mut edits, mut planner) = (Vec::new(), Planner::default());
-        for path in self.paths().map(|path| SourcePath::Project(path.to_owned())) {
-            let [old_file, new_file] = [old, new].map(|program| program.file(&path));
-            if differ_in_declarations(old_file?, new_file?) {
-                return None;
-            }
-            for inference in infer(old_file?, new_file?) {
-                for step in &inference.steps {
-                    edits.push(planner.edit_for(step, inference.scope, old)?);
-                }
-            }
-        }
-        edit::apply(old, &edits).is_ok().then_some(edits)
+        let versions = |path: &Path| {
+            let [old, new] = [old, new].map(|program| program.file(&SourcePath::Project(path.to_owned())));
+            let (old, new) = (old?, new?);
+            Some(MutatedFile { original: old.clone(), mutated: old.with_text(&new.text)? })
+                .filter(|_| !differ_in_declarations(old, new))
+        };
+        edits_for(old, &self.paths().map(versions).collect::<Option<Vec<_>>>()?)
     }
 }

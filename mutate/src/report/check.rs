@@ -7,7 +7,7 @@ use std::{fs, io};
 use super::committed::committed;
 use crate::error::{Error, Result};
 use crate::format::one_line;
-use crate::matrix::{MATRIX_FILE, Matrix, Row};
+use crate::matrix::{MATRIX_FILE, Matrix, Row, Unmutated};
 
 /// How much of the committed reports must match a run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -20,8 +20,18 @@ pub enum Check {
 
 /// Says how the reports in `folder` differ from `matrix`, if they do. It writes nothing.
 pub fn outdated(folder: &Path, matrix: &Matrix, check: Check) -> Result<Option<String>> {
+    outdated_with(folder, matrix, &Unmutated::default(), check)
+}
+
+/// The same for reports with the functions that have no mutant.
+pub(crate) fn outdated_with(
+    folder: &Path,
+    matrix: &Matrix,
+    unmutated: &Unmutated,
+    check: Check,
+) -> Result<Option<String>> {
     let mut differences = Vec::new();
-    for (name, expected) in committed(matrix) {
+    for (name, expected) in committed(matrix, unmutated) {
         if check == Check::Verdicts && name != MATRIX_FILE {
             continue;
         }

@@ -2,13 +2,15 @@
 
 use super::chart::CHART_FILE;
 use super::flags;
+use super::unmutated::headline;
 use crate::format::{code, counted, markdown, mean, number};
-use crate::matrix::{Matrix, Row, Verdict};
+use crate::matrix::{Matrix, Row, Unmutated, Verdict};
 
 const NOTHING: &str = "-";
 
-pub fn render(matrix: &Matrix) -> String {
-    let sections = [opening(matrix), mutants(matrix), properties(matrix), baseline(matrix), cost(matrix)];
+pub fn render(matrix: &Matrix, unmutated: &Unmutated) -> String {
+    let sections =
+        [opening(matrix), mutants(matrix), properties(matrix), functions(unmutated), baseline(matrix), cost(matrix)];
     sections.concat().join("\n") + "\n"
 }
 
@@ -102,6 +104,19 @@ fn properties(matrix: &Matrix) -> Vec<String> {
             names.join(", ")
         };
         lines.push(format!("| {} | {} | {falsifiers} |", code(&property.name), markdown(&property.claim)));
+    }
+    lines
+}
+
+fn functions(unmutated: &Unmutated) -> Vec<String> {
+    let Some(headline) = headline(unmutated) else { return Vec::new() };
+    let mut lines = vec![format!("\n## Functions without a mutant\n\n{headline}")];
+    if !unmutated.files.is_empty() {
+        lines.push("\n| file | functions |\n|---|---|".to_owned());
+    }
+    for (file, names) in &unmutated.files {
+        let names: Vec<_> = names.iter().map(|name| code(name)).collect();
+        lines.push(format!("| {} | {} |", code(file), names.join(", ")));
     }
     lines
 }

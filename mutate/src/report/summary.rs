@@ -4,16 +4,24 @@ use clap::builder::styling::{AnsiColor, Style};
 
 use super::flags;
 use super::flags::replay_command;
+use super::unmutated::headline;
 use crate::format::{counted, mean, one_line, visible};
-use crate::matrix::{Matrix, Results, Row, Verdict};
+use crate::matrix::{Matrix, Results, Row, Unmutated, Verdict};
 
 /// How much of a build's errors the summary quotes; the logs have them all.
 const QUOTED_LINES: usize = 16;
 /// A longer name pushes only its own line out of the columns.
 const WIDEST_COLUMN: usize = 48;
+/// How many functions without a mutant the summary names; the reports have them all.
+const NAMED_FUNCTIONS: usize = 5;
 
 /// A line for each mutant, then what needs attention, then the totals. It is styled with ANSI codes.
 pub fn summary(results: &Results) -> String {
+    summary_with(results, &Unmutated::default())
+}
+
+/// The same, with the functions that have no mutant.
+pub(crate) fn summary_with(results: &Results, unmutated: &Unmutated) -> String {
     let matrix = &results.matrix;
     let widest = |width: fn(&Row) -> usize| matrix.mutants.iter().map(width).max().unwrap_or(0).min(WIDEST_COLUMN);
     let (name_width, outcome_width) = (widest(|row| row.name.chars().count()), widest(|row| row.outcome().len()));
@@ -40,9 +48,17 @@ pub fn summary(results: &Results) -> String {
             lines.push(format!("    {}", one_line(&flags::explain_command(row))));
         }
     }
+    lines.extend(functions(unmutated));
     let bold = Style::new().bold();
     lines.push(format!("\n{bold}{}{bold:#}", flags::totals(matrix)));
     lines.join("\n") + "\n"
+}
+
+fn functions(unmutated: &Unmutated) -> Option<String> {
+    let names: Vec<_> = unmutated.files.values().flatten().take(NAMED_FUNCTIONS).map(|name| one_line(name)).collect();
+    let rest = if unmutated.count() > names.len() { " and more, which matrix.md lists" } else { "" };
+    let headline = headline(unmutated).filter(|_| !names.is_empty())?;
+    Some(format!("\n{}: {}{rest}.", headline.trim_end_matches('.'), names.join(", ")))
 }
 
 fn details(matrix: &Matrix, row: &Row) -> String {

@@ -10,7 +10,7 @@ use super::path::ItemPath;
 /// The parts of one file.
 #[derive(Debug, Default)]
 pub(crate) struct Outline {
-    /// In the order of the file, without test code.
+    /// In the order of the file, each body right after its declaration, and without test code.
     pub items: Vec<Item>,
     /// Where a name is declared, be it of an item, a field, a variant or a variable; in order.
     pub names: Vec<Range<usize>>,
@@ -31,7 +31,7 @@ pub(crate) struct Item {
     pub tree: OnceLock<Node>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum ItemKind {
     Function,
     /// A function of which each mutant needs a build of its own.

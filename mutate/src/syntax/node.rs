@@ -18,7 +18,7 @@ pub(crate) struct Node {
     pub children: Vec<Node>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Kind {
     /// An identifier, a keyword or a literal, in one standard spelling.
     Word(Box<str>),
@@ -55,7 +55,7 @@ pub(crate) enum Kind {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Bracket {
     Round,
     Square,
@@ -63,7 +63,7 @@ pub(crate) enum Bracket {
 }
 
 /// The kinds of expression that some rule tells apart.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Form {
     Assign,
     Binary,

@@ -115,3 +115,11 @@ edit = [
     project.mutate(&[add("m", "backoff", "attempt", "$0 + 1"), vec!["--nth", "all", "--no-run"]].concat()).exits(0);
     assert!(project.read("mutants.toml").ends_with("nth = \"all\"\n"));
 }
+
+#[test]
+fn a_mutant_that_fails_on_every_seed_is_not_run_again_for_comparison() {
+    let project = project(&[("src/lib.rs", "const LIMIT: u8 = 20;\n")], &mutant("ten", "LIMIT", "20", "10"));
+    project.edit("mutants.toml", "run = \"true\"", "run = \"sh test.sh\"\nviolation = '(?<property>\\w+) violated'");
+    project.write("test.sh", "grep -q 20 src/lib.rs || { echo limit violated; exit 1; }");
+    project.mutate(&add("m", "LIMIT", "20", "5")).exits(0).says("killed by limit").never_says("comparing");
+}

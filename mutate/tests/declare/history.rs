@@ -97,7 +97,7 @@ fn revert_undoes_each_common_shape_of_fix() {
         ),
         // A statement was removed, and the one before it is gone too.
         (["fn f() { a(); wipe(); b(); }", "fn f() { a(); b(); }", "fn f() { c(); b(); }"], "fn f() { c(); wipe();"),
-        // The fixed expression has since gained a twin.
+        // The fixed expression has since gained a copy.
         (
             ["fn f() { g(a < b); }", "fn f() { g(a <= b); }", "fn f() { h(a <= b); g(a <= b); }"],
             "fn f() { h(a <= b); g(a < b); }",
@@ -174,4 +174,51 @@ fn history_that_cannot_serve_is_refused_with_the_reason() {
     project.append("src/lib.rs", "#[test] fn t() {}\n");
     project.commit("Add a test");
     project.mutate(&revert("HEAD")).exits(2).says("edits no code in `sources`");
+}
+
+#[test]
+fn revert_writes_the_old_code_in_the_terms_of_today() {
+    let version = |tick: &str, read: &str| {
+        format!(
+            "impl N {{\n fn tick(&self, now: u64) {{\n{tick}\n self.wait(now + self.delay);\n }}\n fn read(&self) {{ {read} }}\n}}\n"
+        )
+    };
+    let broken = version("if now > self.delay { self.read(); }", "get(1)");
+    let fixed = version("", "get(1)");
+    let today = fixed.replace("now", "time").replace("self.delay", "self.delay()").replace("read", "serve");
+    let (project, fix) = history([&broken, &fixed, &today]);
+    project.mutate(&revert(&fix)).exits(0);
+    assert_eq!(changed_lines(&project, "m"), ["+if time > self.delay() { self.serve(); }"]);
+}
+
+#[test]
+fn revert_leaves_the_tests_of_a_fix_in_any_language_and_what_they_read() {
+    let test = "#[cfg(test)]\nmod tests {\n    fn wide() {}\n}\n";
+    let tests =
+        ["src/test_vote.py", "src/vote_test.go", "src/vote.test.js", "src/tests/a.c", "src/expected/out", "src/old.py"];
+    for (path, broken, fixed) in
+        [("src/vote.py", "n = 1\n", "n = 2\n"), ("src/lib.rs", "type T = u8;\n", "type T = u64;\n")]
+    {
+        let project = project(&[&[(path, broken)], &tests.map(|path| (path, "old\n"))[..]].concat(), "");
+        project.edit("mutants.toml", "\"src\"", "\"src\", \"!old.py\"");
+        let project = project.in_git();
+        project.write(path, fixed.to_owned() + if path.ends_with("rs") { test } else { "" });
+        tests.iter().for_each(|path| project.append(path, "new\n"));
+        project.mutate(&revert(&project.commit("Fix"))).exits(0).says("src/expected/out stays");
+        assert_eq!(changed_lines(&project, "m"), [format!("-{}", fixed.trim()), format!("+{}", broken.trim())]);
+    }
+}
+
+#[test]
+fn revert_undoes_a_fix_in_two_languages_from_a_merged_branch() {
+    let project = project(&[("src/lib.rs", "fn f() { a < b }\n"), ("src/n.c", "int m;\nint n = 1;\n")], "").in_git();
+    project.git(&["switch", "--quiet", "--create", "fix"]);
+    project.edit("src/lib.rs", "<", "<=");
+    project.edit("src/n.c", "1", "2");
+    let fix = project.commit("Fix");
+    project.git(&["switch", "--quiet", "main"]);
+    project.git(&["merge", "--quiet", "--no-ff", "--message", "Merge", "fix"]);
+    project.edit("src/n.c", "int m", "long m");
+    project.mutate(&revert(&fix)).exits(0);
+    assert_eq!(changed_lines(&project, "m"), ["-fn f() { a <= b }", "+fn f() { a < b }", "-int n = 2;", "+int n = 1;"]);
 }

@@ -4,6 +4,7 @@ mod add;
 mod check;
 mod config;
 mod diffs;
+mod drift;
 mod history;
 mod sources;
 mod suggest;

@@ -66,6 +66,7 @@ fn in_and_base_narrow_the_search() {
     project.commit("Change a bound");
     project.write("src/new.rs", "fn d() { h(); }\n");
     assert_eq!(items(&["--base", "main"]), "Log::b d");
+    assert_eq!(items(&["--in-diff", "main"]), "Log::b d");
     project.mutate(&["suggest", "--base", "nonesuch"]).exits(2);
 }
 

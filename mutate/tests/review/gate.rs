@@ -205,3 +205,18 @@ fn gate_reads_a_minimal_matrix_and_refuses_a_newer_or_damaged_one() {
     against(r#"{"version":2}"#).exits(2).says("format version 2");
     against("<<<<<<< HEAD").exits(2).says("base.json is not a matrix").says("line 1");
 }
+
+#[test]
+fn suggest_warns_of_survivors_on_the_changed_lines_only() {
+    let project = project(&[stale_vote()]);
+    project.append("src/lib.rs", "fn old() {\n    untested();\n}\n");
+    let project = branched_after(project, &["run"]);
+    gate(&project, &["--suggest", "--strict"]).exits(0).says("No mutant could be suggested");
+    project.append("src/lib.rs", "fn new() -> bool {\n    sync();\n    a < b\n}\n");
+    project.edit("harness.sh", "exit 0", "planted 'sync()' || violate durability");
+    gate(&project, &[]).exits(0).never_says("Suggested");
+    let ran = gate(&project, &["--suggest"]).exits(0).says("### Warnings").says("at `src/lib.rs:13` survived");
+    let ran = ran.says("`mutate add --suggestion new_off_by_one_").says("Suggested 2 mutants").says("caught 1");
+    ran.never_says("untested").never_says("sync");
+    gate(&project, &["--suggest", "--strict"]).exits(1);
+}

@@ -58,3 +58,16 @@ fn check_fails_on_any_difference_and_check_verdicts_only_on_names_edits_and_verd
     ran.says("`stale_vote` was killed, now crashed").says("`early_commit` has other edits");
     assert_eq!(project.read("reports/matrix.json"), committed);
 }
+
+#[test]
+fn every_report_names_the_functions_without_a_mutant() {
+    let project = project(&[stale_vote(), early_commit()]);
+    project.append("src/lib.rs", "impl Log<u8> { fn sync() {} }\nconst N: u8 = 1;\n#[test]\nfn checks() {}\n");
+    let headline = "1 of 3 functions in the sources has no mutant";
+    project.mutate(&["run", "stale_vote", "--out", "../out"]).exits(0).says(&format!("{headline}: Log<u8>::sync."));
+    assert!(project.read("../out/matrix.md").contains("| `src/lib.rs` | Log&lt;u8&gt;::sync |"));
+    for source in [&[][..], &["--results", "../out"]] {
+        let ran = project.mutate(&[&["report", "--format", "html"], source].concat()).exits(0);
+        ran.says(headline).says("<code>Log&lt;u8&gt;::sync</code>");
+    }
+}

@@ -20,7 +20,7 @@ pub enum Command {
     #[command(mut_arg("kills", |arg| arg.help("Stop at this many kills [default: 20, or the config's if more]")))]
     Add(Box<add::Args>),
     /// Find mistakes that the code could have, try them all, and rank them
-    #[command(after_help = "Examples:\n  mutate suggest --in src/raft\n  mutate suggest --base origin/main --json")]
+    #[command(after_help = "Examples:\n  mutate suggest --in src/raft\n  mutate suggest --in-diff origin/main --json")]
     #[command(mut_arg("budget", |arg| arg.help("Seeds per candidate [default: the config's, up to 100; 50 for exit-status]")))]
     #[command(mut_arg("kills", |arg| arg.help("Stop a candidate at this many kills [default: 5]")))]
     Suggest(suggest::Args),

@@ -1,24 +1,21 @@
 //! `mutate suggest`
 
-use std::collections::{BTreeMap, HashSet};
-use std::time::Duration;
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::verdict_line::verdict_line;
-use crate::config::{Config, Protocol};
-use crate::engine::{self, Candidate, Search};
+use crate::commands::suggestions;
+use crate::config::Config;
+use crate::engine::Search;
 use crate::error::{Result, Status};
 use crate::format::{counted, number, one_line};
-use crate::git::changes::History;
 use crate::matrix::{Cause, Row, Verdict};
 use crate::patch::Sources;
-use crate::propose::{self, Focus, Suggestion};
+use crate::propose::Suggestion;
 use crate::terminal;
 
-/// Enough kills to rank by, and few enough that a blatant candidate costs next to nothing.
-const KILLS: u64 = 5;
 /// A kill is rare if it takes at least this many seeds on average.
 const RARE: u64 = 4;
 
@@ -29,8 +26,8 @@ pub struct Args {
     #[arg(long = "in", value_name = "PATH")]
     places: Vec<String>,
     /// Only on the lines that changed since this branch parted from REF
-    #[arg(long, value_name = "REF")]
-    base: Option<String>,
+    #[arg(long, visible_alias = "base", value_name = "REF")]
+    in_diff: Option<String>,
     /// Only list the candidates: build and run nothing
     #[arg(long)]
     no_run: bool,
@@ -90,25 +87,9 @@ type Entry<'a> = (&'a Suggestion, Option<&'a Row>);
 impl Args {
     pub(super) fn execute(self, config: &Config) -> Result<Status> {
         let sources = Sources::load(config)?;
-        let lines = self.base.map(|base| History::open(&config.root)?.lines_since(&base)).transpose()?;
-        let mut suggestions = propose::suggestions(&sources, &Focus { places: self.places, lines, name: None })?;
-        let declared = sources.apply_all(&config.mutants.iter().collect::<Vec<_>>());
-        let declared: HashSet<_> = declared.iter().flatten().map(|mutation| mutation.digest()).collect();
-        suggestions.retain(|suggestion| !declared.contains(&suggestion.mutation.digest()));
-
-        let matrix = if self.no_run || suggestions.is_empty() {
-            None
-        } else {
-            // A process for each seed costs far more than a line for each.
-            let small = if config.harness.protocol == Protocol::Jsonl { 100 } else { 50 };
-            let budget = self.search.budget.or(Some(config.budget.min(small)));
-            let search = Search { budget, kills: self.search.kills.or(Some(KILLS)), impatient: true, ..self.search };
-            // Many candidates hang. A limit that was chosen to be safe for verdicts would be waited out for each.
-            let mut config = config.clone();
-            config.harness.timeout.take_if(|limit| *limit > Duration::from_secs(1));
-            let candidates = suggestions.iter().map(|each| Candidate::new(&each.mutant, Ok(each.mutation.clone())));
-            Some(engine::run(&config, &sources, &search, &candidates.collect::<Vec<_>>())?.matrix)
-        };
+        let suggestions = suggestions::undeclared(config, &sources, self.places, self.in_diff.as_deref())?;
+        let results = (!self.no_run).then(|| suggestions::try_all(config, &sources, self.search, &suggestions));
+        let matrix = results.transpose()?.flatten().map(|results| results.matrix);
         let mut ranked = BTreeMap::<Rank, Vec<Entry>>::new();
         for (at, suggestion) in suggestions.iter().enumerate() {
             let row = matrix.as_ref().map(|matrix| &matrix.mutants[at]);

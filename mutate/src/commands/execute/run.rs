@@ -55,16 +55,17 @@ impl Run {
         results.fingerprint.shard = self.shard;
         engine::keep_results(config, &results)?;
 
+        let unmutated = report::unmutated(config, &sources);
         let is_whole = self.names.is_empty() && self.tags.is_empty() && self.shard.is_none();
         let folder = self.out.as_ref().or((is_whole && self.check.is_none()).then_some(&reports));
         if let Some(folder) = folder {
             // The files of a report belong together.
             let _together = (files::lock_folder(folder)?, Deferred::new());
-            report::write(folder, &results.matrix)?;
-            self.out.iter().try_for_each(|out| results.save(out))?;
+            report::write_with(folder, &results.matrix, &unmutated)?;
+            self.out.iter().try_for_each(|out| results.save_with(out, &unmutated))?;
         }
 
-        terminal::print(report::summary(&results))?;
+        terminal::print(report::summary_with(&results, &unmutated))?;
         if config.mutants.is_empty() {
             terminal::print(
                 "The baseline passes. Declare a mutant with `mutate add`, or let `mutate suggest` find some.",
@@ -78,7 +79,8 @@ impl Run {
         if let Some(folder) = folder {
             terminal::print(format_args!("Reports: {}", folder.display()))?;
         }
-        let outdated = self.check.map(|check| report::outdated(&reports, &results.matrix, check)).transpose()?;
+        let outdated =
+            self.check.map(|check| report::outdated_with(&reports, &results.matrix, &unmutated, check)).transpose()?;
         if let Some(outdated) = &outdated {
             terminal::print(outdated.as_deref().unwrap_or("The reports are up to date."))?;
         }

@@ -2,16 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::commands::suggestions;
 use crate::config::Config;
 use crate::engine::{self, Search};
 use crate::error::{Error, Result, Status};
 use crate::gate::{self, Base, Judgement, github};
 use crate::matrix::Results;
+use crate::patch::Sources;
 use crate::terminal;
 
 pub const EXAMPLE: &str = "\
 Examples:
   mutate gate --base origin/main
+  mutate gate --base origin/main --suggest
   mutate gate --base-results main/matrix.json --results merged/matrix.json --strict";
 
 /// The arguments of `mutate gate`.
@@ -30,6 +33,9 @@ pub struct Gate {
     /// Fail on warnings too
     #[arg(long)]
     strict: bool,
+    /// Also try mutants on the lines that the change touches, and warn of those that survive
+    #[arg(long, conflicts_with = "base_results")]
+    suggest: bool,
     #[command(flatten)]
     search: Search,
 }
@@ -45,13 +51,24 @@ impl Gate {
             Some(file) => self.load_results(&config, file)?,
             None => gate::run(&config, &base, &self.search)?,
         };
-        let judgement = Judgement::new(&config, &base, &results, self.strict);
+        let mut judgement = Judgement::new(&config, &base, &results, self.strict);
+        if self.suggest {
+            judgement.add_suggestions(self.try_suggestions(&config)?.as_ref());
+        }
         if github::is_active() {
             github::publish(&config, &judgement)?;
         } else {
             terminal::print(judgement.to_markdown())?;
         }
         Ok(if judgement.passes() { Status::Fine } else { Status::Finding })
+    }
+
+    fn try_suggestions(&self, config: &Config) -> Result<Option<Results>> {
+        let sources = Sources::load(config)?;
+        let suggestions = suggestions::undeclared(config, &sources, Vec::new(), self.base.as_deref())?;
+        // Only whether each one survives matters here.
+        let search = Search { kills: Some(1), full: false, fresh: true, ..self.search.clone() };
+        suggestions::try_all(config, &sources, search, &suggestions)
     }
 
     /// Reads results, and refuses any that a run of this working tree with these flags would not have given.

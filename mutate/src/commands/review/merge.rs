@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::config::Config;
 use crate::engine::{self, Search};
 use crate::error::{Error, Result, Status};
-use crate::matrix::Results;
+use crate::matrix::{Results, Unmutated};
 use crate::{report, terminal};
 
 pub const EXAMPLE: &str = "\
@@ -27,18 +27,23 @@ pub struct Merge {
 
 impl Merge {
     pub(super) fn execute(self, config: Option<&Path>) -> Result<Status> {
-        let load = |folder: &PathBuf| Ok((folder.clone(), Results::load(folder)?));
-        let results = Results::merge(self.shards.iter().map(load).collect::<Result<_>>()?)?;
+        let (mut shards, mut unmutated) = (Vec::new(), Unmutated::default());
+        for folder in self.shards {
+            let results;
+            (results, unmutated) = Results::load_with_unmutated(&folder)?;
+            shards.push((folder, results));
+        }
+        let results = Results::merge(shards)?;
         let project = project_of(&results, config);
         let (folder, project) = match self.out {
-            Some(folder) => results.save(&folder).map(|()| (folder, project.ok()))?,
+            Some(folder) => results.save_with(&folder, &unmutated).map(|()| (folder, project.ok()))?,
             None => project.map(|config| (config.root.join(&config.reports), Some(config)))?,
         };
-        report::write(&folder, &results.matrix)?;
+        report::write_with(&folder, &results.matrix, &unmutated)?;
         if let Some(config) = project {
             engine::keep_results(&config, &results)?;
         }
-        terminal::print(format_args!("{}Reports: {}", report::summary(&results), folder.display()))?;
+        terminal::print(format_args!("{}Reports: {}", report::summary_with(&results, &unmutated), folder.display()))?;
         Ok(if results.matrix.has_findings() { Status::Finding } else { Status::Fine })
     }
 }

@@ -6,7 +6,8 @@ use crate::config::Config;
 use crate::error::{Result, Status};
 use crate::files::write_atomically;
 use crate::matrix::Results;
-use crate::report::{html, junit, stryker};
+use crate::patch::Sources;
+use crate::report::{html, junit, stryker, unmutated};
 use crate::{engine, terminal};
 
 pub const EXAMPLE: &str = "\
@@ -40,12 +41,17 @@ enum Format {
 
 impl Report {
     pub(super) fn execute(self, config: Option<&Path>) -> Result<Status> {
-        let results = match &self.results {
-            Some(folder) => Results::load(folder)?,
-            None => engine::last_results(&Config::load(config)?)?,
+        let (results, unmutated) = match &self.results {
+            Some(folder) => Results::load_with_unmutated(folder)?,
+            None => {
+                let config = Config::load(config)?;
+                // Sources that no longer load are no reason to withhold the last results.
+                let unmutated = Sources::load(&config).map(|sources| unmutated(&config, &sources)).unwrap_or_default();
+                (engine::last_results(&config)?, unmutated)
+            }
         };
         let text = match self.format {
-            Format::Html => html::render(&results),
+            Format::Html => html::render_with(&results, &unmutated),
             Format::Junit => junit::render(&results),
             Format::Stryker => stryker::render(&results),
         };

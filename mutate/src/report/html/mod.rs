@@ -6,15 +6,21 @@
 use std::collections::BTreeSet;
 
 use super::flags::replay_command;
+use super::unmutated::headline;
 use super::{chart, flags};
 use crate::format::{counted, mean, number, percent, visible};
-use crate::matrix::{Evidence, Matrix, Results, Row, Verdict};
+use crate::matrix::{Evidence, Matrix, Results, Row, Unmutated, Verdict};
 
 /// The columns of the grid besides the properties.
 const OTHER_COLUMNS: usize = 5;
 
 /// The report as HTML.
 pub fn render(results: &Results) -> String {
+    render_with(results, &Unmutated::default())
+}
+
+/// The same, with the functions that have no mutant.
+pub(crate) fn render_with(results: &Results, unmutated: &Unmutated) -> String {
     let matrix = &results.matrix;
     let tags: Vec<&String> = BTreeSet::from_iter(matrix.mutants.iter().flat_map(|row| &row.tags)).into_iter().collect();
     format!(
@@ -29,6 +35,7 @@ pub fn render(results: &Results) -> String {
         chart = chart::render(matrix),
         safe_budget = flags::safe_budget(matrix).unwrap_or_default(),
         properties = properties(matrix),
+        functions = functions(unmutated),
     )
 }
 
@@ -185,4 +192,16 @@ fn properties(matrix: &Matrix) -> String {
         format!("<tr><td><code>{name}</code></td><td>{claim}</td><td class=\"number\">{count}</td></tr>\n")
     };
     matrix.properties.iter().map(row).collect()
+}
+
+fn functions(unmutated: &Unmutated) -> String {
+    let Some(headline) = headline(unmutated) else { return String::new() };
+    let row = |(file, names): (&String, &Vec<String>)| {
+        let names: Vec<_> = names.iter().map(|name| format!("<code>{}</code>", escaped(name))).collect();
+        format!("<tr><th scope=\"row\"><code>{}</code></th><td>{}</td></tr>\n", escaped(file), names.join(", "))
+    };
+    let rows: String = unmutated.files.iter().map(row).collect();
+    format!(
+        "<section>\n<h2>Functions without a mutant</h2>\n<p>{headline}</p>\n<table id=\"functions\">\n{rows}</table>\n</section>\n"
+    )
 }

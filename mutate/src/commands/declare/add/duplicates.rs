@@ -1,6 +1,6 @@
 //! Finds the declared mutants that a new one adds nothing to.
 
-use crate::config::{Config, Mutant};
+use crate::config::{Config, Mutant, Protocol};
 use crate::engine::{self, Candidate, Search};
 use crate::error::Result;
 use crate::matrix::{Cause, MATRIX_FILE, Matrix, Row, Verdict};
@@ -34,6 +34,10 @@ pub(super) fn by_behaviour(
     if row.verdict != Verdict::Killed && row.cause != Some(Cause::Unnoticed) {
         return Ok(Vec::new());
     }
+    // Without digests only the kills can be compared, so a suite whose tests fail on every seed has nothing to show.
+    if config.harness.protocol != Protocol::Jsonl && !has_telling_kills(row) {
+        return Ok(Vec::new());
+    }
     let last = engine::last_results(config).ok().map(|results| results.matrix);
     let committed = Matrix::load(&config.root.join(&config.reports).join(MATRIX_FILE)).ok();
     let earlier: Vec<_> =
@@ -58,8 +62,7 @@ pub(super) fn by_behaviour(
     let behaviour = |row: &Row| results.evidence.get(&row.name).and_then(|evidence| evidence.behaviour.clone());
     let conduct = |row: &Row| (behaviour(row), row.seed, row.kills, row.crashes, row.properties.clone());
     let (own, others) = (&results.matrix.mutants[0], &results.matrix.mutants[1..]);
-    // Without digests only the kills can be compared, and those tell nothing if they are few or on every seed.
-    let is_telling = behaviour(own).is_some() || (ENOUGH_KILLS..own.runs).contains(&own.kills);
+    let is_telling = behaviour(own).is_some() || has_telling_kills(own);
     Ok(others
         .iter()
         .filter(|other| is_telling && conduct(other) == conduct(own))
@@ -67,10 +70,18 @@ pub(super) fn by_behaviour(
         .collect())
 }
 
-/// Whether two rows have the same first kill, as far as both searches went.
+/// Kills tell nothing if they are few or on every seed.
+fn has_telling_kills(row: &Row) -> bool {
+    (ENOUGH_KILLS..row.runs).contains(&row.kills)
+}
+
+/// Whether two rows have the same first kill and broke the same properties, as far as both searches went.
 fn agree(a: &Row, b: &Row, first_seed: u64) -> bool {
     let end = first_seed.saturating_add(a.runs.min(b.runs));
     let first_kill =
         |row: &Row| row.seed.filter(|&seed| row.verdict == Verdict::Killed && seed < end).zip(row.property.clone());
-    first_kill(a) == first_kill(b)
+    let is_covered = |shorter: &Row, longer: &Row| {
+        shorter.runs > longer.runs || shorter.properties.keys().all(|name| longer.properties.contains_key(name))
+    };
+    first_kill(a) == first_kill(b) && is_covered(a, b) && is_covered(b, a)
 }

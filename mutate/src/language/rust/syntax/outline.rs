@@ -73,7 +73,9 @@ impl Reader<'_> {
 
     /// Records `code` as the declaration of what the scope's path names.
     fn declare(&mut self, kind: ItemKind, code: &impl ToTokens) {
-        self.record(kind, span_of(code.to_token_stream()));
+        if !self.scope.is_test_only {
+            self.record(kind, span_of(code.to_token_stream()));
+        }
     }
 
     /// Reads the declaration `code` of `name`, which has `attributes`.
