@@ -146,8 +146,8 @@ pub enum Reaction {
 /// Watches the inside of the nodes. The unit type watches nothing.
 ///
 /// It has two separate jobs. It checks claims, which never changes a run. And it tells the workload what the nodes are
-/// doing, so that faults, clients and checkups can aim: that is [`Self::leader`], [`Self::membership`], [`Self::rest`]
-/// and the moments.
+/// doing, so that faults, clients and checkups can aim: that is [`Self::leader`], the two memberships,
+/// [`Self::rest`] and the moments.
 pub trait Oracle<S: System> {
     /// What it checks.
     const PROPERTIES: &[Property] = &[];
@@ -192,6 +192,11 @@ pub trait Oracle<S: System> {
     /// The node's view of the members, if they can change.
     fn membership(&self, _id: NodeId) -> Option<Membership> {
         None
+    }
+
+    /// The newest members that the cluster has decided on, for [`System::STOPS_REMOVED`].
+    fn decided_membership(&self) -> Option<Membership> {
+        self.membership(self.leader()?)
     }
 
     /// Whether the members among `connected` have caught up: if so a number that changes whenever that rest is

@@ -86,6 +86,13 @@ where
         Some(self.shadows[id.index()].membership)
     }
 
+    fn decided_membership(&self) -> Option<Membership> {
+        match <S::Node as RaftNode<S::Message>>::CONFIGURATIONS {
+            Some(_) => Some(self.committed.log.membership_at(self.committed.log.len())),
+            None => self.shadows.iter().max_by_key(|node| node.status.applied).map(|node| node.membership),
+        }
+    }
+
     fn rest(&self, connected: NodeSet) -> Result<u64, String> {
         rest::check(&self.shadows, connected)
     }

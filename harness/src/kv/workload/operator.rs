@@ -38,19 +38,14 @@ impl Operator {
         }
     }
 
-    /// Shuts down the other nodes once all members agree on who they are, and starts any that become members again or
-    /// are `wanted` as such. Until they agree, a member may still need a removed node's vote.
+    /// Shuts down the nodes that are no members, and starts any that become members again or are `wanted` as such. A
+    /// member that has yet to hear of a removal may still need that node's vote, so it stays until then.
     pub fn stop_removed<S: System>(&mut self, cluster: &mut Cluster<S>, wanted: NodeSet) {
         let (oracle, working) = (&cluster.observer().oracle, cluster.settings().all_nodes().without(cluster.broken()));
-        let views = |nodes: NodeSet| nodes.iter().filter_map(|id| oracle.membership(id));
-        let agreed = oracle.leader().and_then(|leader| oracle.membership(leader)).filter(|&view| {
-            view.outgoing.is_empty() && views(view.members().within(working)).all(|other| other == view)
-        });
-        let running =
-            working.within(cluster.settings().all_nodes().iter().filter(|&id| cluster.node(id).is_some()).collect());
-        let named = || views(running).fold(NodeSet::default(), |nodes, view| nodes.union(view.members()));
-        let needed = agreed.map_or_else(named, Membership::members).union(wanted);
-        let removed = if agreed.is_some() { running.without(needed) } else { NodeSet::default() };
+        let Some(members) = oracle.decided_membership().map(Membership::members) else { return };
+        let views = members.within(working).iter().filter_map(|id| oracle.membership(id));
+        let needed = views.fold(members.union(wanted), |nodes, view| nodes.union(view.members()));
+        let removed: NodeSet = working.without(needed).iter().filter(|&id| cluster.node(id).is_some()).collect();
         self.stopped.within(needed).within(working).iter().for_each(|id| cluster.start(id));
         self.stopped = self.stopped.without(needed).union(removed);
         if !removed.is_empty() {

@@ -80,11 +80,12 @@ impl Checks {
     pub fn promise(&mut self, node: &Shadow, to: NodeId, promise: Promise, findings: &mut Findings) {
         match promise {
             Promise::Candidacy(term) => self.votes.promise(node.id, term, node.id, findings),
-            // A vote for the term's winner elects nobody, and some implementations give it to whomever they follow.
-            Promise::Vote(term) if self.leaders.has_won(to, term) => {}
             Promise::Vote(term) => {
                 self.tallies.count(node.id, term, to);
-                self.votes.promise(node.id, term, to, findings);
+                // A vote for the term's winner elects nobody, and some implementations give it to whomever they follow.
+                if !self.leaders.has_won(to, term) {
+                    self.votes.promise(node.id, term, to, findings);
+                }
             }
             Promise::Entries(term, index) => self.acks.promise(node, term, index, findings),
         }
