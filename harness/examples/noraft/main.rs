@@ -74,3 +74,12 @@ fn noraft_passes_its_seeds_and_serves_clients() {
         assert!(run.counts()["ops"] > 0);
     }
 }
+
+#[test]
+fn the_saved_plan_shows_that_merged_appends_lose_a_truncation() {
+    let simulator = harness::Simulator::of::<NoRaft>();
+    let run = simulator.run(&simulator.load("examples/noraft/bugs/merged_appends.json").unwrap());
+    // A debug build of noraft stops at an assertion of its own first.
+    let is_asserted = run.detail.as_ref().is_some_and(|panic| panic.contains("noraft-0.7.1"));
+    assert!(is_asserted || run.violations[0].property == "ack-durability", "{run:?}");
+}

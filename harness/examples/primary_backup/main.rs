@@ -175,3 +175,27 @@ fn the_pair_passes_its_seeds_and_serves_clients() {
         assert!(run.counts()["ops"] > 0);
     }
 }
+
+#[test]
+fn a_write_waits_for_the_backup_and_outlasts_a_power_cut() -> Result<(), harness::PlanError> {
+    use harness::history::{Call, Value};
+    use harness::kernel::{Fault, Kind, Target};
+    use harness::kv::Action;
+
+    let call = |call| Fault::instant(Action::Call { client: ClientId(0), node: PRIMARY, key: "x".into(), call });
+    let simulator = harness::Simulator::of::<Pair>();
+    let plan = simulator
+        .scenario()
+        .set("duration", 1_000_000)
+        .fault(Fault::new(Target::All, Kind::Quiet, 1_000_000))
+        .fault(Fault::new(Target::Node(BACKUP), Kind::ISOLATE, 300_000))
+        .fault(call(Call::Write(Value::Text("a".into()))).at(100_000))
+        .fault(Fault::new(Target::All, Kind::Crash, 10_000).aimed("replies").after(20_000))
+        .fault(call(Call::Read).at(700_000))
+        .build()?;
+    assert_eq!(simulator.run(&plan).outcome, harness::Outcome::Pass);
+    let trace = simulator.trace(&plan);
+    let at = |text| trace.find(text).unwrap_or_else(|| panic!("no `{text}` in {trace}"));
+    assert!([at("n0 -> n1 ship"), at("c0 returns ok"), at("cut the power"), at("c0 returns \"a\"")].is_sorted());
+    Ok(())
+}

@@ -30,6 +30,7 @@ counters! {
     PowerLoss = "fault.power-loss",
     Pause = "fault.pause",
     StallDisk = "fault.stalled-disk",
+    StallWork = "fault.stalled-work",
     Isolate = "fault.isolate",
     Exile = "fault.exile",
     Partition = "fault.partition",

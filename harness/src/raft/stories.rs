@@ -129,6 +129,10 @@ impl Author {
     /// All new members at once, or one node after another. Often the leader goes while the change is under way.
     fn reconfiguration(&self, schedule: &mut Schedule) -> Vec<Fault> {
         let (mut story, round_trip) = (Vec::new(), schedule.settings.round_trip());
+        // The other nodes log the change, and fall behind in applying it.
+        if schedule.uses(Technique::STALLS) && schedule.random.one_in(4) {
+            story.push(Fault::new(Target::Others, Kind::StallWork, schedule.random.spread(TIMEOUT, 8 * TIMEOUT)));
+        }
         if schedule.uses(RUSHES) && schedule.random.one_in(2) {
             story.push(Fault::new(Target::All, Action::Rush(Rush::Writes).into(), 2 * round_trip));
         }

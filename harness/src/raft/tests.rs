@@ -14,12 +14,23 @@ struct Fake {
     base: Index,
     commit: Index,
     applied: Index,
+    /// That of its last entry.
     payload: u64,
     state: u64,
-    learners: NodeSet,
+    /// The voters that it says it has, if not the first three.
+    voters: Option<NodeSet>,
+    /// The entries that change the voters, by their index.
+    changes: Vec<(Index, NodeSet)>,
 }
 
+/// Configurations take effect when applied, where the oracle has the most to get wrong.
 impl RaftNode<Promise> for Fake {
+    const CONFIGURATIONS: Option<TakesEffect> = Some(TakesEffect::OnApply);
+
+    fn configuration(&self, index: Index, _: Membership) -> Option<Membership> {
+        self.changes.iter().find(|(at, _)| *at == index).map(|&(_, voters)| Membership::of(voters))
+    }
+
     fn status(&self) -> Status {
         let at = |index: Index| Position { term: index.checked_sub(1).map_or(0, |at| self.log[at as usize]), index };
         let Self { term, leads, commit, applied, .. } = *self;
@@ -28,11 +39,12 @@ impl RaftNode<Promise> for Fake {
     }
 
     fn entry(&self, index: Index) -> Entry {
-        Entry { term: self.log[index as usize - 1], payload: self.payload }
+        let is_last = index == self.log.len() as Index;
+        Entry { term: self.log[index as usize - 1], payload: if is_last { self.payload } else { 0 } }
     }
 
     fn membership(&self) -> Membership {
-        Membership { voters: NodeSet::first(3), learners: self.learners, ..Membership::default() }
+        Membership::of(self.voters.unwrap_or(NodeSet::first(3)))
     }
 
     fn state(&self) -> u64 {
@@ -238,4 +250,69 @@ fn a_commit_needs_a_sync_on_a_quorum() {
     let committed = || Fake { commit: 1, ..leader(2, &[2]) };
     copied().syncs(&[0, 1]).is(0, committed()).breaks(&[]);
     copied().syncs(&[1, 2]).is(0, committed()).breaks(&["commit-durability"]);
+}
+
+#[test]
+fn a_sync_covers_no_entry_that_was_not_written() {
+    let mut scene = Scene::new(&[]).is(0, follower(1, &[1]));
+    scene.0.shadows[0].disk.begins_sync = true;
+    let scene = scene.is(0, follower(1, &[1])).finishes_sync(0);
+    scene.promises(0, follower(1, &[1]), 1, Promise::Entries(1, 1)).breaks(&["ack-durability"]);
+}
+
+#[test]
+fn a_node_may_commit_and_compact_in_one_step_but_not_install_what_nobody_committed() {
+    let copied = || Scene::new(&[]).elects(0, leader(2, &[2])).is(1, follower(2, &[2])).syncs(&[0, 1]);
+    copied().is(0, Fake { base: 1, commit: 1, applied: 1, ..leader(2, &[2]) }).breaks(&[]);
+    copied().is(0, Fake { base: 1, ..leader(2, &[2]) }).breaks(&["state-machine-safety"]);
+    let installed = copied().is(2, Fake { base: 1, commit: 1, ..follower(2, &[2]) });
+    assert!(installed.1.findings.violations().iter().any(|found| found.property == "state-machine-safety"));
+}
+
+#[test]
+fn a_cluster_may_be_founded_on_a_snapshot() {
+    let founder = || Fake { base: 2, commit: 2, applied: 2, ..follower(1, &[1, 1]) };
+    let scene = Scene(RaftOracle::with_nodes(NodeSet::first(3), NodeSet::first(3)), Witness::default());
+    (0..3).fold(scene, |scene, id| scene.boots(id, founder())).breaks(&[]);
+}
+
+/// A node whose first entry makes node 0 the only voter, and which has committed and applied this much.
+fn shrinking(node: Fake, applied: Index) -> Fake {
+    let lone = NodeSet::first(1);
+    Fake { changes: vec![(1, lone)], voters: (applied > 0).then_some(lone), commit: applied, applied, ..node }
+}
+
+/// Node 0 has become the only voter, and node 2 knows nothing of that.
+fn lone_voter() -> Scene {
+    let scene = Scene::new(&[]).elects(0, shrinking(leader(2, &[2]), 0)).is(1, shrinking(follower(2, &[2]), 0));
+    scene.syncs(&[0, 1]).is(0, shrinking(leader(2, &[2]), 1))
+}
+
+#[test]
+fn the_quorum_is_that_of_the_log_whatever_the_node_says() {
+    let logged = || Scene::new(&[]).elects(0, shrinking(leader(2, &[2]), 0)).syncs(&[0]);
+    logged().is(0, Fake { commit: 1, ..shrinking(leader(2, &[2]), 0) }).breaks(&["commit-durability"]);
+    logged().is(0, Fake { voters: Some(NodeSet::first(1)), ..leader(2, &[2, 2]) }).breaks(&["membership-agreement"]);
+}
+
+#[test]
+fn a_node_that_knows_of_its_removal_is_no_rival() {
+    let commits_alone = |scene: Scene| {
+        let scene = scene.is(0, shrinking(leader(2, &[2, 2]), 1)).syncs(&[0]);
+        scene.is(0, shrinking(leader(2, &[2, 2]), 2))
+    };
+    commits_alone(lone_voter()).breaks(&["commit-durability"]);
+    commits_alone(lone_voter().is(1, Fake { commit: 1, ..shrinking(follower(2, &[2]), 0) })).breaks(&[]);
+}
+
+#[test]
+fn a_lone_voter_is_bound_to_a_term_only_once_another_node_has_an_entry_of_it() {
+    let alone = || lone_voter().is(0, shrinking(leader(3, &[2, 3]), 1));
+    let forgets = |mut scene: Scene| {
+        scene.0.shadows[0].status.leads = false;
+        let scene = scene.boots(0, shrinking(follower(2, &[2]), 1));
+        scene.is(0, Fake { payload: 7, ..shrinking(leader(3, &[2, 3]), 1) })
+    };
+    forgets(alone()).breaks(&[]);
+    forgets(alone().is(1, shrinking(follower(3, &[2, 3]), 1))).breaks(&["log-matching"]);
 }

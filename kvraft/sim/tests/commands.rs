@@ -117,6 +117,77 @@ fn a_saved_plan_opens_with_a_bom_and_crlf_and_a_broken_one_is_refused_with_its_c
 }
 
 #[test]
+fn a_campaign_groups_its_failures_and_names_the_shortest_of_each() {
+    let campaign = sim("campaign --seeds 30 --lying-fsync --json").json();
+    let results: Vec<_> =
+        (1..=30).map(|seed| sim(&format!("replay --seed {seed} --lying-fsync --json")).json()).collect();
+    assert!(campaign["properties"].as_object().unwrap().len() > 1);
+    for (property, runs) in campaign["properties"].as_object().unwrap() {
+        let broken_at = |result: &Value| {
+            let violation = result["violations"].as_array()?.iter().find(|found| found["property"] == **property)?;
+            Some((violation["at"].as_u64(), result["seed"].as_u64()))
+        };
+        let (group, (_, soonest)) =
+            (&campaign["groups"][property], results.iter().filter_map(broken_at).min().unwrap());
+        assert_eq!((&group["runs"], group["shortest"]["seed"].as_u64()), (runs, soonest));
+    }
+}
+
+#[test]
+fn a_setting_is_pinned_before_those_that_depend_on_it_are_drawn() {
+    let folder = TempDir::new().unwrap();
+    for seed in 1..=8 {
+        let pins = "--set nodes=7 --set hosts.max_drift_ppm=123 --set every=5 --set system.pre_vote=true";
+        let replay = sim_in(&folder, &format!("replay --seed {seed} {pins} --set breakage=down --save p.json"), "");
+        assert_eq!(replay.code, 0, "{}", replay.err);
+        let plan: Value = serde_json::from_slice(&std::fs::read(folder.path().join("p.json")).unwrap()).unwrap();
+        let (settings, system) = (&plan["settings"], &plan["system"]);
+        assert_eq!([&settings["nodes"], &system["snapshots"]["every"]], [7, 5]);
+        assert!(system["pre_vote"] == true && settings["ending"]["breakage"] == "down");
+        assert!(system["lease"].is_null() || system["lease"]["max_drift_ppm"] == 123);
+    }
+}
+
+#[test]
+fn a_pin_or_a_property_that_cannot_be_is_refused_with_its_cause() {
+    for (option, cause) in [
+        ("--set nodes", "as in `nodes=3`"),
+        ("--set node=3", "no such setting; there are aftermath, "),
+        ("--set nodes=9", "a size that the system does not support"),
+        ("--set keys=0", "`keys` must be at least 1"),
+        ("--set pre_vote=maybe", "expected a boolean"),
+        ("--set max_drift_ppm=1", "may mean hosts.max_drift_ppm or system.lease.max_drift_ppm"),
+        ("--set lease=null --set lease.max_drift_ppm=1", "is switched off"),
+        ("--ignore progres", "no property `progres`"),
+        ("--without lunch", "possible values: stalls, "),
+    ] {
+        let refused = sim(&format!("campaign --seeds 2 {option}"));
+        assert!(refused.code == 2 && refused.err.contains(cause), "{option}: {}", refused.err);
+    }
+}
+
+#[test]
+fn every_property_can_be_ignored_and_a_saved_plan_remembers_that() {
+    let folder = TempDir::new().unwrap();
+    let properties = |options: &str| {
+        let hello = sim_in(&folder, &format!("worker {options}"), "").json();
+        let names = hello["properties"].as_array().unwrap().iter().map(|known| known["name"].as_str().unwrap());
+        names.collect::<Vec<_>>().join(",")
+    };
+    let ignore_all = format!("--ignore {}", properties("--lying-fsync"));
+    assert_eq!(properties(&ignore_all), "");
+    assert_eq!(sim(&format!("campaign --seeds 30 --lying-fsync --json {ignore_all}")).json()["violations"], 0);
+    sim_in(&folder, &format!("replay --seed {} --lying-fsync --save p.json {ignore_all}", failing_seed()), "");
+    assert_eq!(sim_in(&folder, "replay --plan p.json --json", "").json()["violations"], serde_json::json!([]));
+}
+
+#[test]
+fn kvraft_gives_the_same_run_twice() {
+    let checked = sim("check-determinism --seeds 5");
+    assert_eq!((checked.code, checked.out.as_str()), (0, "seeds 1 to 5: each gives the same run twice\n"));
+}
+
+#[test]
 fn bad_requests_and_seed_ranges_are_refused() {
     let refused = sim_in(&TempDir::new().unwrap(), "worker", "\n{\"seed\":-1}\n");
     assert!(refused.code == 2 && refused.err.contains("line 2 of the input"), "{}", refused.err);
@@ -139,6 +210,6 @@ fn check_history_gives_a_verdict_a_file() {
 fn the_plans_of_fixed_bugs_pass() {
     for bug in ["rejection_storm", "always_a_term_behind", "retries_bury_the_leader", "released_ack_still_binds"] {
         let mut replay = Command::new(cargo_bin!("kvraft-sim"));
-        replay.args(["replay", "--plan", &format!("../../bugs/{bug}.json")]).assert().success();
+        replay.args(["replay", "--plan", &format!("../bugs/{bug}.json")]).assert().success();
     }
 }

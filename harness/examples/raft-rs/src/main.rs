@@ -128,3 +128,38 @@ impl System for RaftRs {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use harness::{Outcome, Preset, Simulator};
+
+    use super::RaftRs;
+
+    #[test]
+    fn raft_rs_passes_its_seeds_and_gives_the_same_run_twice() {
+        let simulator = Simulator::of::<RaftRs>();
+        for seed in 1..=30 {
+            let run = simulator.run(&simulator.plan(seed, Preset::Aimed));
+            assert_eq!(run.outcome, Outcome::Pass, "seed {seed}: {:?} {:?}", run.violations, run.detail);
+            assert!(run.counts()["ops"] > 0);
+        }
+        simulator.check_determinism(&simulator.plan(1, Preset::Aimed)).unwrap();
+    }
+
+    #[test]
+    fn each_saved_plan_shows_its_bug() {
+        let simulator = Simulator::of::<RaftRs>();
+        for (bug, symptom) in [
+            ("repeated_read_index", "linearizability"),
+            ("removed_leader_reads", "linearizability"),
+            ("removed_leader_panics", "on a `None` value"),
+            ("term_sent_before_saved", "log-matching"),
+            ("campaign_during_snapshot", "unexpected error getting unapplied entries"),
+            ("stale_term_ignored", "progress"),
+        ] {
+            let run = simulator.run(&simulator.load(format!("bugs/{bug}.json")).unwrap());
+            let first = run.violations.first().map(|violation| violation.property).or(run.detail.as_deref());
+            assert!(first.is_some_and(|first| first.contains(symptom)), "{bug}: {first:?}");
+        }
+    }
+}

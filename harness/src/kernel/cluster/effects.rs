@@ -40,6 +40,7 @@ impl<P: Protocol, O: Observer<P>> Cluster<'_, P, O> {
             Effect::Defer => {
                 let lag = world.settings.hosts.work_lag;
                 if !std::mem::replace(&mut host.process.has_work, true) && lag > 0 {
+                    host.process.is_work_queued = true;
                     let at = world.now + host.random.between(1, lag);
                     world.schedule(at, id, Input::Work);
                 }

@@ -24,8 +24,14 @@ impl<P: Protocol, O: Observer<P>> Cluster<'_, P, O> {
             }
             Kind::StallDisk => {
                 for id in victims.iter() {
-                    self.world.hosts[id.index()].stalled_until = until;
+                    self.world.hosts[id.index()].disk_stalled_until = until;
                     self.world.record_span(id, SpanKind::DiskStalled, now, until);
+                }
+            }
+            Kind::StallWork => {
+                for id in victims.iter() {
+                    self.world.hosts[id.index()].work_stalled_until = until;
+                    self.world.record_span(id, SpanKind::WorkStalled, now, until);
                 }
             }
             Kind::Links(trouble, direction) => self.disturb(victims, all, trouble, direction, until),
@@ -109,7 +115,7 @@ impl<P: Protocol, O: Observer<P>> Cluster<'_, P, O> {
         let now = self.world.now;
         for id in self.settings().all_nodes().iter() {
             let host = &mut self.world.hosts[id.index()];
-            (host.process.paused_until, host.stalled_until) = (0, 0);
+            (host.process.paused_until, host.disk_stalled_until, host.work_stalled_until) = (0, 0, 0);
             self.start(id);
         }
         self.world.queue.recall(now);

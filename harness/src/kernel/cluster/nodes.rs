@@ -66,8 +66,8 @@ impl<P: Protocol, O: Observer<P>> Cluster<'_, P, O> {
                     world.queue_alarm(id);
                 }
             }
-            Input::Synced { .. } if now < host.stalled_until => {
-                let at = host.stalled_until + host.disk.random.within(world.settings.hosts.fsync);
+            Input::Synced { .. } if now < host.disk_stalled_until => {
+                let at = host.disk_stalled_until + host.disk.random.within(world.settings.hosts.fsync);
                 world.schedule(at, id, input);
             }
             Input::Synced { flush, file, ticket, begun_at } => {
@@ -82,8 +82,12 @@ impl<P: Protocol, O: Observer<P>> Cluster<'_, P, O> {
                 self.observer.notice(id, Event::Synced { file, ticket });
                 self.local_step(id, "synced", |node, io| node.synced(io, ticket));
             }
+            Input::Work if now < host.work_stalled_until => {
+                let at = host.work_stalled_until;
+                world.schedule(at, id, input);
+            }
             Input::Work => {
-                host.process.has_work = false;
+                (host.process.has_work, host.process.is_work_queued) = (false, false);
                 self.own_step(id, "works", |node, io| node.work(io));
             }
         }
@@ -139,15 +143,18 @@ impl<P: Protocol, O: Observer<P>> Cluster<'_, P, O> {
     /// Also runs any background work that has no lag.
     fn step(&mut self, id: NodeId, act: impl FnOnce(&mut P::Node, &mut Io<P>)) {
         self.observed(id, act);
-        let mut rounds = 0;
-        while self.world.settings.hosts.work_lag == 0 && self.world.hosts[id.index()].process.has_work {
-            if rounds == WORK_AT_ONCE {
-                self.world.schedule(self.world.now + 1, id, Input::Work);
+        for round in 0..=WORK_AT_ONCE {
+            let (now, host) = (self.world.now, &mut self.world.hosts[id.index()]);
+            if !host.process.has_work || host.process.is_work_queued {
                 break;
             }
-            self.world.hosts[id.index()].process.has_work = false;
-            self.observed(id, |node, io| node.work(io));
-            rounds += 1;
+            if round == WORK_AT_ONCE || now < host.work_stalled_until {
+                host.process.is_work_queued = true;
+                self.world.schedule(now + 1, id, Input::Work);
+            } else {
+                host.process.has_work = false;
+                self.observed(id, |node, io| node.work(io));
+            }
         }
         self.world.queue_alarm(id);
         self.describe(id);

@@ -94,6 +94,8 @@ pub enum Kind {
     Pause,
     /// No sync finishes.
     StallDisk,
+    /// No background work runs, while messages and timers are handled as usual.
+    StallWork,
     /// The links between the target and all other nodes suffer.
     Links(Trouble, Direction),
     /// The target and these nodes are cut off from the rest.

@@ -17,7 +17,7 @@ impl Plan {
     /// The plan as `replay --plan` reads it: JSON, with one fault a line.
     pub fn to_json(&self) -> String {
         fn json(value: &impl Serialize) -> String {
-            serde_json::to_string(value).expect("settings and faults have string keys")
+            serde_json::to_string(value).expect("settings and faults can be written as JSON")
         }
         let faults: Vec<_> = self.faults.iter().map(|fault| format!("\n    {}", json(fault))).collect();
         let fields = [

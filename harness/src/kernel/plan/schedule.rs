@@ -24,8 +24,8 @@ pub struct Technique {
 }
 
 impl Technique {
-    /// A disk that stalls before its node goes.
-    pub const STALLS: Self = Self::new("stalls", "A disk stalls, so that its node acts on what it has not saved");
+    /// A disk or background work that stalls, while its node goes on.
+    pub const STALLS: Self = Self::new("stalls", "A node goes on while its disk or its background work hangs");
     /// Messages held back, or very late.
     pub const LATE_MESSAGES: Self = Self {
         without: &[("network.lateness", "0"), ("network.stragglers", "0")],
@@ -65,6 +65,8 @@ pub enum Family {
     Pause,
     /// A disk hangs.
     StallDisk,
+    /// Background work hangs.
+    StallWork,
     /// All of a node's links are cut.
     Isolate,
     /// They are cut in one direction.
@@ -147,6 +149,7 @@ impl<'a> Schedule<'a> {
             (PowerLoss, 1),
             (Pause, 1),
             (StallDisk, 2),
+            (StallWork, 1),
             (Isolate, 6),
             (OneWayCut, 3),
             (Partition, 3),
@@ -226,11 +229,12 @@ impl<'a> Schedule<'a> {
             self.random.pick(&self.families)
         };
         let lag = if aim.is_some() { self.lag() } else { 0 };
+        let strikes_hosts = matches!(family, Family::Crash | Family::Pause | Family::StallDisk | Family::StallWork);
         let target = match self.random.below(10) {
             _ if family == Family::PowerLoss => Target::All,
             0..=6 => Target::Subject,
             7 => self.chief.map_or(Target::Subject, |role| Target::Role(role.into())),
-            8 if !at_risk && matches!(family, Family::Crash | Family::Pause | Family::StallDisk) => Target::Others,
+            8 if !at_risk && strikes_hosts => Target::Others,
             8 => Target::Subject,
             _ => Target::Node(self.node()),
         };
@@ -261,6 +265,7 @@ impl<'a> Schedule<'a> {
             Family::Kill => Kind::Kill,
             Family::Pause => Kind::Pause,
             Family::StallDisk => Kind::StallDisk,
+            Family::StallWork => Kind::StallWork,
             Family::Isolate => Kind::ISOLATE,
             Family::OneWayCut => {
                 Kind::Links(Trouble::Cut, self.random.pick(&[Direction::Inbound, Direction::Outbound]))

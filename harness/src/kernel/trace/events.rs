@@ -78,6 +78,7 @@ pub enum SpanKind {
     Down,
     Paused,
     DiskStalled,
+    WorkStalled,
     /// An fsync window.
     Sync,
     /// Its links with these nodes are cut, in one direction or both.

@@ -89,6 +89,7 @@ fn span(span: &Span) -> Value {
         SpanKind::Down => ("down", "down".to_owned()),
         SpanKind::Paused => ("paused", "paused".to_owned()),
         SpanKind::DiskStalled => ("stalled", "disk stalled".to_owned()),
+        SpanKind::WorkStalled => ("stalled", "background work stalled".to_owned()),
         SpanKind::Sync => ("sync", "fsync".to_owned()),
         SpanKind::Cut(peers) => ("cut", format!("cut from {peers}")),
         SpanKind::Delayed(peers) => ("delayed", format!("slow with {peers}")),

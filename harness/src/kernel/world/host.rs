@@ -47,6 +47,8 @@ pub struct Process {
     /// The earliest alarm that has an event in the queue. A later one needs none yet.
     pub queued_alarm: Micros,
     pub has_work: bool,
+    /// Whether that has an event in the queue.
+    pub is_work_queued: bool,
     pub syncs: u32,
     pub paused_until: Micros,
     /// When it last ran of its own accord, and since when it has done so without a break.
@@ -60,6 +62,7 @@ impl Default for Process {
             alarm: UNSET,
             queued_alarm: UNSET,
             has_work: false,
+            is_work_queued: false,
             syncs: 0,
             paused_until: 0,
             ran_at: 0,
@@ -86,7 +89,8 @@ impl Process {
 pub struct Host<F> {
     pub clock: Clock,
     pub disk: Disk<F>,
-    pub stalled_until: Micros,
+    pub disk_stalled_until: Micros,
+    pub work_stalled_until: Micros,
     /// Counts crashes, so that events meant for a dead process can be told.
     pub life: u32,
     pub process: Process,
@@ -102,7 +106,8 @@ impl<F: Copy + Eq> Host<F> {
         Self {
             clock: Clock::draw(settings.max_drift_ppm, &mut random),
             disk: Disk::new(Random::new(seed, Concern::Disk(id.0))),
-            stalled_until: 0,
+            disk_stalled_until: 0,
+            work_stalled_until: 0,
             life: 0,
             process: Process::default(),
             random,

@@ -34,7 +34,7 @@ function drawStory(go) {
 
 function drawLegend() {
   const roles = new Set(reigns.flat().map((start) => start.role));
-  const names = { sync: "fsync", cut: "partition", delayed: "slow link", paused: "paused", stalled: "disk stalled" };
+  const names = { sync: "fsync", cut: "partition", delayed: "slow link", paused: "paused", stalled: "stalled" };
   const kinds = Object.keys(names).filter((kind) => spans.some((span) => span.kind === kind));
   byId("legend").append(
     ...[...roles]

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""Measures the figures of docs/performance.md. Run it on a quiet machine.
+"""Measures the figures of docs/simulator-performance.md. Run it on a quiet machine.
 
-    bench/run                 every benchmark; this takes about an hour on 2 cores
-    bench/run speed loop      some of them
+    kvraft/bench.py                 every benchmark; this takes about an hour on 2 cores
+    kvraft/bench.py speed loop      some of them
 
 HISTORIES may name a folder of .jsonl histories for `speed` to check.
 """
@@ -90,18 +90,14 @@ def seeds_per_classic_catch(mutant):
 
 def speed():
     cargo_build("--profile", "sim", "-p", "kvraft-sim")
-    madsim = ROOT / "bench/madsim"
-    cargo_build("--release", "--target-dir", TARGET / "madsim", cwd=madsim)
     classic = [SIM, "campaign", "--preset", "classic", "--json"]
-    theirs, ours, parallel, longer, aimed = fastest(
-        [TARGET / "madsim/release/madsim-bench"],
+    ours, parallel, longer, aimed = fastest(
         [*classic, "--seeds", 1000, "--jobs", 1],
         [*classic, "--seeds", 1000, "--jobs", 2],
         [*classic, "--seeds", 100, "--jobs", 1, "--duration", 60],
         [SIM, "campaign", "--seeds", 1000, "--jobs", 1],
     )
-    their_rate, our_rate = int(theirs.out) / theirs.cpu, json.loads(ours.out)["counts"]["messages"] / ours.cpu
-    print(f"messages a CPU-second: {our_rate:,.0f}; madsim {their_rate:,.0f}; ratio {our_rate / their_rate:.2f}")
+    print(f"messages a CPU-second: {json.loads(ours.out)['counts']['messages'] / ours.cpu:,.0f}")
     print(f"2 threads against 1: {ours.wall / parallel.wall:.2f}")
     print(f"a run 10 times longer: {10 * longer.cpu / ours.cpu:.1f} times the time")
     print(f"seeds a CPU-second, default preset: {1000 / aimed.cpu:.0f}")

@@ -1,0 +1,6 @@
+//! The kernel, as a user's own protocols meet it.
+
+mod connections;
+mod determinism;
+mod layers;
+mod queue;
