@@ -67,6 +67,16 @@ fn a_seed_has_one_digest_in_any_process_in_any_order_and_with_tracing() {
 }
 
 #[test]
+fn a_worker_lists_the_events_of_a_run_when_asked() {
+    let out = sim_in(&TempDir::new().unwrap(), "worker", "{\"seed\":2,\"trace\":true}\n").out;
+    let lines: Vec<Value> = out.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let [hello, events @ .., result] = &lines[..] else { panic!("{out}") };
+    assert_eq!(hello["traces"], true);
+    assert!(events.iter().any(|line| line["event"].as_str().unwrap().contains("n0 starts => follower t0")));
+    assert_eq!(*result, sim("replay --seed 2 --json").json());
+}
+
+#[test]
 fn a_worker_tells_of_a_violation_before_the_result() {
     let request = format!("{{\"seed\":{}}}\n", failing_seed());
     let out = sim_in(&TempDir::new().unwrap(), "worker --lying-fsync", &request).out;

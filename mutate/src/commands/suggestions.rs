@@ -10,6 +10,7 @@ use crate::git::changes::History;
 use crate::matrix::Results;
 use crate::patch::Sources;
 use crate::propose::{self, Focus, Suggestion};
+use crate::terminal;
 
 /// Enough kills to rank by, and few enough that a blatant candidate costs next to nothing.
 const KILLS: u64 = 5;
@@ -23,6 +24,10 @@ pub(super) fn undeclared(
 ) -> Result<Vec<Suggestion>> {
     let lines = base.map(|base| History::open(&config.root)?.lines_since(base)).transpose()?;
     let mut suggestions = propose::suggestions(sources, &Focus { places, lines, name: None })?;
+    if suggestions.is_empty() {
+        sources.require_parsed()?;
+    }
+    sources.skipped().iter().for_each(|file| terminal::note(format_args!("note: {file}")));
     let declared = sources.apply_all(&config.mutants.iter().collect::<Vec<_>>());
     let declared: HashSet<_> = declared.iter().flatten().map(|mutation| mutation.digest()).collect();
     suggestions.retain(|suggestion| !declared.contains(&suggestion.mutation.digest()));

@@ -7,7 +7,9 @@ use super::context::Context;
 use super::progress::Phase;
 use crate::error::{Error, Result};
 use crate::files;
-use crate::language::{Built, CompileError, Id, Mutations, PROBES, Program, SWITCH, Setting, Toolchain, Weave, Weaver};
+use crate::language::{
+    Built, CompileError, Id, Mutations, PROBES, SWITCH, Setting, TestProgram, Toolchain, Weave, Weaver,
+};
 use crate::mutation::Mutation;
 use crate::process::{Ending, Event, Kind, Process, tail};
 use crate::trial::{Launcher, Origins, Parts, Runner, Suite};
@@ -143,7 +145,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Gives how it ended, and what it printed on each of its two streams.
-    fn run_command(&self, program: &Program, deadline: Option<Instant>) -> Result<(Ending, [String; 2])> {
+    fn run_command(&self, program: &TestProgram, deadline: Option<Instant>) -> Result<(Ending, [String; 2])> {
         let mut command = self.launcher.command(program, &program.args, None);
         command.env(SWITCH, Id::BASELINE.to_string()).env(PROBES, self.worktree.folders().build_probes());
         let mut process = Process::start(&self.context.supervisor, command, Kind::Build)?;

@@ -29,6 +29,7 @@ pub(crate) use registry::{ALL, is_build_folder, of_project, stand_in, workspace}
 pub(crate) use rust::init;
 pub use rust::locked_dependencies;
 pub(crate) use toolchain::{
-    Built, CompileError, Location, Program, ProgramKind, Setting, TestFailure, TestResult, Toolchain, Trace, Variables,
+    Built, CompileError, Location, ProgramKind, Setting, TestFailure, TestProgram, TestResult, Toolchain, Trace,
+    Variables,
 };
 pub(crate) use weave::{Blame, Hits, Id, Landmark, LandmarkKind, Mode, PROBES, SWITCH, Weave, Weaver};

@@ -31,7 +31,7 @@ pub(crate) struct Setting<'a> {
 
 /// A command. Its words may still hold `{seed}`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Program {
+pub(crate) struct TestProgram {
     /// The executable, after any program that it is run through.
     pub start: Vec<String>,
     pub args: Vec<String>,
@@ -54,7 +54,7 @@ pub(crate) enum ProgramKind {
     Compiling,
 }
 
-impl Program {
+impl TestProgram {
     /// The command that `words` spell.
     pub fn of(words: &[String]) -> Self {
         let (start, args) = words.split_at(1);
@@ -66,9 +66,9 @@ impl Program {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Built {
     /// What `{exe}` stands for.
-    pub executables: Vec<Program>,
+    pub executables: Vec<TestProgram>,
     /// The programs that `run` would start, where it is a test runner that does nothing else.
-    pub test_programs: Option<Vec<Program>>,
+    pub test_programs: Option<Vec<TestProgram>>,
     /// The folders of the packages that were compiled.
     pub packages: Vec<PathBuf>,
 }
@@ -133,7 +133,7 @@ pub(crate) trait Toolchain: Send + Sync {
     fn has_build(&self) -> bool;
 
     /// Discards what it kept of the last build, and gives the commands of the next, in order.
-    fn start_build(&self) -> Result<Vec<Program>>;
+    fn start_build(&self) -> Result<Vec<TestProgram>>;
 
     /// What those commands made, given what they printed on standard output.
     fn built(&self, _output: &str) -> Built {

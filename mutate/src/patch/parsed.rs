@@ -123,7 +123,7 @@ pub(super) struct Parsing {
     pub test_only: BTreeSet<SourcePath>,
     /// The first file that the build uses and that does not parse.
     pub broken: Option<Diagnostic>,
-    /// Why each file that the build is not known to use does not parse.
+    /// Why each file that does not parse was left out.
     pub skipped: Vec<String>,
 }
 
@@ -156,10 +156,10 @@ impl Parsing {
                 Ok((outline, text)) => {
                     self.files.push(ParsedFile::new(syntax, outline, (*path).clone(), module.names, text).into())
                 }
-                Err(fault) if module.is_unused => {
-                    self.skipped.push(format!("{path} was not searched: {}", fault.label()))
+                Err(fault) => {
+                    self.skipped.push(format!("{path} was not searched: {}", fault.label()));
+                    self.broken = self.broken.take().or((!module.is_unused).then_some(fault));
                 }
-                Err(fault) => _ = self.broken.get_or_insert(fault),
             }
         }
     }

@@ -30,7 +30,7 @@ pub struct Sources {
     test_only: BTreeSet<SourcePath>,
     /// The first file that the build uses and that does not parse.
     broken: Option<Diagnostic>,
-    /// Why each other file that does not parse was left out of `program`.
+    /// Why each file that does not parse was left out of `program`.
     skipped: Vec<String>,
     dependencies: Vec<Dependency>,
     restored: BTreeMap<PathBuf, Arc<str>>,
@@ -64,9 +64,10 @@ impl Sources {
         let sources = Self { root, files, program, test_only, broken, skipped, dependencies, restored };
         with_deep_stack(|| config.mutants.par_iter().find_map_first(|mutant| sources.check_form(mutant).err()))
             .map_or(Ok(()), Err)?;
-        // A diff needs no parser, so it also serves code that ours cannot read.
-        if config.mutants.iter().any(|mutant| !mutant.change.edits().is_empty()) {
-            sources.program()?;
+        // The compiler may read what our parser cannot, so such a file matters only if an edit may be meant for it.
+        let misses = |mutant: &Mutant| edit::apply(&sources.program, mutant.change.edits()).is_err();
+        if sources.broken.is_some() && with_deep_stack(|| config.mutants.par_iter().any(misses)) {
+            sources.require_parsed()?;
         }
         Ok(sources)
     }
@@ -115,12 +116,20 @@ impl Sources {
         self.restored.iter().map(|(path, text)| (path.as_path(), &**text))
     }
 
-    /// The parsed files that are not test code, unless one does not parse.
-    pub(crate) fn program(&self) -> Result<&Program> {
-        match &self.broken {
-            Some(fault) => Err(Error::Baseline(fault.to_string())),
-            None => Ok(&self.program),
-        }
+    /// The parsed files that are not test code.
+    pub(crate) fn program(&self) -> &Program {
+        &self.program
+    }
+
+    /// Fails if a file that the build uses does not parse.
+    pub(crate) fn require_parsed(&self) -> Result<()> {
+        let help = "if it does compile, declare its mutants as diffs, with `patch`";
+        self.broken.as_ref().map_or(Ok(()), |fault| Err(Error::Baseline(fault.clone().help(help).to_string())))
+    }
+
+    /// Why each file that does not parse was not searched.
+    pub(crate) fn skipped(&self) -> &[String] {
+        &self.skipped
     }
 
     /// Refuses a mutant that no sources could make right.

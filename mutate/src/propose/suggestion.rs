@@ -39,7 +39,7 @@ pub(crate) struct Focus {
 
 /// The suggestions in `focus`, in the order of the sources. No two make the same change.
 pub(crate) fn suggestions(sources: &Sources, focus: &Focus) -> Result<Vec<Suggestion>> {
-    let program = sources.program()?;
+    let program = sources.program();
     with_deep_stack(|| {
         let defined: HashSet<_> = program.bodies().scopes().map(|scope| scope.item.path.name()).collect();
         let mut scopes = focus.scopes(program)?;

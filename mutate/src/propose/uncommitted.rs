@@ -53,7 +53,10 @@ impl Uncommitted {
         let committed = Sources::load_restoring(config, restored.collect())?;
         let edits = match self.paths().all(|path| syntaxes::of(path).is_some()) {
             true => {
-                let (old, new) = (committed.program()?, current.program()?);
+                if current.skipped() != committed.skipped() {
+                    current.require_parsed()?;
+                }
+                let (old, new) = (committed.program(), current.program());
                 with_deep_stack(|| self.edits(old, new))
             }
             false => None,

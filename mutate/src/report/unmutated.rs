@@ -16,7 +16,7 @@ pub(crate) fn unmutated(config: &Config, sources: &Sources) -> Unmutated {
     for file in mutations.iter().flatten().flat_map(|mutation| &mutation.files) {
         changed.entry(&file.path).or_default().extend(file.splices.iter().map(|splice| &splice.range));
     }
-    let files = sources.program().map_or(&[][..], |program| program.files());
+    let files = sources.program().files();
     let mut unmutated = Unmutated::default();
     for file in files.iter().filter(|file| matches!(file.path, SourcePath::Project(_))) {
         let changed = changed.remove(&file.path).unwrap_or_default();

@@ -9,7 +9,7 @@ use crate::config::{Harness, Protocol};
 use crate::error::{Error, Result};
 use crate::files::normalize;
 use crate::git::working_tree::REPOSITORY_VARIABLES;
-use crate::language::{Built, Program, ProgramKind, Variables};
+use crate::language::{Built, ProgramKind, TestProgram, Variables};
 use crate::worktree::{Snapshot, Worktree};
 
 /// Variables that only tell one terminal or login from another. No command gets them, so they cannot change a result.
@@ -58,11 +58,11 @@ impl<'a> Launcher<'a> {
     }
 
     /// The programs that `template` stands for: one for each executable, if it names `{exe}`.
-    pub fn programs(&self, template: &[String], built: &Built) -> Result<Vec<Program>> {
+    pub fn programs(&self, template: &[String], built: &Built) -> Result<Vec<TestProgram>> {
         if !template.iter().any(|word| word.contains("{exe}")) {
-            return Ok(vec![Program::of(template)]);
+            return Ok(vec![TestProgram::of(template)]);
         }
-        let program = |executable: &Program| {
+        let program = |executable: &TestProgram| {
             let path = executable.start.last().map_or("", String::as_str);
             let words: Vec<_> = template.iter().map(|word| word.replace("{exe}", path)).collect();
             let (start, args, kind) = match template.iter().position(|word| word == "{exe}") {
@@ -70,7 +70,7 @@ impl<'a> Launcher<'a> {
                 Some(at) => (words[..=at].to_vec(), words[at + 1..].to_vec(), executable.kind),
                 None => (words, Vec::new(), ProgramKind::Other),
             };
-            Program { start, args, kind, ..executable.clone() }
+            TestProgram { start, args, kind, ..executable.clone() }
         };
         let are_tests = built.executables.iter().all(|executable| executable.folder.is_some());
         let fault = match &built.executables[..] {
@@ -90,7 +90,7 @@ impl<'a> Launcher<'a> {
     }
 
     /// The command for `program` with `args` in place of its own. A build has no `seed`.
-    pub fn command(&self, program: &Program, args: &[String], seed: Option<u64>) -> Command {
+    pub fn command(&self, program: &TestProgram, args: &[String], seed: Option<u64>) -> Command {
         let fill = |word: &str| seed.map_or(word.to_owned(), |seed| word.replace("{seed}", &seed.to_string()));
         let mut words = program.start.iter().chain(args).map(|word| self.redirect_word(&fill(word)));
         let name = words.next().unwrap_or_default();

@@ -16,7 +16,7 @@ use super::turns::{Turn, Turns};
 use super::worker::{Announced, Worker};
 use crate::config::{Harness, Protocol};
 use crate::error::Result;
-use crate::language::{Id, PROBES, Program, ProgramKind, SWITCH, TestResult, Toolchain, Weave};
+use crate::language::{Id, PROBES, ProgramKind, SWITCH, TestProgram, TestResult, Toolchain, Weave};
 use crate::process::{Ending, Event, Kind, Process, Supervisor, Transcript};
 use crate::verdict::{Fault, Trial};
 use crate::worktree::Checkpoint;
@@ -34,7 +34,7 @@ pub(crate) struct Parts<'a> {
     pub turns: &'a Turns,
     pub origins: Origins<'a>,
     pub weave: &'a Weave,
-    pub programs: Vec<Program>,
+    pub programs: Vec<TestProgram>,
     pub suite: Suite,
     /// Whether only one trial ever runs at a time.
     pub is_serial: bool,

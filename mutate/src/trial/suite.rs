@@ -1,6 +1,6 @@
 //! The tests that a harness consists of.
 
-use crate::language::Program;
+use crate::language::TestProgram;
 
 /// The least that can be run.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,7 +21,7 @@ pub(crate) struct Suite {
 
 impl Suite {
     /// Each of `programs` as one test.
-    pub fn whole(programs: &[Program]) -> Self {
+    pub fn whole(programs: &[TestProgram]) -> Self {
         Self {
             tests: programs.iter().enumerate().map(|(at, it)| Test { program: at, name: it.test.clone() }).collect(),
             is_as_configured: true,
@@ -29,7 +29,7 @@ impl Suite {
     }
 
     /// Whether these are its programs. A mutant may change which there are, as by a diff to a manifest.
-    pub fn fits(&self, programs: &[Program]) -> bool {
+    pub fn fits(&self, programs: &[TestProgram]) -> bool {
         let is_there = |test: &Test| programs[test.program].test.is_none() || programs[test.program].test == test.name;
         self.tests.last().is_some_and(|test| test.program + 1 == programs.len()) && self.tests.iter().all(is_there)
     }

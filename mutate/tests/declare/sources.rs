@@ -111,3 +111,12 @@ fn a_site_in_a_select_arm_is_found() {
     let project = project(&[("src/lib.rs", text)], &mutant("m", "serve", "$a >= term", "true"));
     assert_eq!(changed_lines(&project, "m")[1], "+if true { on(m); }");
 }
+
+#[test]
+fn syntax_of_an_old_edition_does_not_stop_the_mutants_of_other_files() {
+    let old = "fn flag(async: bool, call: Box<Fn()>) -> bool { async }";
+    let project =
+        project(&[("src/lib.rs", "mod a; mod old;"), ("src/a.rs", BODY), ("src/old.rs", old)], &anywhere("m"));
+    project.mutate(&["check"]).exits(0);
+    project.mutate(&["show", "m"]).exits(0).says("src/a.rs");
+}

@@ -10,7 +10,7 @@ use cargo_metadata::{Artifact, BuildScript, Message};
 
 use super::recording::{Recorded, Role};
 use super::{doctests, libtest, shim};
-use crate::language::toolchain::{Program, ProgramKind, Variables};
+use crate::language::toolchain::{ProgramKind, TestProgram, Variables};
 
 const LIBRARY_PATH: &str = if cfg!(target_os = "macos") { "DYLD_FALLBACK_LIBRARY_PATH" } else { "LD_LIBRARY_PATH" };
 
@@ -47,11 +47,11 @@ impl Messages {
         runner: &[String],
         shims: &Path,
         is_inherited: impl Fn(&str, &str) -> bool,
-    ) -> Program {
+    ) -> TestProgram {
         let Recorded { role, mut words, folder, variables } = recorded;
         let variables = variables.into_iter().filter(|(name, value)| !is_inherited(name, value));
         let variables = variables.map(|(name, value)| (name, value.into())).collect();
-        let mut program = Program { folder: Some(folder.clone()), variables, ..Program::default() };
+        let mut program = TestProgram { folder: Some(folder.clone()), variables, ..TestProgram::default() };
         if role == Role::Rustdoc {
             // Cargo has told rustdoc of our runner, in place of the user's.
             if let Some(at) = words.iter().position(|word| word == shim::RUNNER).filter(|&at| at > 0) {
@@ -60,7 +60,7 @@ impl Messages {
                 words.splice(at - 1..=at, own);
             }
             let start = vec![shims.join(shim::RUSTDOC).display().to_string()];
-            return Program { start, args: words, kind: ProgramKind::Compiling, ..program };
+            return TestProgram { start, args: words, kind: ProgramKind::Compiling, ..program };
         }
         let executable = folder.join(words.remove(0)).display().to_string();
         (program.start, program.args) = (runner.iter().chain([&executable]).cloned().collect(), words);
@@ -86,7 +86,7 @@ impl Messages {
     }
 
     /// The executables of a build that ran none: its tests if there are any, and otherwise its programs.
-    pub fn executables(&self, runner: &[String], variables: &Variables, dir: &Path) -> Vec<Program> {
+    pub fn executables(&self, runner: &[String], variables: &Variables, dir: &Path) -> Vec<TestProgram> {
         let is_test =
             |artifact: &Artifact| artifact.profile.test || artifact.target.is_test() || artifact.target.is_bench();
         let mut chosen: Vec<_> = self.artifacts.iter().filter(|artifact| artifact.executable.is_some()).collect();
@@ -98,7 +98,7 @@ impl Messages {
             let mut variables = variables.clone();
             variables.extend(self.package_variables(artifact)?);
             variables.insert(LIBRARY_PATH.into(), self.library_path(path.as_ref(), dir)?);
-            Some(Program {
+            Some(TestProgram {
                 start: [runner, &[path.to_string()]].concat(),
                 args: Vec::new(),
                 folder: only_tests.then(|| package.into()),

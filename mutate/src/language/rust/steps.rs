@@ -2,11 +2,11 @@
 
 use super::cargo::CargoCommand;
 use crate::config::Harness;
-use crate::language::toolchain::Program;
+use crate::language::toolchain::TestProgram;
 
 /// One command of a build.
 pub(super) enum Step {
-    Other(Program),
+    Other(TestProgram),
     Cargo(CargoCommand),
     /// It would run tests, which our runner records instead.
     Recording(CargoCommand),
@@ -24,7 +24,7 @@ pub(super) fn steps(harness: &Harness) -> Vec<Step> {
     let build = build.map(|build| match build {
         Ok(build) if names_exe && build.is_test() && build.takes_runner() => Step::Recording(build),
         Ok(build) => Step::Cargo(build),
-        Err(words) => Step::Other(Program::of(words)),
+        Err(words) => Step::Other(TestProgram::of(words)),
     });
     build.into_iter().chain(recorded.map(Step::Recording)).collect()
 }

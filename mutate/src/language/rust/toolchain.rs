@@ -19,7 +19,7 @@ use crate::error::Result;
 use crate::files;
 use crate::language::text::Commands;
 use crate::language::toolchain::{
-    Built, CompileError, Program, Setting, TestFailure, TestResult, TestRunner, Toolchain, Variables,
+    Built, CompileError, Setting, TestFailure, TestProgram, TestResult, TestRunner, Toolchain, Variables,
 };
 use crate::language::weave::{PROBES, SWITCH};
 
@@ -111,7 +111,7 @@ impl<'a> Cargo<'a> {
     }
 
     /// The programs that the last build would have run.
-    fn recorded(&self, messages: &Messages) -> Vec<Program> {
+    fn recorded(&self, messages: &Messages) -> Vec<TestProgram> {
         let ours = [self.recording_variables(), self.variables.clone()];
         let is_inherited = |name: &str, value: &str| {
             // The jobserver that these name is gone with the build.
@@ -145,7 +145,7 @@ impl Toolchain for Cargo<'_> {
         !self.steps.is_empty()
     }
 
-    fn start_build(&self) -> Result<Vec<Program>> {
+    fn start_build(&self) -> Result<Vec<TestProgram>> {
         files::remove(&self.record_file())?;
         files::empty(&self.shims().join(DOC_TESTS))?;
         let command = |step: &Step| {
@@ -153,11 +153,12 @@ impl Toolchain for Cargo<'_> {
                 Step::Other(program) => (program.clone(), Variables::new()),
                 // A test that failed during the build would pass for a mutant that does not compile.
                 Step::Cargo(command) => {
-                    (Program::of(&command.clone().reporting().running_tests(false).words), Variables::new())
+                    (TestProgram::of(&command.clone().reporting().running_tests(false).words), Variables::new())
                 }
-                Step::Recording(command) => {
-                    (Program::of(&command.clone().reporting().running_tests(true).words), self.recording_variables())
-                }
+                Step::Recording(command) => (
+                    TestProgram::of(&command.clone().reporting().running_tests(true).words),
+                    self.recording_variables(),
+                ),
             };
             program.variables = variables;
             program.variables.insert(shim::RECORD.into(), self.record_file().into());
@@ -186,7 +187,7 @@ impl Toolchain for Cargo<'_> {
                     built.test_programs = Some(programs);
                 } else {
                     programs.retain(|program| !program.start[0].ends_with(shim::RUSTDOC));
-                    built.executables = programs.into_iter().map(|it| Program { args: Vec::new(), ..it }).collect();
+                    built.executables = programs.into_iter().map(|it| TestProgram { args: Vec::new(), ..it }).collect();
                 }
             }
             Some(Step::Cargo(_)) => {

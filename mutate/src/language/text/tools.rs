@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::files::normalize;
 use crate::language::interface::{Language, Locate, Mutations};
 use crate::language::packaging::Packaging;
-use crate::language::toolchain::{CompileError, Location, Program, Setting, TestFailure, Toolchain, Variables};
+use crate::language::toolchain::{CompileError, Location, Setting, TestFailure, TestProgram, Toolchain, Variables};
 use crate::language::weave::Weaver;
 
 const C_HEADERS: [&str; 7] = ["h", "hh", "hpp", "hxx", "inc", "inl", "def"];
@@ -65,14 +65,14 @@ impl Language for Text {
 
 /// The config's own commands. Other languages fall back on these for code that is not theirs.
 pub(crate) struct Commands {
-    build: Option<Program>,
+    build: Option<TestProgram>,
     dir: PathBuf,
     mutable: Vec<PathBuf>,
 }
 
 impl Commands {
     pub fn new(setting: &Setting) -> Self {
-        let build = setting.harness.build.as_deref().map(Program::of);
+        let build = setting.harness.build.as_deref().map(TestProgram::of);
         Self { build, dir: setting.dir.clone(), mutable: setting.mutable.clone() }
     }
 
@@ -96,7 +96,7 @@ impl Toolchain for Commands {
         self.build.is_some()
     }
 
-    fn start_build(&self) -> Result<Vec<Program>> {
+    fn start_build(&self) -> Result<Vec<TestProgram>> {
         Ok(self.build.iter().cloned().collect())
     }
 

@@ -116,7 +116,7 @@ impl<'a> Timeline<'a> {
     /// The module that a file at `path` is today, or would be.
     fn module(&self, path: &Path) -> Option<Module> {
         let find = || {
-            if let Some(today) = self.sources.program().ok()?.file(&SourcePath::Project(path.to_owned())) {
+            if let Some(today) = self.sources.program().file(&SourcePath::Project(path.to_owned())) {
                 return Some(Module { names: today.module.clone(), is_test_only: false, is_unused: false });
             }
             let source = Source { location: &self.root.join(path), top: self.root, text: "" };

@@ -36,7 +36,7 @@ pub(crate) fn repair(config: &Config, sources: &Sources, mutants: &[&Mutant]) ->
                 (patch.text, is_changed) = (text.into(), true);
             }
             for edit in &mut edits {
-                let program = sources.program()?;
+                let program = sources.program();
                 let followed = timeline
                     .as_ref()
                     .map(|timeline| {

@@ -94,7 +94,7 @@ impl Reverter<'_> {
         let edits = if parts.is_empty() {
             Vec::new()
         } else {
-            bodies::edits(self.timeline, self.sources.program()?, &parts, &mut self.notes)?
+            bodies::edits(self.timeline, self.sources.program(), &parts, &mut self.notes)?
         };
         Ok(Change::new(self.patch(texts, patch_path)?, edits))
     }

@@ -31,7 +31,7 @@ pub(super) fn propose(args: &Args, config: &Config) -> Result<(Sources, Answer)>
         sources = committed;
         proposal
     } else {
-        Proposal::from(Change::Edits(vec![propose::pin(sources.program()?, edit(args)?)]))
+        Proposal::from(Change::Edits(vec![propose::pin(sources.program(), edit(args)?)]))
     };
     let mutant = Mutant {
         expect: args.expect.clone(),
