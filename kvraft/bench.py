@@ -29,8 +29,8 @@ COPY = Path(tempfile.gettempdir()) / "mutate-bench"
 FRESH_SEEDS = ["--first-seed", "5000001"]
 CLASSIC_PROPERTIES = {"election-safety", "leader-append-only", "log-matching", "leader-completeness",
                       "state-machine-safety", "linearizability"}
-TECHNIQUES = ["themes", "takeovers", "successions", "contests", "stalls", "rushes", "fast-restarts", "late-messages",
-              "probes", "checkups"]
+TECHNIQUES = ["themes", "takeovers", "successions", "contests", "sequels", "companions", "floods", "stalls", "rushes",
+              "fast-restarts", "double-crashes", "late-messages", "probes", "checkups"]
 # Each is the `sim` profile with these changes.
 PROFILES = [{}, {"OPT_LEVEL": "1"}, {"INCREMENTAL": "false", "CODEGEN_UNITS": "1", "LTO": "fat"}]
 
@@ -107,10 +107,10 @@ def speed():
 
 
 def edit_one_line():
-    source = COPY / "kvraft/src/raft/leader/mod.rs"
-    old = "MAX_UNCOMMITTED: u64 = "
+    source = COPY / "kvraft/src/limits.rs"
+    old = "waiting_read_bytes: 16 * "
     assert old in source.read_text()
-    source.write_text(source.read_text().replace(old, f"{old}{time.time_ns() % 997} + "))
+    source.write_text(source.read_text().replace(old, f"{old}MIB + {time.time_ns() % 997} * "))
 
 
 def after_an_edit(*flags):

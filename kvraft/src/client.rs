@@ -1,7 +1,7 @@
 //! The client's half of exactly-once (thesis 6.3).
 
 use crate::NodeId;
-use crate::kv::{Change, Key, Output, SessionId};
+use crate::command::{Change, Key, Output, SessionId};
 use crate::protocol::{Answer, Caller, ClientId, Query, Request, Response};
 
 /// What an application wants done.

@@ -4,7 +4,8 @@
 //! then carries out what it left in its [`Outbox`]: messages, responses and disk requests. A [`Client`] is the other
 //! end, and makes retries safe. Neither opens a socket or a file, or reads a clock.
 //!
-//! - [`raft`] orders commands: elections, replication, reads, snapshots and membership changes.
+//! - [`raft`] orders commands: elections, replication, reads, snapshots and membership changes. It looks into no
+//!   command, and knows no file.
 //! - [`storage`] turns what Raft must remember into bytes, and recovers it after a crash.
 //! - [`kv`] is the replicated state: keys, values and client sessions.
 //!
@@ -12,8 +13,10 @@
 //! Understandable Consensus Algorithm (Extended Version)" by Ongaro and Ousterhout; "thesis" is Ongaro's dissertation.
 
 mod client;
+mod command;
 mod ids;
 pub mod kv;
+mod limits;
 mod protocol;
 pub mod raft;
 mod server;
@@ -22,6 +25,7 @@ pub mod storage;
 
 pub use client::{Client, Operation, Step};
 pub use ids::{Index, Micros, NodeId, NodeSet, Position, Term};
+pub use limits::Limits;
 pub use protocol::{Answer, Caller, ClientId, Query, Request, Response};
 pub use server::{Outbox, Server, StartError};
 pub use settings::{Lease, Settings, Snapshots};

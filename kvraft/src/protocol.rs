@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::NodeId;
-use crate::kv::{Change, Key, Output, SessionId};
+use crate::command::{Change, Key, Output, SessionId};
 
 /// Where responses go. A client that restarts must take a new one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -38,6 +38,22 @@ pub enum Query {
     Change(SessionId, Change),
 }
 
+/// A client's read. It travels whole, so a late answer can only ever confirm the read that it was meant for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Read {
+    /// Who waits for the value.
+    pub caller: Caller,
+    /// The key.
+    pub key: Key,
+}
+
+impl Read {
+    /// What it counts for against a limit.
+    pub(crate) fn bytes(&self) -> usize {
+        self.key.len()
+    }
+}
+
 /// A server's message to a client.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Response {
@@ -70,6 +86,12 @@ impl fmt::Display for Request {
             Query::OpenSession => write!(f, "open session"),
             Query::Change(session, change) => write!(f, "{change} in {session}"),
         }
+    }
+}
+
+impl fmt::Display for Read {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "read {}", self.key)
     }
 }
 

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use crate::kv::{Action, Change, Command, Output, Store};
 use crate::raft::{Membership, Message, Payload, Raft, Read, Refusal};
-use crate::storage::{self, Corruption, DiskRequest, File, Ticket};
-use crate::{Answer, Caller, Index, Micros, NodeId, NodeSet, Query, Request, Response, Settings, Term};
+use crate::storage::{self, Corruption, DiskRequest, File, Files, Ticket};
+use crate::{Answer, Caller, Index, Limits, Micros, NodeId, NodeSet, Query, Request, Response, Settings, Term};
 
 /// Why a node cannot start.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -42,6 +42,7 @@ struct Waiter {
 #[derive(Debug)]
 pub struct Server {
     raft: Raft,
+    files: Files,
     store: Store,
     /// The last entry that `store` reflects.
     applied: Index,
@@ -70,9 +71,10 @@ impl Server {
         if let Some(flaw) = settings.flaw() {
             return Err(StartError::Settings(flaw));
         }
-        let recovered = storage::recover(files, Membership::of(founders))?;
+        let (files, recovered) = storage::recover(files, Membership::of(founders))?;
         let mut server = Self {
             raft: Raft::new(id, settings, recovered, now, seed),
+            files,
             store: Store::default(),
             applied: 0,
             leading: None,
@@ -84,13 +86,22 @@ impl Server {
         Ok(server)
     }
 
+    /// This node, with other limits than the default ones.
+    pub fn with_limits(mut self, limits: Limits) -> Result<Self, StartError> {
+        if limits.has_zero() {
+            return Err(StartError::Settings("every limit must be above 0"));
+        }
+        self.raft.set_limits(limits);
+        Ok(self)
+    }
+
     /// Takes a message from another node.
     pub fn receive(&mut self, now: Micros, from: NodeId, message: impl Borrow<Message>) {
         self.raft.receive(now, from, message.borrow());
         self.settle(now);
     }
 
-    /// Takes a client's request.
+    /// Takes a client's request. A node that stays up answers each, unless it is a read that it passes on.
     pub fn request(&mut self, now: Micros, Request { caller, query }: Request) {
         let accepted = match query {
             Query::Get(key) => self.raft.read(now, Read { caller, key }),
@@ -105,7 +116,7 @@ impl Server {
             }
         };
         if accepted.is_err() {
-            self.respond(caller, Answer::Retry(self.raft.leader().filter(|_| self.leading.is_none())));
+            self.turn_away(caller);
         }
         self.settle(now);
     }
@@ -118,8 +129,10 @@ impl Server {
 
     /// Takes the news that a sync has finished. If one fails, stop the node instead.
     pub fn synced(&mut self, now: Micros, ticket: Ticket) {
-        self.raft.synced(now, ticket);
-        self.settle(now);
+        if let Some(saved) = self.files.synced(ticket) {
+            self.raft.saved(now, saved);
+            self.settle(now);
+        }
     }
 
     /// Begins to move the cluster to these voters and learners. Only the leader can.
@@ -147,9 +160,8 @@ impl Server {
             if let Payload::Command(command) = &entry.payload
                 && let answer = self.store.apply(self.applied, command)
                 && let Some(Waiter { caller, .. }) = waiter
-                && let Some(answer) = answer
             {
-                self.responses.push(Response { caller, answer });
+                self.responses.push(Response { caller, answer: answer.unwrap_or(Answer::Retry(None)) });
             }
         }
         self.serve_reads();
@@ -166,8 +178,8 @@ impl Server {
 
     /// What the host must now do. It drains each list.
     pub fn outbox(&mut self) -> Outbox<'_> {
-        let (messages, disk) = self.raft.flush();
-        Outbox { messages, responses: &mut self.responses, disk }
+        let messages = self.raft.flush(&mut self.files);
+        Outbox { messages, responses: &mut self.responses, disk: &mut self.files.requests }
     }
 
     /// The consensus state, for monitoring.
@@ -218,6 +230,9 @@ impl Server {
         while let Some(read) = self.raft.next_read(self.applied) {
             self.respond(read.caller, Answer::Done(Output::Value(self.store.get(&read.key))));
         }
+        while let Some(read) = self.raft.next_refused_read() {
+            self.turn_away(read.caller);
+        }
     }
 
     fn restore_snapshot(&mut self) -> Result<(), Corruption> {
@@ -225,10 +240,15 @@ impl Server {
         if let Some(snapshot) = self.raft.take_saved_snapshot()
             && snapshot.last.index > self.applied
         {
-            self.store = Store::restore(&snapshot.state)?;
+            self.store = Store::restore(&snapshot.state).ok_or(Corruption::State)?;
             self.applied = snapshot.last.index;
         }
         Ok(())
+    }
+
+    /// Names the leader, unless that is this node.
+    fn turn_away(&mut self, caller: Caller) {
+        self.respond(caller, Answer::Retry(self.raft.leader().filter(|_| self.leading.is_none())));
     }
 
     fn respond(&mut self, caller: Caller, answer: Answer) {

@@ -10,6 +10,7 @@ mod wire;
 use std::ops::RangeInclusive;
 use std::process::ExitCode;
 
+use harness::history::Outcome;
 use harness::plain::{self, Packet};
 use harness::raft::RaftOracle;
 use harness::{Breakage, ClientId, Io, Random, Settings, System};
@@ -49,6 +50,14 @@ impl System for NoRaft {
 
     fn draw(_: &Settings, random: &mut Random) -> Self {
         Self { max_batch: random.pick(&[1, 2, 4, 64]), merge_actions: false }
+    }
+
+    fn request_id(packet: &Self::Message) -> Option<u64> {
+        packet.request_id()
+    }
+
+    fn outcome(packet: &Self::Message) -> Option<Outcome> {
+        packet.outcome()
     }
 
     fn boot(&self, io: &mut Io<Self>, files: &[((), &[u8])]) -> Result<Replica, String> {

@@ -28,6 +28,7 @@ counters! {
     Crash = "fault.crash",
     Kill = "fault.kill",
     PowerLoss = "fault.power-loss",
+    Rot = "fault.bit-rot",
     Pause = "fault.pause",
     StallDisk = "fault.stalled-disk",
     StallWork = "fault.stalled-work",

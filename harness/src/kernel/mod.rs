@@ -29,6 +29,7 @@ mod shrink;
 mod simulator;
 mod time;
 mod trace;
+mod traffic;
 mod workload;
 mod world;
 
@@ -52,4 +53,5 @@ pub use self::protocol::{Io, Node, Protocol};
 pub use self::random::Random;
 pub use self::simulator::Simulator;
 pub use self::time::{Micros, Millis, NEVER, TIMEOUT};
+pub use self::traffic::{BOUNDED_TRAFFIC, Traffic};
 pub use self::workload::{Checkup, Driven, Progress, Workload};

@@ -16,6 +16,13 @@ pub enum Event<'a, P: Protocol> {
         /// If not, it may read back data that is not durable.
         lost_power: bool,
     },
+    /// It gets a message, in the step that is observed next.
+    Received {
+        /// The sender.
+        from: Address,
+        /// The message.
+        message: &'a P::Message,
+    },
     /// It sends a message, in the step that is observed next.
     Sent {
         /// The recipient.

@@ -30,6 +30,8 @@ pub trait Protocol: Default + Serialize + DeserializeOwned + 'static {
     const PROPERTIES: &[Property] = &[];
     /// The names of properties that it does not claim, and that are not checked.
     const IGNORED: &[&str] = &[];
+    /// Whether a node that reads a flipped bit at its start refuses its files, or loses nothing. If so, disks rot.
+    const DETECTS_ROT: bool = false;
 
     /// The moments that its nodes [announce](Io::announce).
     fn moments() -> Vec<Moment> {

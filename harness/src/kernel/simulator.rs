@@ -33,6 +33,7 @@ impl Simulator {
         let space = Space {
             sizes: W::Protocol::SIZES,
             has_spares: W::HAS_SPARES,
+            has_rot: W::Protocol::DETECTS_ROT,
             chief: W::CHIEF,
             moments: [moment::BUILT_IN, &W::moments(), &W::Protocol::moments()].concat(),
             properties,

@@ -121,6 +121,8 @@ pub struct Checkup {
 pub enum Progress {
     /// This is missing. If it stays so for too long, `progress` is broken.
     Waiting(String),
+    /// A limit of the workload's own has passed, which breaks `progress`.
+    Failed(String),
     /// The next stage has begun.
     Advanced,
     /// No stage is left.

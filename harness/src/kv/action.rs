@@ -20,6 +20,15 @@ pub const LEADER: Target = Target::Role(Cow::Borrowed(ROLE));
 pub enum Action {
     /// While it lasts, all clients make only such calls, with no pause.
     Rush(Rush),
+    /// The first client makes many calls at once at the subject, and waits for none.
+    Flood {
+        /// What they are.
+        calls: Rush,
+        /// How many.
+        count: u16,
+        /// Whether it restarts before each, and so stands for as many clients.
+        restarts: bool,
+    },
     /// The operator orders these members.
     Reconfigure {
         /// Never empty.
@@ -31,6 +40,8 @@ pub enum Action {
     Toggle(NodeId),
     /// The operator orders a transfer of leadership to this node, or if that is the subject, to the next.
     Transfer(NodeId),
+    /// The operator orders a transfer of leadership to the node that led before the latest leader.
+    TransferBack,
     /// A client gives up any call in hand, and makes this one.
     Call {
         /// Who calls.
@@ -44,7 +55,7 @@ pub enum Action {
     },
 }
 
-/// The calls of a rush.
+/// The calls of a rush or a flood.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Rush {

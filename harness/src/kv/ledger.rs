@@ -21,17 +21,17 @@ pub(super) fn token(index: usize) -> SmolStr {
     format_smolstr!("{index};")
 }
 
-/// Checks the `audits`: reads of each ledger, by their index in the history, made after every other call had ended.
+/// Checks the `audits`: reads of each ledger, by their index in the history, made once no client waited for an answer.
 pub(super) fn check(history: &History, audits: &[usize], findings: &mut Findings) {
     let operations = history.operations();
     let mut found = vec![false; operations.len()];
-    let mut audited = rustc_hash::FxHashSet::default();
-    for Operation { key, outcome, .. } in audits.iter().map(|&index| &operations[index]) {
+    let mut audited = rustc_hash::FxHashMap::default();
+    for Operation { key, outcome, invoked_at, .. } in audits.iter().map(|&index| &operations[index]) {
         let text = match outcome {
             Outcome::Read(Value::Text(text)) => text.as_str(),
             _ => "",
         };
-        audited.insert(key);
+        audited.insert(key, *invoked_at);
         for token in text.split_terminator(';') {
             let is_append = |&index: &usize| operations.get(index).is_some_and(|call| appends_to(call) == Some(key));
             match token.parse().ok().filter(is_append) {
@@ -50,7 +50,7 @@ pub(super) fn check(history: &History, audits: &[usize], findings: &mut Findings
         if let Some(key) = appends_to(operation)
             && operation.outcome == Outcome::Done
             && !found[index]
-            && audited.contains(key)
+            && audited.get(key).is_some_and(|&audited_at| operation.completed_at <= Some(audited_at))
         {
             findings.violate(NO_LOST_ACK, format_args!("{key} lacks the token {index}, which was acknowledged"));
         }

@@ -11,12 +11,13 @@ mod observer;
 pub mod plain;
 mod settings;
 mod system;
+mod unanswered;
 mod witness;
 mod workload;
 
 pub use self::action::{Action, LEADER, Rush};
 pub use self::membership::Membership;
-pub(crate) use self::settings::RUSHES;
+pub(crate) use self::settings::{FLOODS, RUSHES};
 pub use self::system::{Client, Disk, Node, Oracle, Order, Reaction, System};
 pub(crate) use self::witness::SUPERSEDED;
 pub use self::witness::{Moment, Stake, Witness};

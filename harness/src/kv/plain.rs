@@ -25,6 +25,23 @@ pub enum Packet<M> {
     Redirect(u64, Option<NodeId>),
 }
 
+impl<M> Packet<M> {
+    /// For [`System::request_id`](super::System::request_id).
+    pub fn request_id(&self) -> Option<u64> {
+        match *self {
+            Self::Request(Request { sequence, .. }) | Self::Reply(sequence, _) | Self::Redirect(sequence, _) => {
+                Some(sequence)
+            }
+            Self::Peer(_) => None,
+        }
+    }
+
+    /// For [`System::outcome`](super::System::outcome).
+    pub fn outcome(&self) -> Option<Outcome> {
+        if let Self::Reply(_, outcome) = self { Some(outcome.clone()) } else { None }
+    }
+}
+
 /// One call of one client.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Request {

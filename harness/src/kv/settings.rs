@@ -6,6 +6,11 @@ use crate::kernel::{Random, Settings, Technique};
 
 pub(crate) const RUSHES: Technique = Technique::new("rushes", "Bursts of reads or writes");
 
+pub(crate) const FLOODS: Technique = Technique {
+    without: &[("workload.load", "false")],
+    ..Technique::new("floods", "Calls that wait for no answer: many at once, or a steady load in checkups")
+};
+
 pub(super) const PROBES: Technique = Technique {
     without: &[("workload.prober", "false"), ("workload.stubbornness", "0")],
     ..Technique::new("probes", "Clients that go back to, or stay with, a node that may be deposed")
@@ -16,6 +21,7 @@ pub(super) const SIMPLER: &[&[(&str, &str)]] = &[
     &[("ending.reconfigure", "false")],
     &[("ending.transfer", "false")],
     &[("workload.clients", "1"), ("workload.readers", "0"), ("workload.prober", "false")],
+    &[("workload.load", "false")],
     &[("workload.keys", "1")],
     &[("workload.turnover", "0")],
 ];
@@ -34,6 +40,9 @@ pub(super) struct CallSettings {
     /// The last client makes no calls of its own. When a leader is deposed unawares, it writes at the new leader and
     /// reads at the old one.
     pub prober: bool,
+    /// In some checkups the first client keeps up a steady load.
+    #[serde(default)]
+    pub load: bool,
 }
 
 /// The orders that must succeed in the last checkup.
@@ -46,7 +55,7 @@ pub(super) struct FinalOrders {
 
 pub(super) fn draw(settings: &mut Settings, transfers: bool, random: Option<&mut Random>) {
     let Some(random) = random else {
-        let calls = CallSettings { readers: 0, keys: 2, reads: 400, turnover: 0, prober: false };
+        let calls = CallSettings { readers: 0, keys: 2, reads: 400, turnover: 0, prober: false, load: false };
         return settings.extend(calls, FinalOrders::default());
     };
     let calls = CallSettings {
@@ -55,6 +64,7 @@ pub(super) fn draw(settings: &mut Settings, transfers: bool, random: Option<&mut
         reads: random.pick(&[100, 300, 500]),
         turnover: random.pick(&[0, 0, 100, 500]),
         prober: settings.clients() > 1,
+        load: random.one_in(3),
     };
     let has_spares = settings.all_nodes() != settings.founders();
     let orders = FinalOrders { reconfigure: has_spares && random.one_in(2), transfer: transfers && random.one_in(3) };

@@ -11,7 +11,9 @@ use smol_str::SmolStr;
 use super::history::{Call, Outcome};
 use super::membership::Membership;
 use super::witness::{Moment, Witness};
-use crate::kernel::{self, Address, Breakage, ClientId, Io, Links, NodeId, NodeSet, Property, Random, Settings};
+use crate::kernel::{
+    self, Address, Breakage, ClientId, Io, Links, Micros, NodeId, NodeSet, Property, Random, Settings,
+};
 
 /// A replicated key-value service. A value of this type holds the service's own settings for one run; the default
 /// value is what `--preset classic` runs.
@@ -42,6 +44,11 @@ pub trait System: Default + Serialize + DeserializeOwned + 'static {
     const STOPS_REMOVED: bool = false;
     /// The names of properties that it does not claim, and that are not checked.
     const IGNORED: &[&str] = &[];
+    /// Whether a node that reads a flipped bit at its start refuses its files, or loses nothing. If so, disks rot.
+    const DETECTS_ROT: bool = false;
+    /// Whether a node that stays up answers or passes on every request that has an [id](Self::request_id), even one
+    /// whose client has moved on. If so, a request that gets no answer breaks `progress`.
+    const ANSWERS_ALL: bool = false;
 
     /// Draws the system's settings for one seed. Variety finds bugs: include tiny limits, and features switched off.
     fn draw(_settings: &Settings, _random: &mut Random) -> Self {
@@ -56,6 +63,24 @@ pub trait System: Default + Serialize + DeserializeOwned + 'static {
     /// Whether log entries can be in this file. Ruling some out sharpens the checks of durability.
     fn holds_log(_file: Self::File) -> bool {
         true
+    }
+
+    /// The number that a client's request shares with its retries, its answers and any message that passes it on.
+    /// With this and [`Self::outcome`], answers that come late or twice are checked too.
+    fn request_id(_message: &Self::Message) -> Option<u64> {
+        None
+    }
+
+    /// What an answer says of its call: `None` if it turns the request away, and [`Outcome::Unknown`] if the request
+    /// was served and the call takes another.
+    fn outcome(_message: &Self::Message) -> Option<Outcome> {
+        None
+    }
+
+    /// The longest that a leader, with these settings and no fault, may take to bring a node up to date that has missed
+    /// this many requests. Without it, the limit is one that any system meets.
+    fn catch_up_time(&self, _settings: &Settings, _requests: u64) -> Option<Micros> {
+        None
     }
 
     /// Starts a node from the files on its disk, none at first. An error is its refusal to run on them: it then stays
@@ -236,6 +261,7 @@ impl<S: System> kernel::Protocol for S {
     const SIZES: RangeInclusive<u8> = <S as System>::SIZES;
     const PROPERTIES: &[Property] = <S as System>::PROPERTIES;
     const IGNORED: &[&str] = <S as System>::IGNORED;
+    const DETECTS_ROT: bool = <S as System>::DETECTS_ROT;
 
     fn moments() -> Vec<kernel::Moment> {
         S::MOMENTS.iter().map(|&moment| moment.into()).collect()

@@ -5,7 +5,7 @@ use super::shadow::{Change, Shadow};
 use crate::kernel::NodeId;
 use crate::kv::{Moment, Stake, Witness};
 
-const CANDIDACY: Moment = Moment::new("raft.candidacies", "asks for votes");
+pub(super) const CANDIDACY: Moment = Moment::new("raft.candidacies", "asks for votes");
 const VOTE: Moment = Moment::new("raft.votes", "grants a vote").times(2).risks(Stake::Vote);
 const ELECTION: Moment = Moment::new("elections", "is elected").times(10).risks(Stake::Leadership);
 const FIRST_COMMIT: Moment =

@@ -1,22 +1,26 @@
 //! Stories of faults for a system with a leader. Each fault of one is chained to the fault before it.
 
+use super::moments::CANDIDACY;
 use crate::kernel::{Direction, Family, Fault, Kind, Schedule, Stories, TIMEOUT, Target, Technique, Trouble};
-use crate::kv::{Action, LEADER, Moment, Oracle, RUSHES, Rush, SUPERSEDED, Stake, System};
+use crate::kv::{Action, FLOODS, LEADER, Moment, Oracle, RUSHES, Rush, SUPERSEDED, Stake, System};
 
 const THEMES: Technique = Technique::new("themes", "Seeds that keep to one kind of story");
 const TAKEOVERS: Technique = Technique::new("takeovers", "Faults that take the leader away");
 const SUCCESSIONS: Technique =
     Technique::new("successions", "One new leader after another is cut off as it takes charge");
 const CONTESTS: Technique = Technique::new("contests", "Elections that are forced, and in which a voter restarts");
+const SEQUELS: Technique =
+    Technique::new("sequels", "Any fault or order, at a moment that follows a takeover or a change of members");
 
 pub(crate) fn stories<S: System>() -> Stories {
     Stories {
         draw: |schedule| {
             let is_aimed = !schedule.moments.is_empty();
             let moments = if is_aimed { [&[SUPERSEDED], S::Oracle::MOMENTS, S::MOMENTS].concat() } else { Vec::new() };
-            Author { moments, transfers: S::TRANSFERS }.draw(schedule);
+            let sequels = if is_aimed && schedule.uses(SEQUELS) { schedule.random.pick(&[0, 300, 1000]) } else { 0 };
+            Author { moments, transfers: S::TRANSFERS, sequels }.draw(schedule);
         },
-        techniques: &[THEMES, TAKEOVERS, SUCCESSIONS, CONTESTS],
+        techniques: &[THEMES, TAKEOVERS, SUCCESSIONS, CONTESTS, SEQUELS],
     }
 }
 
@@ -34,6 +38,8 @@ enum Theme {
 struct Author {
     moments: Vec<Moment>,
     transfers: bool,
+    /// How many stories in a thousand have one.
+    sequels: u16,
 }
 
 impl Author {
@@ -41,7 +47,7 @@ impl Author {
         if schedule.uses(RUSHES) {
             schedule.offer(vec![Action::Rush(Rush::Reads).into(), Action::Rush(Rush::Writes).into()]);
         }
-        let has_spares = schedule.settings.all_nodes() != schedule.settings.founders();
+        let has_spares = has_spares(schedule);
         let has_successions = self.can_aim_at(Stake::Leadership) && schedule.uses(SUCCESSIONS);
         let theme = theme(schedule, has_spares, has_successions);
         // A seed that keeps to one theme has room for twice as much of it.
@@ -57,9 +63,39 @@ impl Author {
             let has_contests = self.can_aim_at(Stake::Vote) && schedule.uses(CONTESTS);
             let count = if has_contests { schedule.random.pick(&[0, 4, 12]) } else { 0 };
             schedule.add(count, |schedule| self.contest(schedule));
-            let count = if self.transfers { schedule.random.pick(&[0, 0, 2, 8]) } else { 0 };
-            schedule.add(count, |schedule| vec![Fault::instant(Action::Transfer(schedule.node()))]);
+            let count = schedule.random.pick(&[0, 0, 2, 8]);
+            schedule.add(count, |schedule| {
+                let aim = schedule.random.among(schedule.moments.iter()).filter(|_| schedule.random.one_in(2));
+                Vec::from_iter(self.order(schedule).map(|order| order.aimed(aim.map(|moment| moment.name))))
+            });
         }
+        if schedule.uses(FLOODS) && schedule.random.one_in(4) {
+            let (count, flood) = (schedule.random.between(1, 3), flood(schedule));
+            schedule.accompany(count, &flood);
+        }
+    }
+
+    /// Any order that the system takes.
+    fn order(&self, schedule: &mut Schedule) -> Option<Fault> {
+        let node = schedule.node();
+        let transfers = [Action::Transfer(node), Action::TransferBack].into_iter().filter(|_| self.transfers);
+        let changes = [Action::Toggle(node), Action::Toggle(node), new_members(schedule)];
+        let has_spares = has_spares(schedule);
+        schedule.random.among(transfers.chain(changes.into_iter().filter(|_| has_spares))).map(Fault::instant)
+    }
+
+    /// Goes on from a story, while the cluster still deals with it: mostly as the next leader takes charge.
+    fn add_sequel(&self, story: &mut Vec<Fault>, schedule: &mut Schedule) {
+        if !schedule.random.chance(self.sequels) {
+            return;
+        }
+        let any = schedule.random.among(self.moments.iter()).map(|moment| moment.name);
+        let aim = if schedule.random.one_in(4) { any } else { self.moment_of(Stake::Leadership, schedule) };
+        let order = self.order(schedule).filter(|_| !schedule.random.one_in(3));
+        // A leader that was taken away must be back before it can lead again.
+        let is_return = order.as_ref().is_some_and(|order| *order.kind() == Action::TransferBack.into());
+        let lag = if is_return { schedule.random.below(5 * TIMEOUT) } else { schedule.lag() };
+        story.push(order.unwrap_or_else(|| schedule.fault(None)).aimed(aim).after(lag));
     }
 
     /// Takes the leader away for long enough that another takes over. Most of a protocol runs only then.
@@ -68,6 +104,7 @@ impl Author {
         if schedule.uses(RUSHES) && *story[0].kind() != Kind::Quiet && schedule.random.one_in(2) {
             story.insert(0, Fault::new(Target::All, schedule.kind(Family::Action), schedule.settings.round_trip()));
         }
+        self.add_sequel(&mut story, schedule);
         story
     }
 
@@ -89,6 +126,12 @@ impl Author {
             6 | 7 => {
                 let cut = Kind::CutLink(schedule.node(), Direction::Both);
                 let mut story = vec![first(Kind::Quiet), then(cut).after(round_trip)];
+                if self.moments.contains(&CANDIDACY)
+                    && schedule.uses(Technique::COMPANIONS)
+                    && schedule.random.one_in(2)
+                {
+                    story.push(schedule.companion().aimed(CANDIDACY.name).after(schedule.lag()));
+                }
                 if self.moments.contains(&SUPERSEDED) {
                     story.push(Fault::new(Target::Subject, Kind::ISOLATE, TIMEOUT).aimed(SUPERSEDED.name));
                 }
@@ -137,11 +180,7 @@ impl Author {
             story.push(Fault::new(Target::All, Action::Rush(Rush::Writes).into(), 2 * round_trip));
         }
         if schedule.random.one_in(2) {
-            let all = schedule.settings.all_nodes().len();
-            let size = schedule.random.between(1, all.min(5) as u64) as usize;
-            let voters = schedule.some_nodes(size);
-            let learners = schedule.some_nodes(all / 2).without(voters);
-            story.push(Fault::instant(Action::Reconfigure { voters, learners }));
+            story.push(Fault::instant(new_members(schedule)));
         } else {
             story.push(Fault::instant(Action::Toggle(schedule.node())));
             while schedule.random.one_in(2) {
@@ -154,6 +193,7 @@ impl Author {
             let family = schedule.random.pick(&[Family::Crash, Family::Crash, Family::Isolate, Family::Partition]);
             story.push(Fault::new(LEADER, schedule.kind(family), schedule.lasts(family, false)).aimed(aim).after(lag));
         }
+        self.add_sequel(&mut story, schedule);
         story
     }
 
@@ -167,6 +207,24 @@ impl Author {
             .among(self.moments.iter().filter(|moment| moment.stake == Some(stake)))
             .map(|moment| moment.name)
     }
+}
+
+fn has_spares(schedule: &Schedule) -> bool {
+    schedule.settings.all_nodes() != schedule.settings.founders()
+}
+
+fn new_members(schedule: &mut Schedule) -> Action {
+    let all = schedule.settings.all_nodes().len();
+    let size = schedule.random.between(1, all.min(5) as u64) as usize;
+    let voters = schedule.some_nodes(size);
+    Action::Reconfigure { voters, learners: schedule.some_nodes(all / 2).without(voters) }
+}
+
+/// A leader that is cut off gets a long tail from it, and any other a backlog.
+fn flood(schedule: &mut Schedule) -> Fault {
+    let calls = schedule.random.pick(&[Rush::Writes, Rush::Writes, Rush::Writes, Rush::Reads]);
+    let count = schedule.random.spread(20, 160) as u16;
+    Fault::instant(Action::Flood { calls, count, restarts: schedule.random.one_in(4) })
 }
 
 fn theme(schedule: &mut Schedule, has_spares: bool, has_successions: bool) -> Theme {

@@ -5,15 +5,19 @@ mod inspect;
 mod logged_time;
 mod node;
 mod observe;
+mod settings;
+mod traffic;
 
 use std::fmt;
 use std::process::ExitCode;
 
+use harness::history::Outcome;
+use harness::kernel::BOUNDED_TRAFFIC;
 use harness::raft::RaftOracle;
-use harness::{Breakage, ClientId, Io, Moment, Property, Random, System, Witness};
-use kvraft::raft::Message;
+use harness::{Breakage, ClientId, Io, Micros, Moment, Property, Random, System, Witness, fingerprint};
+use kvraft::raft::{Body, Message};
 use kvraft::storage::File;
-use kvraft::{Lease, Request, Response, Settings, Snapshots};
+use kvraft::{Limits, Request, Response, Settings, Snapshots};
 use serde::{Deserialize, Serialize};
 
 /// A run makes many small allocations.
@@ -37,15 +41,18 @@ pub enum Packet {
 
 /// kvraft, with its settings for one run.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct KvRaft(Settings);
+pub struct KvRaft {
+    #[serde(flatten)]
+    settings: Settings,
+    #[serde(default)]
+    limits: Limits,
+}
 
 /// kvraft's defaults, with snapshots that come within a run.
 impl Default for KvRaft {
     fn default() -> Self {
-        Self(Settings {
-            snapshots: Some(Snapshots { every: 100, trailing_entries: 20, backups: 1 }),
-            ..Settings::default()
-        })
+        let snapshots = Some(Snapshots { every: 100, trailing_entries: 20, backups: 1 });
+        Self { settings: Settings { snapshots, ..Settings::default() }, limits: Limits::default() }
     }
 }
 
@@ -56,36 +63,35 @@ impl System for KvRaft {
     type Client = client::Client;
     type Oracle = RaftOracle;
 
-    const PROPERTIES: &[Property] = &[inspect::BOUNDED_STORAGE, inspect::SESSION_EXPIRY, logged_time::PROPERTY];
+    const PROPERTIES: &[Property] =
+        &[inspect::BOUNDED_STORAGE, inspect::SESSION_EXPIRY, logged_time::PROPERTY, BOUNDED_TRAFFIC];
     const MOMENTS: &[Moment] = node::MOMENTS;
     const RECONFIGURES: bool = true;
     const TRANSFERS: bool = true;
+    const DETECTS_ROT: bool = true;
+    const ANSWERS_ALL: bool = true;
 
     fn draw(run: &harness::Settings, random: &mut Random) -> Self {
-        let timeout = run.timeout();
-        let snapshots = Snapshots {
-            every: random.spread(2, 32),
-            trailing_entries: random.pick(&[0, 0, 2, 8]),
-            backups: random.pick(&[0, 1, 2]),
-        };
-        let session_timeout = random.spread(2 * timeout, 8 * timeout);
-        // Deployments mostly have both of pre-vote and check-quorum, or neither.
-        let pre_vote = random.one_in(2);
-        Self(Settings {
-            election_timeout: timeout,
-            election_jitter: random.pick(&[timeout / 4, timeout / 2, timeout]),
-            heartbeat_interval: random.pick(&[timeout / 4, timeout / 3]),
-            max_batch: random.pick(&[1, 1, 1, 2, 4, 64]),
-            max_in_flight: random.pick(&[1, 2, 8, 64]),
-            max_apply: random.pick(&[1, 4, 64]),
-            pre_vote,
-            check_quorum: pre_vote != random.one_in(4),
-            follower_reads: random.one_in(3),
-            lease: random.one_in(2).then_some(Lease { max_drift_ppm: run.max_drift_ppm() }),
-            snapshots: (!random.one_in(3)).then_some(snapshots),
-            chunk_size: random.pick(&[48, 128, 4096]),
-            session_timeout: random.one_in(3).then_some(session_timeout),
-        })
+        Self { settings: settings::draw(run, random), limits: settings::draw_limits(random) }
+    }
+
+    fn request_id(packet: &Packet) -> Option<u64> {
+        match packet {
+            Packet::Request(Request { caller, .. }) | Packet::Response(Response { caller, .. }) => {
+                Some(fingerprint(caller))
+            }
+            Packet::Raft(Message { body: Body::ReadIndex(read), .. }) => Some(fingerprint(&read.caller)),
+            Packet::Raft(_) => None,
+        }
+    }
+
+    fn outcome(packet: &Packet) -> Option<Outcome> {
+        let Packet::Response(response) = packet else { return None };
+        client::outcome(&response.answer)
+    }
+
+    fn catch_up_time(&self, run: &harness::Settings, requests: u64) -> Option<Micros> {
+        Some(settings::catch_up_time(&self.settings, &self.limits, run, requests))
     }
 
     fn holds_log(file: File) -> bool {
@@ -93,7 +99,7 @@ impl System for KvRaft {
     }
 
     fn boot(&self, io: &mut Io<Self>, files: &[(File, &[u8])]) -> Result<node::Node, String> {
-        node::Node::boot(self.0.clone(), io, files)
+        node::Node::boot(self, io, files)
     }
 
     fn client(&self, id: ClientId) -> client::Client {
@@ -101,17 +107,17 @@ impl System for KvRaft {
     }
 
     fn inspect(&self, node: &node::Node, files: &[File], witness: &mut Witness) {
-        if let Some(snapshots) = self.0.snapshots {
+        if let Some(snapshots) = self.settings.snapshots {
             inspect::check_storage(node, files, snapshots, witness);
         }
-        if let Some(timeout) = self.0.session_timeout {
+        if let Some(timeout) = self.settings.session_timeout {
             inspect::check_sessions(&node.server, timeout, witness);
         }
     }
 
     /// Without pre-vote and check-quorum, one cut link can keep correct Raft electing for ever.
     fn tolerates(&self, breakage: Breakage) -> bool {
-        breakage != Breakage::PartialLinks || (self.0.pre_vote && self.0.check_quorum)
+        breakage != Breakage::PartialLinks || (self.settings.pre_vote && self.settings.check_quorum)
     }
 }
 

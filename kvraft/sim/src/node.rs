@@ -1,12 +1,13 @@
 //! A kvraft server's host: it feeds the server, and carries out its outbox.
 
+use harness::kernel::Traffic;
 use harness::{Address, ClientId, Io, Moment, Order, Stake};
 use kvraft::raft::{Body, Message};
 use kvraft::storage::{DiskRequest, File, Ticket};
-use kvraft::{Index, NodeId, NodeSet, Server, Settings};
+use kvraft::{Index, NodeId, NodeSet, Server};
 
 use crate::logged_time::LoggedTime;
-use crate::{KvRaft, Packet};
+use crate::{KvRaft, Packet, traffic};
 
 const BALLOT: Moment = Moment::new("kvraft.ballot-writes", "writes its term and vote").times(2).risks(Stake::Data);
 const RENAME: Moment = Moment::new("kvraft.renames", "renames a file").risks(Stake::Data);
@@ -22,15 +23,23 @@ pub struct Node {
     pub(crate) server: Server,
     /// Where the log began when this process started, or last replaced the log's file.
     pub(crate) file_base: Index,
+    system: KvRaft,
     logged_time: LoggedTime,
+    traffic: Traffic,
 }
 
 impl Node {
-    pub(crate) fn boot(settings: Settings, io: &mut Io<KvRaft>, files: &[(File, &[u8])]) -> Result<Self, String> {
+    pub(crate) fn boot(system: &KvRaft, io: &mut Io<KvRaft>, files: &[(File, &[u8])]) -> Result<Self, String> {
         let (id, founders) = (NodeId(io.id().0), nodes(io.settings().founders()));
-        let started = Server::start(id, founders, settings, files, io.now(), io.random().bits());
-        let server = started.map_err(|error| error.to_string())?;
-        let mut node = Self { file_base: server.raft().log().base().index, server, logged_time: LoggedTime::default() };
+        let started = Server::start(id, founders, system.settings.clone(), files, io.now(), io.random().bits());
+        let server = started.and_then(|server| server.with_limits(system.limits)).map_err(|error| error.to_string())?;
+        let mut node = Self {
+            file_base: server.raft().log().base().index,
+            server,
+            system: system.clone(),
+            logged_time: LoggedTime::default(),
+            traffic: Traffic::default(),
+        };
         node.carry_out(io);
         Ok(node)
     }
@@ -40,6 +49,7 @@ impl Node {
         let (base, outbox) = (self.server.raft().log().base().index, self.server.outbox());
         for (to, message) in outbox.messages.drain(..) {
             announce(io, &message);
+            traffic::check(&mut self.traffic, &self.system, io, harness::NodeId(to.0), &message);
             io.send(harness::NodeId(to.0), Packet::Raft(message));
         }
         for response in outbox.responses.drain(..) {
@@ -114,19 +124,19 @@ fn announce(io: &mut Io<KvRaft>, message: &Message) {
 fn issue(io: &mut Io<KvRaft>, request: DiskRequest) {
     let number = |ticket| TICKETS.iter().take_while(|&&known| known != ticket).count() as u64;
     match request {
-        DiskRequest::Write(file, offset, bytes) => {
-            if file == File::Ballot {
-                io.announce(BALLOT);
-            }
-            io.write(file, offset, bytes);
-        }
+        DiskRequest::Write(file, offset, bytes) => io.write(file, offset, bytes),
         DiskRequest::SetLength(file, length) => io.set_length(file, length),
         DiskRequest::Rename(from, to) => {
             io.announce(RENAME);
             io.rename(from, to);
         }
         DiskRequest::Remove(file) => io.remove(file),
-        DiskRequest::Sync(file, ticket) => io.sync(file, number(ticket)),
+        DiskRequest::Sync(file, ticket) => {
+            if ticket == Ticket::Ballot {
+                io.announce(BALLOT);
+            }
+            io.sync(file, number(ticket));
+        }
         DiskRequest::SyncFolder(ticket) => io.sync_folder(number(ticket)),
     }
 }

@@ -19,7 +19,9 @@ pub(super) struct Sessions {
 /// One client's latest change. It has one outstanding at a time, so no earlier result is needed.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) struct Session {
-    pub sequence: u64,
+    /// `None` until it has made one.
+    #[serde(with = "sequence")]
+    pub sequence: Option<u64>,
     pub output: Output,
     last_active: Micros,
     timeout: Option<Micros>,
@@ -49,7 +51,7 @@ impl Sessions {
             self.open.retain(|_, session| session.is_alive(self.clock));
             self.swept_to = self.open.len() as u64;
         }
-        self.open.insert(id, Session { sequence: 0, output: Output::Changed, last_active: self.clock, timeout });
+        self.open.insert(id, Session { sequence: None, output: Output::Changed, last_active: self.clock, timeout });
     }
 
     /// Renews the session, unless it has expired.
@@ -57,5 +59,21 @@ impl Sessions {
         let session = self.open.get_mut(&id).filter(|session| session.is_alive(self.clock))?;
         session.last_active = self.clock;
         Some(session)
+    }
+}
+
+/// Format 1 writes 0 for no change, so the number 0 itself is written as one past the largest.
+mod sequence {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    const ZERO: u128 = 1 << u64::BITS;
+
+    pub fn serialize<S: Serializer>(sequence: &Option<u64>, to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_u128(sequence.map_or(0, |number| if number == 0 { ZERO } else { number.into() }))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Option<u64>, D::Error> {
+        let written = u128::deserialize(from)?;
+        Ok((written != 0).then_some((written % ZERO) as u64))
     }
 }

@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use super::sessions::Sessions;
 use super::{Action, Change, Command, Key, Output, SessionId, Value};
-use crate::storage::Corruption;
 use crate::{Answer, Index, Micros};
 
 /// Everything that applying the log builds. It depends on the commands alone, so all replicas hold the same.
@@ -48,6 +47,7 @@ impl Store {
         let Some(session) = self.sessions.resume(id) else {
             return Some(Answer::Expired);
         };
+        let sequence = Some(sequence);
         if sequence > session.sequence {
             session.sequence = sequence;
             session.output = execute(&mut self.values, change);
@@ -60,8 +60,8 @@ impl Store {
         postcard::to_stdvec(self).expect("what is stored has a known length")
     }
 
-    pub(crate) fn restore(bytes: &[u8]) -> Result<Self, Corruption> {
-        postcard::from_bytes(bytes).map_err(|_| Corruption::State)
+    pub(crate) fn restore(bytes: &[u8]) -> Option<Self> {
+        postcard::from_bytes(bytes).ok()
     }
 }
 

@@ -6,12 +6,9 @@ use std::sync::Arc;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
-use super::{Body, Entry, Log, Message, Read, Snapshot};
-use crate::storage::{Ballot, Recovered, Storage};
-use crate::{Index, Micros, NodeId, Settings, Term};
-
-/// The most reads that may wait in one queue. Clients retry the ones that do not fit.
-pub(super) const MAX_WAITING_READS: usize = 4096;
+use super::storage::Storage;
+use super::{Ballot, Body, Entry, Log, Message, Read, Recovered, Snapshot};
+use crate::{Index, Limits, Micros, NodeId, Settings, Term};
 
 /// A read that may be served once the store has reached `index`.
 #[derive(Debug)]
@@ -24,6 +21,7 @@ pub(super) struct ConfirmedRead {
 pub(super) struct Core {
     pub id: NodeId,
     pub settings: Settings,
+    pub limits: Limits,
     /// The time of the input in hand.
     pub now: Micros,
     pub term: Term,
@@ -42,6 +40,7 @@ pub(super) struct Core {
     /// Until when a leader may count on this node not to elect another. It outlasts changes of term, as leases do.
     pub loyal_until: Micros,
     pub confirmed_reads: VecDeque<ConfirmedRead>,
+    pub refused_reads: Vec<Read>,
     pub outbox: Vec<(NodeId, Message)>,
     /// Messages that wait for the term and vote to reach the disk.
     held: Vec<(NodeId, Message)>,
@@ -50,12 +49,14 @@ pub(super) struct Core {
 
 impl Core {
     pub fn new(id: NodeId, settings: Settings, recovered: Recovered, now: Micros, seed: u64) -> Self {
-        let Recovered { ballot, log, snapshot, storage } = recovered;
+        let storage = Storage::new(&recovered);
+        let Recovered { ballot, log, snapshot, .. } = recovered;
         // A lease may still rest on what this node said before it restarted.
         let loyal_until = if settings.lease.is_some() { now + settings.election_timeout } else { 0 };
         let mut core = Self {
             id,
             settings,
+            limits: Limits::default(),
             now,
             term: ballot.term,
             vote: ballot.vote,
@@ -67,6 +68,7 @@ impl Core {
             election_deadline: 0,
             loyal_until,
             confirmed_reads: VecDeque::new(),
+            refused_reads: Vec::new(),
             outbox: Vec::new(),
             held: Vec::new(),
             random: Xoshiro256PlusPlus::seed_from_u64(seed),
@@ -155,8 +157,10 @@ impl Core {
     }
 
     pub fn confirm_read(&mut self, read: Read, index: Index) {
-        if self.confirmed_reads.len() < MAX_WAITING_READS {
+        if self.limits.has_room(self.confirmed_reads.iter().map(|confirmed| &confirmed.read)) {
             self.confirmed_reads.push_back(ConfirmedRead { read, index });
+        } else {
+            self.refused_reads.push(read);
         }
     }
 }

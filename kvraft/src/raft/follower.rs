@@ -70,6 +70,7 @@ impl Follower {
     }
 
     fn hear(&mut self, core: &mut Core, leader: NodeId, beat: Beat) {
+        assert!(self.leader.is_none_or(|known| known == leader), "term {} has two leaders", core.term);
         self.leader = Some(leader);
         self.beat = self.beat.max(beat);
         core.loyal_until = core.now + core.settings.election_timeout;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::Membership;
-use crate::kv::Command;
+use crate::command::Command;
 use crate::{Index, Position, Term};
 
 /// One entry.
@@ -15,6 +15,13 @@ pub struct Entry {
     pub term: Term,
     /// What it holds.
     pub payload: Payload,
+}
+
+impl Entry {
+    /// What it counts for against a limit.
+    pub(super) fn bytes(&self) -> usize {
+        if let Payload::Command(command) = &self.payload { command.bytes() } else { 0 }
+    }
 }
 
 /// What an entry holds.
@@ -72,7 +79,14 @@ impl Log {
 
     /// The entries after `index`, which must not be below the base.
     pub fn after(&self, index: Index) -> &[Entry] {
+        assert!(index >= self.base.index, "the entries after {index} are compacted");
         self.entries.get((index - self.base.index) as usize..).unwrap_or_default()
+    }
+
+    /// The bytes of the entries from `after` to `last`, less any that are compacted.
+    pub(super) fn bytes_between(&self, after: Index, last: Index) -> usize {
+        let after = after.max(self.base.index);
+        self.after(after).iter().take(last.saturating_sub(after) as usize).map(Entry::bytes).sum()
     }
 
     /// The term of the entry at `index`, if it is known.
@@ -113,6 +127,7 @@ impl Log {
     }
 
     pub(crate) fn push(&mut self, entry: Entry) {
+        assert!(entry.term >= self.last().term, "an entry of term {} follows {}", entry.term, self.last());
         if let Payload::Membership(membership) = &entry.payload {
             self.epochs.push(Epoch { since: self.last().index + 1, membership: **membership });
         }
@@ -121,6 +136,7 @@ impl Log {
 
     /// Drops the entries after `index`, and the configurations that they brought.
     pub(crate) fn truncate(&mut self, index: Index) {
+        assert!(index >= self.base.index, "entry {index} is compacted, so the next one is committed");
         self.entries.truncate((index - self.base.index) as usize);
         self.epochs.truncate(self.epoch_at(index) + 1);
     }

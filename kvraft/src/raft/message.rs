@@ -3,8 +3,8 @@
 use std::fmt;
 
 use super::{Entry, Membership};
-use crate::kv::Key;
-use crate::{Caller, Index, Micros, Position, Term};
+use crate::protocol::Read;
+use crate::{Index, Micros, Position, Term};
 
 /// A message between nodes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -28,7 +28,7 @@ pub enum Body {
     Appended(Index, Beat),
     /// The follower's log does not continue where an append did.
     Rejected(Rejection),
-    /// The leader sends part of a snapshot.
+    /// The leader sends part of a snapshot. With no bytes, it is a heartbeat.
     Chunk(Box<Chunk>),
     /// The answer to that.
     ChunkReceived(Receipt),
@@ -135,15 +135,6 @@ pub struct Receipt {
     pub beat: Beat,
 }
 
-/// A client's read. It travels whole, so a late answer can only ever confirm the read that it was meant for.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Read {
-    /// Who waits for the value.
-    pub caller: Caller,
-    /// The key.
-    pub key: Key,
-}
-
 impl Body {
     /// Whether the message's term is only proposed, and so no news of an election.
     pub(super) fn is_prospective(&self) -> bool {
@@ -184,8 +175,8 @@ impl fmt::Display for Message {
             }
             Body::ChunkReceived(Receipt { snapshot, offset, .. }) => write!(f, "snapshot {snapshot} received {offset}"),
             Body::TimeoutNow => write!(f, "timeout now"),
-            Body::ReadIndex(read) => write!(f, "read {}?", read.key),
-            Body::ReadAt(read, index) => write!(f, "read {} at {index}", read.key),
+            Body::ReadIndex(read) => write!(f, "{read}?"),
+            Body::ReadAt(read, index) => write!(f, "{read} at {index}"),
             Body::Outdated => write!(f, "outdated"),
         }
     }

@@ -8,7 +8,8 @@
 //! disk is committed, with all before it: any later leader needs a vote from that quorum, and so has the entry.
 //!
 //! Each role is a type that holds what only that role may know; what they share is in `Core`. [`Raft`] applies the
-//! rules for terms, hands each message to the current role, and changes roles.
+//! rules for terms, hands each message to the current role, and changes roles. Commands and reads pass through
+//! unopened, and what must be remembered goes to a `Writer`.
 
 mod core;
 mod election;
@@ -17,6 +18,7 @@ mod leader;
 mod log;
 mod membership;
 mod message;
+mod storage;
 
 use std::fmt;
 use std::sync::Arc;
@@ -28,10 +30,11 @@ use self::leader::Leader;
 pub(crate) use self::log::Snapshot;
 pub use self::log::{Entry, Log, Payload};
 pub use self::membership::Membership;
-pub use self::message::{Append, Batch, Beat, Body, Chunk, Message, Poll, Read, Receipt, Rejection, Vote, VoteRequest};
-use crate::kv::Command;
-use crate::storage::{DiskRequest, Recovered, Ticket};
-use crate::{Index, Micros, NodeId, NodeSet, Position, Settings, Term};
+pub use self::message::{Append, Batch, Beat, Body, Chunk, Message, Poll, Receipt, Rejection, Vote, VoteRequest};
+pub(crate) use self::storage::{Ballot, Recovered, Saved, Writer};
+use crate::command::Command;
+pub use crate::protocol::Read;
+use crate::{Index, Limits, Micros, NodeId, NodeSet, Position, Settings, Term};
 
 /// Why a node does not take a request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -118,6 +121,10 @@ impl Raft {
         &self.core.settings
     }
 
+    pub(crate) fn set_limits(&mut self, limits: Limits) {
+        self.core.limits = limits;
+    }
+
     pub(crate) fn deadline(&self) -> Micros {
         match &self.role {
             Role::Leader(leader) => leader.next_heartbeat,
@@ -179,22 +186,23 @@ impl Raft {
             (Role::Leader(leader), &Body::Appended(index, beat)) => leader.on_appended(core, from, index, beat),
             (Role::Leader(leader), &Body::Rejected(rejection)) => leader.on_rejected(core, from, rejection),
             (Role::Leader(leader), &Body::ChunkReceived(receipt)) => leader.on_receipt(core, from, receipt),
+            (Role::Leader(_), Body::Append(_) | Body::Chunk(_)) => panic!("{from} leads term {term} too"),
             // If the leader is too busy, the client's retry asks again.
             (Role::Leader(leader), Body::ReadIndex(read)) => _ = leader.read(core, read.clone(), from),
             _ => {}
         }
     }
 
-    pub(crate) fn synced(&mut self, now: Micros, ticket: Ticket) {
+    pub(crate) fn saved(&mut self, now: Micros, saved: Saved) {
         self.core.now = now;
-        if let Some(snapshot) = self.core.storage.synced(ticket) {
+        if let Some(snapshot) = self.core.storage.saved(saved) {
             if let Role::Follower(follower) = &mut self.role {
                 follower.on_snapshot_saved(snapshot.last.index);
             }
             self.core.adopt_snapshot(snapshot);
         }
         // A crash may have undone removals. Repeating them is safe only now that the newest snapshot's name is durable.
-        if ticket == Ticket::Start && self.core.storage.has_started() {
+        if saved == Saved::Start {
             self.core.prune_snapshots();
         }
         self.core.release_held();
@@ -237,6 +245,11 @@ impl Raft {
         self.core.confirmed_reads.pop_front_if(|confirmed| confirmed.index <= applied).map(|confirmed| confirmed.read)
     }
 
+    /// A read that was begun, and that this node will never serve.
+    pub(crate) fn next_refused_read(&mut self) -> Option<Read> {
+        self.core.refused_reads.pop()
+    }
+
     /// Up to `limit` committed entries after `applied`.
     pub(crate) fn committed_after(&self, applied: Index, limit: usize) -> &[Entry] {
         let entries = self.core.log.after(applied);
@@ -251,6 +264,7 @@ impl Raft {
 
     /// Begins to save `state`, which reflects the log up to `index`.
     pub(crate) fn save_snapshot(&mut self, index: Index, state: Vec<u8>) {
+        assert!(index <= self.core.commit, "a snapshot would cover entry {index}, which is not committed");
         let log = &self.core.log;
         let term = log.term_at(index).expect("an applied entry stays in the log until a snapshot covers it");
         let snapshot = Snapshot { last: Position { term, index }, membership: *log.membership_at(index), state };
@@ -262,9 +276,10 @@ impl Raft {
         self.core.saved_snapshot.take()
     }
 
-    /// Begins the disk writes that are due, and returns the messages and disk requests for the host.
-    pub(crate) fn flush(&mut self) -> (&mut Vec<(NodeId, Message)>, &mut Vec<DiskRequest>) {
-        (&mut self.core.outbox, self.core.storage.flush(&self.core.log))
+    /// Begins the writes that are due, and returns the messages to send.
+    pub(crate) fn flush(&mut self, writer: &mut impl Writer) -> &mut Vec<(NodeId, Message)> {
+        self.core.storage.flush(&self.core.log, writer);
+        &mut self.core.outbox
     }
 
     fn as_leader(&mut self, now: Micros) -> Result<(&mut Leader, &mut Core), Refusal> {
@@ -303,7 +318,8 @@ impl Raft {
 
     /// A running election timer runs on: a new term is no sign of a leader, and must not hold back a node that can win.
     fn become_follower(&mut self) {
-        if self.leading().is_some() {
+        if let Role::Leader(leader) = &mut self.role {
+            leader.refuse_reads(&mut self.core);
             self.core.reset_election_timer();
         }
         self.role = Role::Follower(Follower::default());

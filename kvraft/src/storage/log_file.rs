@@ -15,117 +15,82 @@ enum Record<'a> {
     /// Opens a compacted file.
     Base(Position),
     Entry(Index, Cow<'a, Entry>),
-}
-
-/// One write is under way at a time, and the next takes all that came meanwhile.
-#[derive(Debug)]
-enum Activity {
-    Idle,
-    Appending,
-    Rewriting(Replacement),
+    /// All before this record was synced before it was written. It holds its own offset, by which it can be found.
+    Synced(usize),
 }
 
 #[derive(Debug)]
-pub(crate) struct LogFile {
+pub(super) struct LogFile {
     /// Where the next record goes.
     length: usize,
-    /// Up to where the log in memory has been written, or is being written.
-    written: Index,
-    /// Up to where a crash would keep the log in memory.
-    durable: Index,
-    /// Whether the file holds entries that the log has dropped from its front.
-    outdated: bool,
-    activity: Activity,
+    replacement: Option<Replacement>,
 }
 
 impl LogFile {
     /// Replays the file up to its first torn record. Nothing after that one was synced, so nothing was promised.
-    pub(super) fn recover(bytes: &[u8], founding: Membership) -> Result<(Self, Log), Corruption> {
+    pub fn recover(bytes: &[u8], founding: Membership) -> Result<(Self, Log), Corruption> {
         let mut log = Log::new(Position::default(), founding);
         let mut length = 0;
-        while let Some(record) = record::read(File::Log, bytes, &mut length)? {
+        while let (offset, Some(record)) = (length, record::read(File::Log, bytes, &mut length)?) {
             match record {
                 Record::Base(base) => log = Log::new(base, founding),
                 Record::Entry(index, entry) => {
                     if index <= log.base().index || index > log.last().index + 1 {
                         return Err(Corruption::Gap { after: log.last().index, next: index });
                     }
-                    if index <= log.last().index {
-                        log.truncate(index - 1);
+                    log.truncate(index - 1);
+                    if entry.term < log.last().term {
+                        return Err(Corruption::Record { file: File::Log, offset });
                     }
                     log.push(entry.into_owned());
                 }
+                Record::Synced(_) => {}
             }
         }
-        let last = log.last().index;
-        Ok((Self { length, written: last, durable: last, outdated: false, activity: Activity::Idle }, log))
+        if is_synced(bytes, length) {
+            return Err(Corruption::Record { file: File::Log, offset: length });
+        }
+        Ok((Self { length, replacement: None }, log))
     }
 
-    pub(super) fn length(&self) -> usize {
+    pub fn length(&self) -> usize {
         self.length
     }
 
-    pub fn durable(&self) -> Index {
-        self.durable
-    }
-
-    /// The log has dropped the entries after `index`. A sync under way says nothing of their replacements.
-    pub fn truncated(&mut self, index: Index) {
-        self.written = self.written.min(index);
-        self.durable = self.durable.min(index);
-    }
-
-    /// The log has dropped entries from its front.
-    pub fn compacted(&mut self) {
-        self.outdated = true;
-    }
-
-    /// The whole log has given way to a durable snapshot at `index`.
-    pub fn replaced(&mut self, index: Index) {
-        (self.written, self.durable) = (index, index);
-        self.outdated = true;
-    }
-
-    pub(super) fn flush(&mut self, log: &Log, disk: &mut Vec<DiskRequest>) {
-        if !matches!(self.activity, Activity::Idle) {
-            return;
-        }
-        if self.outdated {
-            self.rewrite(log, disk);
-        } else if self.written < log.last().index {
-            self.append(log, disk);
-        }
-    }
-
-    pub(super) fn synced(&mut self, disk: &mut Vec<DiskRequest>) {
-        if let Activity::Rewriting(replacement) = &mut self.activity
-            && !replacement.advance(disk)
-        {
-            return;
-        }
-        self.durable = self.written;
-        self.activity = Activity::Idle;
-    }
-
-    fn append(&mut self, log: &Log, disk: &mut Vec<DiskRequest>) {
+    pub fn append(&mut self, log: &Log, after: Index, disk: &mut Vec<DiskRequest>) {
         let mut bytes = Vec::with_capacity(128);
-        write_entries(&mut bytes, log, self.written);
-        let offset = self.length;
-        self.length += bytes.len();
-        self.written = log.last().index;
-        self.activity = Activity::Appending;
-        disk.push(DiskRequest::Write(File::Log, offset, bytes));
+        write_entries(&mut bytes, log, after);
+        self.extend(bytes, disk);
         disk.push(DiskRequest::Sync(File::Log, Ticket::Log));
     }
 
-    fn rewrite(&mut self, log: &Log, disk: &mut Vec<DiskRequest>) {
+    pub fn rewrite(&mut self, log: &Log, disk: &mut Vec<DiskRequest>) {
         let mut bytes = Vec::new();
         record::write(&mut bytes, &Record::Base(log.base()));
         write_entries(&mut bytes, log, log.base().index);
         self.length = bytes.len();
-        self.written = log.last().index;
-        self.outdated = false;
-        self.activity = Activity::Rewriting(Replacement::begin(File::LogDraft, File::Log, Ticket::Log, bytes, disk));
+        self.replacement = Some(Replacement::begin(File::LogDraft, File::Log, Ticket::Log, bytes, disk));
+    }
+
+    /// Returns whether the write is now durable.
+    pub fn synced(&mut self, disk: &mut Vec<DiskRequest>) -> bool {
+        if self.replacement.as_mut().is_some_and(|replacement| !replacement.advance(disk)) {
+            return false;
+        }
+        self.replacement = None;
+        self.mark_synced(disk);
+        true
+    }
+
+    /// Notes that no crash can tear what the file now holds. Nothing waits for the note itself to be durable.
+    pub fn mark_synced(&mut self, disk: &mut Vec<DiskRequest>) {
+        self.extend(mark(self.length), disk);
+    }
+
+    fn extend(&mut self, bytes: Vec<u8>, disk: &mut Vec<DiskRequest>) {
+        let offset = self.length;
+        self.length += bytes.len();
+        disk.push(DiskRequest::Write(File::Log, offset, bytes));
     }
 }
 
@@ -133,4 +98,15 @@ fn write_entries(bytes: &mut Vec<u8>, log: &Log, after: Index) {
     for (index, entry) in (after + 1..).zip(log.after(after)) {
         record::write(bytes, &Record::Entry(index, Cow::Borrowed(entry)));
     }
+}
+
+fn mark(offset: usize) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(16);
+    record::write(&mut bytes, &Record::Synced(offset));
+    bytes
+}
+
+/// Whether a later mark shows that the record at `offset` was synced, and so is damaged and not torn.
+fn is_synced(bytes: &[u8], offset: usize) -> bool {
+    (offset + 1..bytes.len()).any(|at| bytes[at..].starts_with(&mark(at)))
 }

@@ -7,7 +7,8 @@ use serde::de::DeserializeOwned;
 
 use super::{Corruption, File};
 
-const VERSION: u8 = 1;
+/// Format 2 adds the log's marks, the ballot's second copies, and changes with the sequence number 0.
+const VERSION: u8 = 2;
 const HEADER: usize = 8;
 
 /// Adds a record to `bytes`.
@@ -27,7 +28,7 @@ pub(super) fn read<T: DeserializeOwned>(file: File, bytes: &[u8], offset: &mut u
     let Some((&version, value)) = bytes.get(*offset..).and_then(unframe).and_then(<[u8]>::split_first) else {
         return Ok(None);
     };
-    if version != VERSION {
+    if !(1..=VERSION).contains(&version) {
         return Err(Corruption::Version { file, version });
     }
     let decoded = postcard::from_bytes(value).map_err(|_| Corruption::Record { file, offset: *offset })?;

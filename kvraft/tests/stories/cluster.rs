@@ -30,11 +30,13 @@ pub fn start(id: u8, founders: NodeSet, settings: &Settings, folder: &Folder) ->
 pub struct Cluster {
     pub servers: Vec<Server>,
     pub folders: Vec<Folder>,
+    /// The folder of the latest sync, before its node heard of that.
+    pub at_last_sync: Folder,
     pub client: Client,
     pub responses: VecDeque<Response>,
     pub story: String,
     pub now: u64,
-    in_flight: VecDeque<(u8, u8, Message)>,
+    pub in_flight: VecDeque<(u8, u8, Message)>,
     described: Vec<String>,
 }
 
@@ -48,6 +50,7 @@ impl Cluster {
         let mut cluster = Self {
             described: servers.iter().map(|server| server.raft().to_string()).collect(),
             folders: vec![Folder::new(); size.into()],
+            at_last_sync: Folder::new(),
             servers,
             client: Client::new(ClientId(0)),
             responses: VecDeque::new(),
@@ -143,7 +146,12 @@ impl Cluster {
             if requests.is_empty() {
                 break;
             }
-            requests.into_iter().for_each(|request| perform(server, self.now, &mut self.folders[index], request));
+            for request in requests {
+                if let DiskRequest::Sync(..) = request {
+                    self.at_last_sync.clone_from(&self.folders[index]);
+                }
+                perform(server, self.now, &mut self.folders[index], request);
+            }
         }
         self.story += &line;
         let state = server.raft().to_string();
@@ -157,7 +165,7 @@ impl Cluster {
     }
 }
 
-fn perform(server: &mut Server, now: u64, folder: &mut Folder, request: DiskRequest) {
+pub fn perform(server: &mut Server, now: u64, folder: &mut Folder, request: DiskRequest) {
     match request {
         DiskRequest::Write(file, offset, bytes) => {
             let content = folder.entry(file).or_default();

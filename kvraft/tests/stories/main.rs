@@ -2,5 +2,6 @@
 
 mod cluster;
 mod consensus;
+mod limits;
 mod recovery;
 mod service;

@@ -1,5 +1,7 @@
 use kvraft::kv::{Change, Output};
-use kvraft::{Answer, Lease, NodeId, Operation, Settings, StartError, Step};
+use kvraft::{
+    Answer, Caller, ClientId, Lease, NodeId, Operation, Query, Request, Settings, Snapshots, StartError, Step,
+};
 
 use crate::cluster::{Cluster, Folder, nodes, plain, put, start};
 
@@ -59,6 +61,33 @@ fn a_change_is_made_once_however_often_it_is_sent() {
     let answers: Vec<_> = cluster.responses.iter().map(|response| response.answer.clone()).collect();
     assert_eq!(answers, [Answer::Done(Output::Changed), Answer::Done(Output::Changed)]);
     assert_eq!(cluster.call(0, get("x")), value("first+"));
+}
+
+#[test]
+fn a_change_with_the_number_0_is_made_once_and_a_snapshot_remembers_it() {
+    let snapshots = Some(Snapshots { every: 1, trailing_entries: 0, backups: 0 });
+    let mut cluster = Cluster::established(1, Settings { snapshots, ..plain() });
+    let ask = |cluster: &mut Cluster, client, query| {
+        let request = Request { caller: Caller { client: ClientId(client), sequence: 0 }, query };
+        cluster.act(0, "is asked", |server, now| server.request(now, request));
+        cluster.responses.pop_back().unwrap().answer
+    };
+    let Answer::Opened(session) = ask(&mut cluster, 1, Query::OpenSession) else { panic!() };
+    for _ in 0..2 {
+        let change = Query::Change(session, Change::Append("x".into(), "+".into()));
+        assert_eq!(ask(&mut cluster, 2, change), Answer::Done(Output::Changed));
+        assert_eq!(cluster.call(0, get("x")), value("first+"));
+    }
+    assert_eq!(start(0, nodes(&[0]), &plain(), &cluster.folders[0]).unwrap().store(), cluster.servers[0].store());
+}
+
+#[test]
+fn a_deposed_leader_answers_the_reads_that_were_waiting() {
+    let mut cluster = Cluster::established(3, plain());
+    assert!(!reads_alone(&mut cluster));
+    cluster.timer(1);
+    cluster.settle();
+    assert_eq!(cluster.responses.pop_back().unwrap().answer, Answer::Retry(None));
 }
 
 #[test]

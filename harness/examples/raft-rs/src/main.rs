@@ -11,6 +11,7 @@ mod wire;
 
 use std::process::ExitCode;
 
+use harness::history::Outcome;
 use harness::plain::{self, Packet};
 use harness::raft::RaftOracle;
 use harness::{Breakage, ClientId, Io, Links, Random, Settings, System};
@@ -109,6 +110,14 @@ impl System for RaftRs {
 
     fn links(&self) -> Links {
         self.links
+    }
+
+    fn request_id(packet: &Self::Message) -> Option<u64> {
+        packet.request_id()
+    }
+
+    fn outcome(packet: &Self::Message) -> Option<Outcome> {
+        packet.outcome()
     }
 
     fn boot(&self, io: &mut Io<Self>, files: &[((), &[u8])]) -> Result<Replica, String> {

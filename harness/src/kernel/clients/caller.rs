@@ -92,6 +92,11 @@ impl Caller {
         self.wake_at(cluster, cluster.now() + pause);
     }
 
+    /// Has the client wake after `pause`.
+    pub fn sleep<P: Protocol, O>(&mut self, cluster: &mut Cluster<P, O>, pause: Micros) {
+        self.wake_at(cluster, cluster.now() + pause);
+    }
+
     /// Has the client wake at once, unless it is busy.
     pub fn rouse<P: Protocol, O>(&mut self, cluster: &mut Cluster<P, O>) {
         if !self.is_busy() {
@@ -164,6 +169,18 @@ impl Caller {
         self.attempt.iter_mut().for_each(|attempt| attempt.is_refused = false);
         cluster.send_request(self.id, self.node, request);
         self.wake_at(cluster, cluster.now() + cluster.settings().workload.common.retry_after);
+    }
+
+    /// Makes a call at `node`, and waits for no answer.
+    pub fn send_once<P: Protocol, O>(
+        &self,
+        cluster: &mut Cluster<P, O>,
+        call: impl Display,
+        node: NodeId,
+        request: P::Message,
+    ) {
+        cluster.world.record(Some(self.id.into()), EventKind::Call, format_args!("calls {call}, and does not wait"));
+        cluster.send_request(self.id, node, request);
     }
 
     /// Takes a refusal from `from`. Returns whether to send the request at once, to the node that `hint` names.

@@ -16,6 +16,14 @@ impl<P: Protocol, O: Observer<P>> Cluster<'_, P, O> {
         let (now, all) = (self.world.now, self.settings().all_nodes());
         match *kind {
             Kind::Crash | Kind::Kill => victims.iter().for_each(|id| self.crash(id, *kind == Kind::Crash, until)),
+            Kind::Rot => {
+                for id in victims.iter() {
+                    let host = &mut self.world.hosts[id.index()];
+                    host.disk.flush();
+                    host.has_rot = true;
+                    self.crash(id, false, until);
+                }
+            }
             Kind::Pause => {
                 for id in victims.iter().filter(|id| self.nodes[id.index()].is_some()) {
                     self.world.hosts[id.index()].process.paused_until = until;

@@ -34,7 +34,12 @@ impl<P: Protocol, O: Observer<P>> Cluster<'_, P, O> {
         }
         self.world.deliver(&envelope);
         let Envelope { route, sent_at, message } = envelope;
-        let syncs = self.world.hosts[id.index()].process.syncs;
+        let host = &mut self.world.hosts[id.index()];
+        let syncs = host.process.syncs;
+        if let Address::Node(peer) = route.from {
+            host.last_heard = Some(peer);
+        }
+        self.observer.notice(id, Event::Received { from: route.from, message: &message });
         self.step(id, |node, io| node.receive(io, route.from, *message));
         let world = &mut self.world;
         if matches!(route.from, Address::Node(_)) && world.now - sent_at > world.settings.network.latency.max {
@@ -100,7 +105,7 @@ impl<P: Protocol, O: Observer<P>> Cluster<'_, P, O> {
         host.life += 1;
         host.process = Process::default();
         if lost_power {
-            host.disk.lose_power(&mut world.counters);
+            host.disk.lose_power(world.settings.hosts.ordered_writes, &mut world.counters);
         }
         world.schedule(until, id, Input::Boot);
         self.observer.notice(id, Event::Crashed { lost_power });
@@ -112,15 +117,21 @@ impl<P: Protocol, O: Observer<P>> Cluster<'_, P, O> {
     }
 
     fn boot(&mut self, id: NodeId) {
-        let files = self.world.hosts[id.index()].disk.files();
+        let host = &mut self.world.hosts[id.index()];
+        let has_rot = std::mem::take(&mut host.has_rot);
+        let files = if has_rot { host.disk.rotten_files() } else { host.disk.files() };
         let files: Vec<_> = files.iter().map(|(file, bytes)| (*file, &bytes[..])).collect();
         self.world.record(Some(id.into()), EventKind::Step, "starts");
         self.observer.notice(id, Event::Booting);
         let protocol = self.protocol;
-        self.with_io(id, |node, io| match protocol.boot(io, &files) {
-            Ok(started) => *node = Some(started),
-            Err(cause) => io.violate(RECOVERABILITY, format_args!("{id} refuses to start: {cause}")),
-        });
+        match self.with_io(id, |node, io| protocol.boot(io, &files).map(|started| *node = Some(started))) {
+            Err(cause) if has_rot => {
+                self.tell_stage(format_args!("{id} refuses its files ({cause}), and they are mended"));
+                return self.boot(id);
+            }
+            Err(cause) => self.world.findings.violate(RECOVERABILITY, format_args!("{id} refuses to start: {cause}")),
+            Ok(()) => {}
+        }
         self.step(id, |_, io| io.announce(moment::START));
         self.world.connect(id);
     }

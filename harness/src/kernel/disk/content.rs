@@ -49,6 +49,17 @@ impl Content {
         }
     }
 
+    /// Leaves one edit in doubt, most often the last: those before it are kept, and those after it lost.
+    pub fn keep_some(&mut self, random: &mut Random, counters: &mut Counters) {
+        let count = self.pending.len() as u64;
+        let kept = if random.one_in(2) { count.saturating_sub(1) } else { random.below(count) };
+        self.finish_sync(self.settled + kept);
+        while self.pending.len() > 1 {
+            self.pending.pop_back();
+            counters.add(Counter::LostWrite);
+        }
+    }
+
     /// Keeps, loses or tears each edit by itself: a disk writes in any order.
     pub fn lose_power(&mut self, random: &mut Random, counters: &mut Counters) {
         while let Some(edit) = self.pending.pop_front() {

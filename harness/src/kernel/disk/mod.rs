@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use self::content::{Content, Edit};
 use super::counts::{Counter, Counters};
-use super::random::Random;
+use super::random::{PerMille, Random};
 
 type Inode = u32;
 
@@ -62,6 +62,18 @@ impl<F: Copy + Eq> Disk<F> {
         self.names.iter().map(|&(file, inode)| (file, read(inode).unwrap_or_default())).collect()
     }
 
+    /// The files, with one bit flipped. It is in a byte that is not 0, since holes hold nothing.
+    pub fn rotten_files(&mut self) -> Vec<(F, Vec<u8>)> {
+        let mut files = self.files();
+        let file = self.random.below(files.len() as u64) as usize;
+        if let Some((_, bytes)) = files.get_mut(file)
+            && let Some(at) = self.random.among((0..bytes.len()).filter(|&at| bytes[at] != 0))
+        {
+            bytes[at] ^= 1 << self.random.below(8);
+        }
+        files
+    }
+
     pub fn write(&mut self, file: F, offset: usize, bytes: Vec<u8>) {
         self.open(file).1.edit(Edit::Write { offset, bytes });
     }
@@ -103,7 +115,17 @@ impl<F: Copy + Eq> Disk<F> {
         }
     }
 
-    pub fn lose_power(&mut self, counters: &mut Counters) {
+    /// Makes everything durable, as a clean shutdown does.
+    pub fn flush(&mut self) {
+        for content in self.contents.values_mut() {
+            let count = content.begin_sync();
+            content.finish_sync(count);
+        }
+        self.finish_sync(self.begin_folder_sync());
+    }
+
+    /// With the odds `ordered`, each file's writes reach the disk in order.
+    pub fn lose_power(&mut self, ordered: PerMille, counters: &mut Counters) {
         while let Some(naming) = self.pending.pop_front() {
             self.settled += 1;
             if self.random.one_in(2) {
@@ -114,7 +136,11 @@ impl<F: Copy + Eq> Disk<F> {
         }
         self.names.clone_from(&self.durable_names);
         self.drop_nameless();
+        let is_ordered = ordered > 0 && self.random.chance(ordered);
         for content in self.contents.values_mut() {
+            if is_ordered {
+                content.keep_some(&mut self.random, counters);
+            }
             content.lose_power(&mut self.random, counters);
         }
     }

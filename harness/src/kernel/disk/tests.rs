@@ -13,7 +13,7 @@ fn survivors(act: impl Fn(&mut Disk<&'static str>)) -> BTreeSet<Files> {
         sync(&mut disk, "a");
         disk.finish_sync(disk.begin_folder_sync());
         act(&mut disk);
-        disk.lose_power(&mut Counters::default());
+        disk.lose_power(500, &mut Counters::default());
         disk.files()
     };
     (0..500).map(survivor).collect()

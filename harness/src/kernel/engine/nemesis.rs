@@ -38,22 +38,40 @@ impl<W: Workload> Simulation<'_, W> {
         let (plan, now) = (self.cluster.plan, self.cluster.now());
         let (fault, all, chief) = (&plan.faults[index], plan.settings.all_nodes(), self.cluster.observer().chief());
         let subject = given.or(chief).unwrap_or(NodeId((fault.lasts % all.len() as u64) as u8));
+        let bystanders = all.without([subject].into_iter().chain(chief).collect());
         let victims = match fault.target {
+            Target::Bystanders => bystanders,
+            Target::Bystander(node) => {
+                bystanders.iter().find(|&id| id >= node).or(bystanders.iter().next()).into_iter().collect()
+            }
+            Target::Peer => self.cluster.world.hosts[subject.index()].last_heard.into_iter().collect(),
             Target::Subject => NodeSet::of(subject),
             Target::Others => all.without(NodeSet::of(subject)),
             Target::Role(_) => NodeSet::of(chief.unwrap_or(subject)),
             Target::Node(node) => NodeSet::of(plan.settings.existing(node)),
             Target::All => all,
         };
-        let counters = &mut self.cluster.world.counters;
+        let can_strike = |&id: &NodeId| fault.kind != Kind::Rot || self.cluster.is_idle(id);
+        let victims: NodeSet = victims.iter().filter(can_strike).collect();
+        self.struck.push(Strike { fault: index, at: now });
+        if !victims.is_empty() {
+            self.carry_out(fault, subject, victims);
+        }
+        if plan.faults.get(index + 1).is_some_and(|next| next.start == Start::Chained) {
+            self.arm(index + 1, Some(subject));
+        }
+    }
+
+    fn carry_out(&mut self, fault: &Fault, subject: NodeId, victims: NodeSet) {
+        let (settings, now) = (self.cluster.settings(), self.cluster.now());
+        let (all, counters) = (settings.all_nodes(), &mut self.cluster.world.counters);
         counter(&fault.kind, victims == all).into_iter().for_each(|counter| counters.add(counter));
         counters.add_if(fault.aim.is_some(), Counter::AimedFaults);
         counters.add_if(fault.start == Start::Chained, Counter::ChainedFaults);
-        self.struck.push(Strike { fault: index, at: now });
 
         let kind = match &fault.kind {
-            Kind::Partition(companions) => Kind::Partition(plan.settings.all_existing(*companions)),
-            Kind::CutLink(peer, direction) => Kind::CutLink(plan.settings.other_than(subject, *peer), *direction),
+            Kind::Partition(companions) => Kind::Partition(settings.all_existing(*companions)),
+            Kind::CutLink(peer, direction) => Kind::CutLink(settings.other_than(subject, *peer), *direction),
             kind => kind.clone(),
         };
         if let Kind::Action(action) = &kind {
@@ -66,9 +84,6 @@ impl<W: Workload> Simulation<'_, W> {
         }
         if let Kind::Checkup(breakage) = kind {
             self.begin_checkup(breakage, None);
-        }
-        if plan.faults.get(index + 1).is_some_and(|next| next.start == Start::Chained) {
-            self.arm(index + 1, Some(subject));
         }
     }
 
@@ -93,6 +108,7 @@ fn counter(kind: &Kind, hits_all: bool) -> Option<Counter> {
         Kind::Crash if hits_all => Counter::PowerLoss,
         Kind::Crash => Counter::Crash,
         Kind::Kill => Counter::Kill,
+        Kind::Rot => Counter::Rot,
         Kind::Pause => Counter::Pause,
         Kind::StallDisk => Counter::StallDisk,
         Kind::StallWork => Counter::StallWork,
@@ -120,6 +136,7 @@ fn narrate(kind: &Kind, lasts: Micros, victims: NodeSet, all: NodeSet) -> String
     match *kind {
         Kind::Crash => format!("cut the power of {victims} for {lasts}"),
         Kind::Kill => format!("kill the process of {victims} for {lasts}"),
+        Kind::Rot => format!("shut {victims} down for {lasts}, and flip a bit on its disk"),
         Kind::Pause => format!("pause {victims} for {lasts}"),
         Kind::StallWork => format!("stall the background work of {victims} for {lasts}"),
         Kind::StallDisk => format!("stall the disk of {victims} for {lasts}"),

@@ -5,7 +5,6 @@ use serde::Serialize;
 use crate::kernel::counts::{Counter, Counters, Counts};
 use crate::kernel::fingerprint::fingerprint;
 use crate::kernel::history::{Unexplained, Verdict};
-use crate::kernel::plan::Links;
 use crate::kernel::property::{Findings, LINEARIZABILITY, Violation};
 use crate::kernel::time::Micros;
 use crate::kernel::trace::Trace;
@@ -39,7 +38,8 @@ pub struct Run {
     pub(in crate::kernel) counters: Counters,
     /// The workload's own, and the moments.
     tallies: Vec<(&'static str, u64)>,
-    links: Links,
+    /// What cannot happen to this system.
+    impossible: Vec<Counter>,
     pub(in crate::kernel) struck: Vec<Strike>,
     pub(in crate::kernel) trace: Option<Box<Trace>>,
 }
@@ -58,13 +58,9 @@ impl Run {
         self.tallies().collect()
     }
 
-    /// Leaves out what cannot happen on the run's links.
     pub(in crate::kernel) fn tallies(&self) -> impl Iterator<Item = (&'static str, u64)> {
-        let impossible: &[Counter] = match self.links {
-            Links::Datagrams => &[Counter::Reset],
-            Links::Connections => &[Counter::Duplicated, Counter::Reordered],
-        };
-        let possible = self.counters.named().filter(|&(name, _)| impossible.iter().all(|other| other.name() != name));
+        let possible =
+            self.counters.named().filter(|&(name, _)| self.impossible.iter().all(|other| other.name() != name));
         possible.chain(self.tallies.iter().copied())
     }
 }
@@ -84,7 +80,7 @@ pub(super) struct Remains {
     pub findings: Findings,
     pub counters: Counters,
     pub tallies: Vec<(&'static str, u64)>,
-    pub links: Links,
+    pub impossible: Vec<Counter>,
     pub digest: u64,
     pub trace: Option<Box<Trace>>,
     pub struck: Vec<Strike>,
@@ -92,7 +88,7 @@ pub(super) struct Remains {
 
 impl Remains {
     pub fn judge(self) -> Run {
-        let Self { stop, now, verdict, mut findings, counters, tallies, links, digest, mut trace, struck } = self;
+        let Self { stop, now, verdict, mut findings, counters, tallies, impossible, digest, mut trace, struck } = self;
         if let Verdict::Violation(Unexplained { subject, operations, stuck }) = &verdict {
             let operation = &operations[*stuck];
             (findings.now, findings.node) = (operation.completed_at.unwrap_or(now), None);
@@ -122,7 +118,7 @@ impl Remains {
         let outcome = if violations.is_empty() { outcome } else { Outcome::Violation };
         let broken: Vec<_> = violations.iter().map(|violation| violation.property).collect();
         let digest = fingerprint(&(digest, now, outcome as u8, broken));
-        Run { outcome, violations, detail, digest, end: now, counters, tallies, links, struck, trace }
+        Run { outcome, violations, detail, digest, end: now, counters, tallies, impossible, struck, trace }
     }
 }
 

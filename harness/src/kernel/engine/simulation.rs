@@ -46,6 +46,11 @@ impl<W: Workload> Simulation<'_, W> {
         let missing = loop {
             match self.workload.poll(cluster) {
                 Progress::Waiting(missing) => break missing,
+                Progress::Failed(missing) => {
+                    let detail = format!("with {}, {missing}", cluster.condition());
+                    cluster.findings().violate(PROGRESS, detail);
+                    return false;
+                }
                 Progress::Advanced => checkup.stage_began_at = cluster.now(),
                 Progress::Done if checkup.is_last => return false,
                 Progress::Done => {

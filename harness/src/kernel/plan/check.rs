@@ -55,7 +55,7 @@ fn fault(space: &Space, fault: &Fault) -> Result<(), String> {
         times.push(time);
     }
     match &fault.target {
-        Target::Node(node) => nodes.push(node),
+        Target::Node(node) | Target::Bystander(node) => nodes.push(node),
         Target::Role(role) if space.chief != Some(role) => return Err(format!("there is no target `{role}`")),
         _ => {}
     }

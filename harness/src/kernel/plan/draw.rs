@@ -70,8 +70,11 @@ impl<'a> Search<'a> {
         let moments = if self.preset == Preset::Aimed { &self.space.moments[..] } else { &[] };
         let random = Random::new(seed, Concern::Faults);
         let schedule = Schedule::new(&plan.settings, moments, self.space.chief, &self.without, random);
-        plan.faults =
-            if self.preset == Preset::Classic { schedule.uniform() } else { schedule.varied(self.space.draw_stories) };
+        plan.faults = if self.preset == Preset::Classic {
+            schedule.uniform()
+        } else {
+            schedule.varied(self.space.draw_stories, self.space.has_rot)
+        };
         Ok(plan)
     }
 

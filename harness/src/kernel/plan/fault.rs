@@ -72,6 +72,12 @@ pub enum Target {
     Subject,
     /// Every node but the subject.
     Others,
+    /// Every node but the subject and the node in charge: those whose promises they rely on.
+    Bystanders,
+    /// This node if it is a bystander, and else the next that is.
+    Bystander(NodeId),
+    /// The node that the subject last heard from.
+    Peer,
     /// This node.
     Node(NodeId),
     /// Every node.
@@ -90,6 +96,9 @@ pub enum Kind {
     Crash,
     /// The process dies. What it wrote stays in the page cache, readable and not durable.
     Kill,
+    /// A node that is idle shuts down cleanly, and reads one bit of its files wrong at its next start. It may refuse
+    /// them, and then starts again with the bit mended.
+    Rot,
     /// The process stands still, while its clock runs on.
     Pause,
     /// No sync finishes.

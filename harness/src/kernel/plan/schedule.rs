@@ -5,42 +5,14 @@
 
 use std::iter::repeat_n;
 
+use super::family::Family;
 use super::fault::{Direction, Fault, Kind, Target, Trouble};
 use super::settings::{Breakage, Settings, USUAL_DURATION};
+use super::technique::Technique;
 use crate::kernel::address::{NodeId, NodeSet};
 use crate::kernel::moment::Moment;
 use crate::kernel::random::Random;
 use crate::kernel::time::{Micros, TIMEOUT};
-
-/// One part of the search, which `--without` leaves out to measure its worth.
-#[derive(Clone, Copy, Debug)]
-pub struct Technique {
-    /// Its name on the command line.
-    pub name: &'static str,
-    /// What it does, in a sentence.
-    pub help: &'static str,
-    /// The settings that leaving it out pins, by their whole paths.
-    pub without: &'static [(&'static str, &'static str)],
-}
-
-impl Technique {
-    /// A disk or background work that stalls, while its node goes on.
-    pub const STALLS: Self = Self::new("stalls", "A node goes on while its disk or its background work hangs");
-    /// Messages held back, or very late.
-    pub const LATE_MESSAGES: Self = Self {
-        without: &[("network.lateness", "0"), ("network.stragglers", "0")],
-        ..Self::new("late-messages", "Messages held back, or very late")
-    };
-    const FAST_RESTARTS: Self = Self::new("fast-restarts", "Restarts within a message's flight");
-    const CHECKUPS: Self = Self::new("checkups", "Checks of progress between the faults");
-    pub(in crate::kernel) const BUILT_IN: &[Self] =
-        &[Self::STALLS, Self::FAST_RESTARTS, Self::LATE_MESSAGES, Self::CHECKUPS];
-
-    /// A technique that has no settings.
-    pub const fn new(name: &'static str, help: &'static str) -> Self {
-        Self { name, help, without: &[] }
-    }
-}
 
 /// Faults that suit one family of protocols.
 #[derive(Clone, Copy, Debug)]
@@ -49,40 +21,6 @@ pub struct Stories {
     pub draw: fn(&mut Schedule),
     /// The parts of them that can be left out.
     pub techniques: &'static [Technique],
-}
-
-/// A kind of fault, before its details are drawn.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Family {
-    /// One node loses power.
-    Crash,
-    /// A process dies.
-    Kill,
-    /// All nodes lose power.
-    PowerLoss,
-    /// A process stands still.
-    Pause,
-    /// A disk hangs.
-    StallDisk,
-    /// Background work hangs.
-    StallWork,
-    /// All of a node's links are cut.
-    Isolate,
-    /// They are cut in one direction.
-    OneWayCut,
-    /// Some nodes are cut off from the rest.
-    Partition,
-    /// One link is cut.
-    CutLink,
-    /// Messages take longer.
-    Slow,
-    /// Messages are held back.
-    Hold,
-    /// Clients begin no calls.
-    Quiet,
-    /// One of the actions that were [offered](Schedule::offer).
-    Action,
 }
 
 /// One seed's faults, while they are drawn.
@@ -126,9 +64,17 @@ impl<'a> Schedule<'a> {
         faults
     }
 
-    pub(super) fn varied(mut self, draw_stories: fn(&mut Schedule)) -> Vec<Fault> {
+    pub(super) fn varied(mut self, draw_stories: fn(&mut Schedule), has_rot: bool) -> Vec<Fault> {
         self.choose_families();
         draw_stories(&mut self);
+        if self.uses(Technique::COMPANIONS) && self.random.one_in(4) {
+            let (count, companion) = (self.random.between(1, self.stories.len() as u64), self.companion());
+            self.accompany(count, &companion);
+        }
+        let count = if has_rot { self.random.pick(&[0, 0, 0, 4]) } else { 0 };
+        self.add(count, |schedule| {
+            vec![Fault::new(Target::Node(schedule.node()), Kind::Rot, schedule.lasts(Family::Kill, true))]
+        });
         let strays = self.random.pick(&[0, 0, 4, 12]);
         self.add(strays, |schedule| vec![schedule.fault(None)]);
         let count = if self.uses(Technique::CHECKUPS) { self.random.below(5) } else { 0 };
@@ -186,6 +132,27 @@ impl<'a> Schedule<'a> {
         }
     }
 
+    /// Adds `companion` to every fault of up to `count` of the stories so far.
+    pub fn accompany(&mut self, count: u64, companion: &Fault) {
+        let mut left = self.stories.len() as u64;
+        let mut wanted = count;
+        for story in &mut self.stories {
+            if self.random.below(left) < wanted {
+                wanted -= 1;
+                *story = story.drain(..).flat_map(|fault| [fault, companion.clone()]).collect();
+            }
+            left -= 1;
+        }
+    }
+
+    /// A fault on other nodes than the subject. Their word may be all that it relies on, so most are restarts.
+    pub fn companion(&mut self) -> Fault {
+        let family = if self.random.one_in(3) { self.random.pick(&self.families) } else { Family::Crash };
+        let node = self.node();
+        let target = self.random.pick(&[Target::Bystanders, Target::Bystanders, Target::Bystander(node), Target::Peer]);
+        Fault::new(target, self.kind(family), self.lasts(family, true))
+    }
+
     /// Adds what a system without stories of its own gets: faults at its moments, and at any time.
     pub fn add_general(&mut self) {
         self.add_aimed();
@@ -205,6 +172,8 @@ impl<'a> Schedule<'a> {
             self.add(count, |schedule| {
                 if moment.risks_data && schedule.uses(Technique::STALLS) && schedule.random.one_in(3) {
                     schedule.stall_and_crash(moment)
+                } else if moment.risks_data && schedule.uses(Technique::DOUBLE_CRASHES) && schedule.random.one_in(4) {
+                    schedule.crash_twice(moment)
                 } else {
                     vec![schedule.fault(Some(moment))]
                 }
@@ -220,6 +189,15 @@ impl<'a> Schedule<'a> {
         vec![stall.aimed(moment.name), Fault::new(Target::Subject, kind, self.lasts(Family::Crash, true)).after(lag)]
     }
 
+    /// The second crash comes while the node still recovers from the first, which may have left it the page cache.
+    fn crash_twice(&mut self, moment: Moment) -> Vec<Fault> {
+        let kind = self.random.pick(&[Kind::Kill, Kind::Kill, Kind::Crash]);
+        let [first, second] =
+            [kind, Kind::Crash].map(|kind| Fault::new(Target::Subject, kind, self.lasts(Family::Crash, true)));
+        let lag = first.lasts + 1 + self.random.below(self.settings.hosts.fsync.max);
+        vec![first.aimed(moment.name), second.after(lag)]
+    }
+
     /// Any fault of this seed's families, at the moment if one is given.
     pub fn fault(&mut self, aim: Option<Moment>) -> Fault {
         let at_risk = aim.is_some_and(|moment| moment.risks_data) && !self.random.one_in(3);
@@ -230,12 +208,14 @@ impl<'a> Schedule<'a> {
         };
         let lag = if aim.is_some() { self.lag() } else { 0 };
         let strikes_hosts = matches!(family, Family::Crash | Family::Pause | Family::StallDisk | Family::StallWork);
-        let target = match self.random.below(10) {
+        let target = match self.random.below(13) {
             _ if family == Family::PowerLoss => Target::All,
-            0..=6 => Target::Subject,
-            7 => self.chief.map_or(Target::Subject, |role| Target::Role(role.into())),
-            8 if !at_risk && strikes_hosts => Target::Others,
-            8 => Target::Subject,
+            0..=7 => Target::Subject,
+            8 => self.chief.map_or(Target::Subject, |role| Target::Role(role.into())),
+            9 if !at_risk && strikes_hosts => Target::Others,
+            9 => Target::Subject,
+            10 => Target::Peer,
+            11 => Target::Bystander(self.node()),
             _ => Target::Node(self.node()),
         };
         let fault = Fault::new(target, self.kind(family), self.lasts(family, at_risk));

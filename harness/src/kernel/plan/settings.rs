@@ -80,6 +80,9 @@ pub struct HostSettings {
     pub fsync: Between,
     /// Syncs that report success and flush nothing. No system survives these.
     pub lying_fsync: PerMille,
+    /// Power cuts that keep a file's writes in order, up to one that is torn. The others keep any of them.
+    #[serde(default)]
+    pub ordered_writes: PerMille,
     pub max_drift_ppm: u32,
     /// The longest wait of background work.
     pub work_lag: Micros,
@@ -220,6 +223,7 @@ impl Settings {
             hosts: HostSettings {
                 fsync: Between { min: 4_000, max: 4_000 },
                 lying_fsync: 0,
+                ordered_writes: 0,
                 max_drift_ppm: 0,
                 work_lag: 0,
             },
@@ -247,7 +251,7 @@ impl Settings {
             nodes,
             spares: spares.min(NodeId::LIMIT - nodes),
             duration: USUAL_DURATION,
-            aftermath: 100 * TIMEOUT,
+            aftermath: 30 * TIMEOUT,
             network: NetworkSettings {
                 latency: Between { min: latency / random.pick(&[2, 10, 50]), max: latency },
                 loss: random.pick(&[0, 0, 10, 50, 100]),
@@ -258,6 +262,7 @@ impl Settings {
             hosts: HostSettings {
                 fsync: Between { min: fsync / random.pick(&[2, 10]), max: fsync },
                 lying_fsync: 0,
+                ordered_writes: 600,
                 max_drift_ppm: random.pick(&[0, 1_000, 100_000, 250_000, 250_000]),
                 work_lag: random.pick(&[0, 0, latency, TIMEOUT / 4]),
             },

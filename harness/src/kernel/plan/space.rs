@@ -4,8 +4,9 @@ use std::ops::RangeInclusive;
 
 use serde_json::Value;
 
-use super::schedule::{Schedule, Technique};
+use super::schedule::Schedule;
 use super::settings::Settings;
+use super::technique::Technique;
 use crate::kernel::moment::Moment;
 use crate::kernel::property::Property;
 use crate::kernel::random::Random;
@@ -15,6 +16,7 @@ use crate::kernel::random::Random;
 pub struct Space {
     pub sizes: RangeInclusive<u8>,
     pub has_spares: bool,
+    pub has_rot: bool,
     /// The role of the node in charge.
     pub chief: Option<&'static str>,
     pub moments: Vec<Moment>,

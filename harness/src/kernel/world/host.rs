@@ -91,6 +91,10 @@ pub struct Host<F> {
     pub disk: Disk<F>,
     pub disk_stalled_until: Micros,
     pub work_stalled_until: Micros,
+    /// Whether its next start reads a bit wrong.
+    pub has_rot: bool,
+    /// The node whose message it got last.
+    pub last_heard: Option<NodeId>,
     /// Counts crashes, so that events meant for a dead process can be told.
     pub life: u32,
     pub process: Process,
@@ -108,6 +112,8 @@ impl<F: Copy + Eq> Host<F> {
             disk: Disk::new(Random::new(seed, Concern::Disk(id.0))),
             disk_stalled_until: 0,
             work_stalled_until: 0,
+            has_rot: false,
+            last_heard: None,
             life: 0,
             process: Process::default(),
             random,

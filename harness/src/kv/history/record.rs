@@ -77,6 +77,16 @@ impl History {
         }
     }
 
+    /// Records another call like the one `id`, made at the same instant.
+    pub(in crate::kv) fn repeat(&mut self, id: OpId) -> OpId {
+        let Operation { process, key, call, invoked_at, .. } = self.operations[id.index()].clone();
+        let copy = self.invoke(process, key, call, invoked_at);
+        let steps = &mut self.keys[self.key_of[id.index()]];
+        let place = steps.iter().rposition(|step| matches!(step, Step::Invoked(called) if *called == id));
+        steps[place.expect("each operation was invoked")..].rotate_right(1);
+        copy
+    }
+
     /// Every operation, in the order of the calls.
     pub fn operations(&self) -> &[Operation] {
         &self.operations

@@ -2,11 +2,12 @@
 
 use std::collections::VecDeque;
 
-use super::clients::Clients;
-use super::operator::{self, Operator};
-use crate::kernel::{self, Breakage, Micros, NodeId, NodeSet, Progress, Random, TIMEOUT};
+use super::clients::{Clients, Load};
+use super::goal::{Goal, Reign, members};
+use super::operator::Operator;
+use crate::kernel::{self, Breakage, Micros, NodeSet, Progress, Random, TIMEOUT};
+use crate::kv::action::Rush;
 use crate::kv::ledger;
-use crate::kv::membership::Membership;
 use crate::kv::observer::Cluster;
 use crate::kv::settings::FinalOrders;
 use crate::kv::system::{Oracle, Order, System};
@@ -19,8 +20,10 @@ const STEADY: Micros = 3 * TIMEOUT;
 enum Stage {
     Heal,
     Break(Breakage),
-    /// Clients must get a write and a read answered.
+    /// Clients must get a write and a read answered, in some runs under steady reads.
     Serve,
+    /// In some runs, the leader must serve a write though more keep coming.
+    Load,
     /// Every member, leader or not, must respond to a read.
     Visit,
     /// No call, sync or background work is under way, and the replicas have caught up, for this long.
@@ -31,14 +34,6 @@ enum Stage {
     Audit,
     /// The final checks.
     Judge,
-}
-
-/// What a stage waits for.
-#[derive(Clone, Copy, Debug)]
-enum Goal {
-    Answers,
-    Rest { length: Micros, since: Option<(Micros, u64)> },
-    Obedience(Order),
 }
 
 pub(super) struct Checkup {
@@ -59,7 +54,7 @@ impl Checkup {
             stages.push_back(Stage::Rest(0));
         }
         if checkup.is_last {
-            stages.extend([Stage::Rest(0), Stage::Visit, Stage::Serve]);
+            stages.extend([Stage::Rest(0), Stage::Load, Stage::Rest(0), Stage::Visit, Stage::Serve]);
             if orders.reconfigure {
                 stages.extend([Stage::Rest(0), Stage::Reconfigure]);
             }
@@ -81,9 +76,10 @@ impl Checkup {
             if S::STOPS_REMOVED {
                 operator.stop_removed(cluster, goal.wanted());
             }
-            if let Err(missing) = goal.pursue(cluster, clients) {
-                return Progress::Waiting(missing);
+            if let Err(progress) = goal.pursue(cluster, clients) {
+                return progress;
             }
+            clients.end_load();
         }
         let Some(stage) = self.stages.pop_front() else { return Progress::Done };
         self.goal = self.enter(stage, cluster, clients, operator);
@@ -115,15 +111,34 @@ impl Checkup {
             }
             Stage::Serve => {
                 cluster.tell_stage("clients must write and read");
+                if clients.can_load() {
+                    // They come sooner than any timer that they might put off.
+                    clients.begin_load(
+                        cluster,
+                        Load {
+                            calls: Rush::Reads,
+                            interval: random.spread(TIMEOUT / 40, TIMEOUT / 8),
+                            ends_when_served: false,
+                        },
+                    );
+                }
                 clients.require_service(cluster);
                 return Some(Goal::Answers);
+            }
+            Stage::Load => {
+                let leader = cluster.observer().oracle.leader().filter(|_| clients.can_load())?;
+                cluster.tell_stage("a write must be served while more keep coming");
+                // No write is replicated before the next arrives.
+                let interval = (cluster.settings().round_trip() / 24).max(TIMEOUT / 1000);
+                clients.begin_load(cluster, Load { calls: Rush::Writes, interval, ends_when_served: true });
+                return Some(Goal::Service(Reign { leader, since: cluster.now() }));
             }
             Stage::Visit => {
                 cluster.tell_stage("every member must respond to a read");
                 clients.require_responses(cluster, members(cluster).members().within(all));
                 return Some(Goal::Answers);
             }
-            Stage::Rest(length) => return Some(Goal::Rest { length, since: None }),
+            Stage::Rest(length) => return Some(Goal::rest(length)),
             Stage::Reconfigure => {
                 let mut some = || all.iter().filter(|_| random.one_in(2)).collect::<NodeSet>();
                 let voters = Some(some()).filter(|voters| !voters.is_empty()).unwrap_or(all);
@@ -150,66 +165,6 @@ impl Checkup {
         }
         None
     }
-}
-
-impl Goal {
-    /// The nodes that it would make members.
-    fn wanted(self) -> NodeSet {
-        let Self::Obedience(Order::Reconfigure { voters, learners }) = self else { return NodeSet::default() };
-        voters.union(learners)
-    }
-
-    /// Says what is missing, if anything is.
-    fn pursue<S: System>(&mut self, cluster: &mut Cluster<S>, clients: &Clients<S>) -> Result<(), String> {
-        let (now, leader) = (cluster.now(), cluster.observer().oracle.leader());
-        match self {
-            Self::Answers => answered(clients),
-            Self::Rest { length, since } => {
-                let earlier = since.take();
-                let epoch = at_rest(cluster, clients)?;
-                let (began, _) = *since.insert(earlier.filter(|&(_, then)| then == epoch).unwrap_or((now, epoch)));
-                if now - began >= *length { Ok(()) } else { Err("the cluster never stays at rest".to_owned()) }
-            }
-            Self::Obedience(order) => {
-                let missing = match *order {
-                    Order::Transfer(successor) if leader == Some(successor) => return Ok(()),
-                    Order::Transfer(successor) => format!("leadership has not passed to {successor}"),
-                    Order::Reconfigure { voters, learners } => {
-                        if leader.is_some() && members(cluster) == (Membership { learners, ..Membership::of(voters) }) {
-                            return Ok(());
-                        }
-                        format!("the voters have not become {voters}")
-                    }
-                };
-                operator::tell_all(cluster, *order);
-                Err(missing)
-            }
-        }
-    }
-}
-
-fn members<S: System>(cluster: &Cluster<S>) -> Membership {
-    let oracle = &cluster.observer().oracle;
-    oracle
-        .leader()
-        .and_then(|leader| oracle.membership(leader))
-        .unwrap_or(Membership::of(cluster.settings().founders()))
-}
-
-fn answered<S: System>(clients: &Clients<S>) -> Result<(), String> {
-    clients.busy().map_or(Ok(()), |client| Err(format!("{client}'s call is not answered")))
-}
-
-/// Only the working nodes that the leader can talk with have to catch up.
-fn at_rest<S: System>(cluster: &Cluster<S>, clients: &Clients<S>) -> Result<u64, String> {
-    let (oracle, working) = (&cluster.observer().oracle, cluster.settings().all_nodes().without(cluster.broken()));
-    let is_linked = |&id: &NodeId| oracle.leader().is_none_or(|leader| cluster.connects(leader, id));
-    let connected: NodeSet = working.iter().filter(is_linked).collect();
-    let epoch = oracle.rest(connected)?;
-    answered(clients)?;
-    // A node that was removed may campaign for ever.
-    let busy = connected.within(members(cluster).members()).iter().find(|&id| !cluster.is_idle(id));
-    busy.map_or(Ok(epoch), |id| Err(format!("{id} never runs out of work")))
 }
 
 fn inspect<S: System>(cluster: &mut Cluster<S>) {

@@ -1,49 +1,29 @@
-//! Closed-loop clients, and the calls that checkups, probes and plans ask of them.
+//! The clients. Each makes one call at a time, but for floods and loads.
 
 use smol_str::SmolStr;
 
+use super::duty::Duty;
 use super::keys::Keys;
+use super::late::{self, Requests};
 use crate::kernel::{Address, Caller, ClientId, Kind, Micros, NodeId, NodeSet, Silence, Turn};
 use crate::kv::action::Rush;
 use crate::kv::history::{Call, History, OpId, Outcome};
 use crate::kv::observer::{Cluster, Rivalry};
 use crate::kv::settings::CallSettings;
-use crate::kv::system::{self, Client as _, Reaction, System};
+use crate::kv::system::{Client as _, Oracle, Reaction, System};
 
 pub(super) const RESTARTS: &str = "client-restarts";
 
-/// A call that a client does not choose for itself.
-#[derive(Clone, Debug)]
-enum Duty {
-    /// These four are for checkups, and are repeated until they succeed.
-    Write,
-    Read,
-    /// A read that stays with this node until it is answered or turned away.
-    Visit(NodeId),
-    Audit(SmolStr),
-    ProbeWrite(Rivalry),
-    ProbeRead(SmolStr, NodeId),
-    Planned(SmolStr, Call, NodeId),
-}
+/// The client that floods, and that keeps up a load.
+const LOADER: ClientId = ClientId(0);
 
-impl Duty {
-    /// Where the call must begin, if that matters.
-    fn node(&self) -> Option<NodeId> {
-        match *self {
-            Self::ProbeWrite(rivalry) => Some(rivalry.current),
-            Self::ProbeRead(_, node) | Self::Visit(node) | Self::Planned(.., node) => Some(node),
-            Self::Write | Self::Read | Self::Audit(_) => None,
-        }
-    }
-
-    /// What the client owes once this call, on `key`, has ended.
-    fn sequel(self, key: &SmolStr, took_effect: bool) -> Option<Self> {
-        match self {
-            Self::ProbeWrite(Rivalry { deposed, .. }) if took_effect => Some(Self::ProbeRead(key.clone(), deposed)),
-            Self::ProbeRead(..) | Self::Planned(..) => None,
-            duty => (!took_effect).then_some(duty),
-        }
-    }
+/// Calls at the leader that come at a steady rate, answered or not.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Load {
+    pub calls: Rush,
+    pub interval: Micros,
+    /// Whether the first of them to be served ends it.
+    pub ends_when_served: bool,
 }
 
 struct Client<C> {
@@ -62,6 +42,11 @@ pub(super) struct Clients<S: System> {
     pub history: History,
     /// The final reads, by their index in the history.
     pub audits: Vec<usize>,
+    requests: Requests,
+    /// How many requests were sent, retries included.
+    pub sent: u64,
+    /// With the place in the history of its first call.
+    load: Option<(Load, usize)>,
     rush: Rush,
     rush_until: Micros,
 }
@@ -78,6 +63,9 @@ impl<S: System> Clients<S> {
             keys: Keys::new(settings.keys),
             history: History::default(),
             audits: Vec::new(),
+            requests: Requests::default(),
+            sent: 0,
+            load: None,
             rush: Rush::Writes,
             rush_until: 0,
         }
@@ -101,9 +89,41 @@ impl<S: System> Clients<S> {
         self.clients.iter_mut().for_each(|client| client.caller.rouse(cluster));
     }
 
+    /// Has the first client make `count` calls at `node` at once.
+    pub fn flood(&mut self, cluster: &mut Cluster<S>, node: NodeId, calls: Rush, count: u16, restarts: bool) {
+        self.finish(cluster, LOADER, Outcome::Unknown);
+        for _ in 0..count {
+            if restarts {
+                self.clients[LOADER.index()].driver.restart();
+            }
+            self.send_once(cluster, node, calls);
+        }
+    }
+
+    /// Whether a client can be spared for a load, and the answers to its calls can be told.
+    pub fn can_load(&self) -> bool {
+        self.settings.load && self.clients.len() > 1 && !self.requests.is_empty()
+    }
+
+    pub fn begin_load(&mut self, cluster: &mut Cluster<S>, load: Load) {
+        self.finish(cluster, LOADER, Outcome::Unknown);
+        self.load = Some((load, self.history.operations().len()));
+        let client = &mut self.clients[LOADER.index()];
+        client.duties.clear();
+        client.caller.rouse(cluster);
+    }
+
+    pub fn has_load(&self) -> bool {
+        self.load.is_some()
+    }
+
+    pub fn end_load(&mut self) {
+        self.load = None;
+    }
+
     /// Has up to two clients write and then read.
     pub fn require_service(&mut self, cluster: &mut Cluster<S>) {
-        for id in (0..self.clients.len().min(2) as u8).map(ClientId) {
+        for id in (u8::from(self.has_load())..self.clients.len().min(2) as u8).map(ClientId) {
             self.assign(cluster, id, Duty::Read);
             self.assign(cluster, id, Duty::Write);
         }
@@ -133,23 +153,37 @@ impl<S: System> Clients<S> {
         let client = &mut self.clients[id.index()];
         match client.caller.wake(cluster) {
             Turn::Sleep => {}
+            Turn::Begin if let Some((load, _)) = self.load.filter(|_| id == LOADER) => {
+                client.caller.sleep(cluster, load.interval);
+                if let Some(leader) = cluster.observer().oracle.leader() {
+                    self.send_once(cluster, leader, load.calls);
+                }
+            }
             Turn::Begin => self.begin(cluster, id),
-            Turn::Resend => client.send(cluster),
+            Turn::Resend => self.send(cluster, id),
             Turn::GiveUp => self.finish(cluster, id, Outcome::Unknown),
         }
     }
 
     pub fn receive(&mut self, cluster: &mut Cluster<S>, id: ClientId, from: Address, message: S::Message) {
         let client = &mut self.clients[id.index()];
+        let answered = S::request_id(&message).and_then(|request| self.requests.operation(id, request));
+        let in_hand = client.operation.as_ref().map(|&(operation, _)| operation);
+        if let Some(operation) = answered.filter(|&operation| Some(operation) != in_hand)
+            && let Some(outcome) = S::outcome(&message)
+        {
+            self.load.take_if(|(load, first)| load.ends_when_served && id == LOADER && operation.index() >= *first);
+            late::record(&mut self.history, operation, outcome, cluster.now(), cluster.findings());
+        }
         let Some((_, duty)) = &client.operation else { return };
         match client.driver.receive(message) {
             Reaction::Finish(outcome) => self.finish(cluster, id, outcome),
-            Reaction::Continue => client.send(cluster),
+            Reaction::Continue => self.send(cluster, id),
             Reaction::Retry(hint) if client.caller.refused(cluster, from, hint) => {
                 if duty.is_some() {
                     client.caller.stop_insisting();
                 }
-                client.send(cluster);
+                self.send(cluster, id);
             }
             Reaction::Retry(_) | Reaction::Ignore => {}
         }
@@ -208,7 +242,28 @@ impl<S: System> Clients<S> {
         }
         client.driver.begin(&key, &call);
         client.operation = Some((self.history.invoke(id.0.into(), key, call, cluster.now()), duty));
-        client.send(cluster);
+        self.send(cluster, id);
+    }
+
+    fn send(&mut self, cluster: &mut Cluster<S>, id: ClientId) {
+        let client = &mut self.clients[id.index()];
+        let Some((operation, _)) = client.operation else { return };
+        let request = client.driver.request();
+        self.requests.note(id, S::request_id(&request), operation);
+        self.sent += 1;
+        client.caller.send(cluster, request);
+    }
+
+    fn send_once(&mut self, cluster: &mut Cluster<S>, node: NodeId, calls: Rush) {
+        let Client { caller, driver, .. } = &mut self.clients[LOADER.index()];
+        let index = self.history.operations().len();
+        let (key, call) = self.keys.unawaited_call(index, calls == Rush::Reads, &mut caller.random);
+        driver.begin(&key, &call);
+        let request = driver.request();
+        let id = S::request_id(&request);
+        caller.send_once(cluster, format_args!("{key} {call}"), node, request);
+        self.requests.note(LOADER, id, self.history.invoke(LOADER.0.into(), key, call, cluster.now()));
+        self.sent += 1;
     }
 
     fn finish(&mut self, cluster: &mut Cluster<S>, id: ClientId, outcome: Outcome) {
@@ -222,16 +277,10 @@ impl<S: System> Clients<S> {
         }
         client.duties.extend(duty.and_then(|duty| duty.sequel(&begun.key, took_effect)));
         self.keys.learn(&begun.key, &begun.call, &outcome);
-        self.history.complete(operation, outcome, cluster.now());
+        // An answer may still come.
+        if outcome != Outcome::Unknown {
+            self.history.complete(operation, outcome, cluster.now());
+        }
         client.caller.think(cluster, !client.duties.is_empty() || cluster.now() < self.rush_until);
-    }
-}
-
-impl<C> Client<C> {
-    fn send<S: System>(&mut self, cluster: &mut Cluster<S>)
-    where
-        C: system::Client<S::Message>,
-    {
-        self.caller.send(cluster, self.driver.request());
     }
 }

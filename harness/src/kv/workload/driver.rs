@@ -16,6 +16,7 @@ use crate::kv::system::{Oracle, Order, System};
 use crate::kv::witness::SUPERSEDED;
 
 const RUSHES: &str = "fault.rush";
+const FLOODS: &str = "fault.flood";
 
 /// Drives the service `S`. [`Simulator::of`](crate::Simulator::of) pairs it with stories of faults.
 pub struct Workload<S: System> {
@@ -32,8 +33,8 @@ impl<S: System> kernel::Workload for Workload<S> {
 
     const CHIEF: Option<&str> = Some(action::ROLE);
     const HAS_SPARES: bool = S::RECONFIGURES;
-    const COUNTS: &[&str] = &[RESTARTS, RUSHES, RECONFIGURATIONS, TRANSFERS];
-    const TECHNIQUES: &[Technique] = &[settings::RUSHES, settings::PROBES];
+    const COUNTS: &[&str] = &[RESTARTS, RUSHES, FLOODS, RECONFIGURATIONS, TRANSFERS];
+    const TECHNIQUES: &[Technique] = &[settings::RUSHES, settings::FLOODS, settings::PROBES];
     const SIMPLER: &[&[(&str, &str)]] = settings::SIMPLER;
 
     fn properties() -> Vec<Property> {
@@ -55,6 +56,7 @@ impl<S: System> kernel::Workload for Workload<S> {
     fn check_action(action: &Action) -> Result<(), String> {
         match action {
             Action::Reconfigure { voters, .. } if voters.is_empty() => Err("there must be a voter".to_owned()),
+            Action::Flood { count: 1025.., .. } => Err("a flood has at most 1024 calls".to_owned()),
             Action::Toggle(node) | Action::Transfer(node) | Action::Call { node, .. } if node.0 >= NodeId::LIMIT => {
                 Err(format!("there is no node {node}"))
             }
@@ -94,6 +96,14 @@ impl<S: System> kernel::Workload for Workload<S> {
         match fit(action.clone(), cluster.settings(), subject) {
             Action::Rush(Rush::Reads) => format!("have the clients read without a pause for {}", Millis(lasts)),
             Action::Rush(Rush::Writes) => format!("have the clients write without a pause for {}", Millis(lasts)),
+            Action::Flood { calls, count, restarts } => {
+                let calls = if calls == Rush::Reads { "reads" } else { "writes" };
+                format!(
+                    "send {subject} {count} {calls} at once{}",
+                    if restarts { ", each as a new client" } else { "" }
+                )
+            }
+            Action::TransferBack => "order a transfer of leadership back to the leader before".to_owned(),
             Action::Reconfigure { voters, learners } => {
                 format!("order {}", Membership { learners, ..Membership::of(voters) })
             }
@@ -111,6 +121,15 @@ impl<S: System> kernel::Workload for Workload<S> {
             }
             Action::Reconfigure { voters, learners } => {
                 self.operator.begin(cluster, Order::Reconfigure { voters, learners });
+            }
+            Action::Flood { calls, count, restarts } => {
+                cluster.count(FLOODS);
+                self.clients.flood(cluster, subject, calls, count, restarts);
+            }
+            Action::TransferBack => {
+                if let Some(former) = cluster.observer().former_leader {
+                    self.operator.begin(cluster, Order::Transfer(former));
+                }
             }
             Action::Toggle(node) => self.operator.toggle(cluster, node),
             Action::Transfer(successor) => self.operator.begin(cluster, Order::Transfer(successor)),
@@ -135,7 +154,7 @@ impl<S: System> kernel::Workload for Workload<S> {
 /// Fits an action to this cluster, which shrinking may have made smaller than the one it was drawn for.
 fn fit(action: Action, run: &Settings, subject: NodeId) -> Action {
     match action {
-        Action::Rush(_) => action,
+        Action::Rush(_) | Action::Flood { .. } | Action::TransferBack => action,
         Action::Reconfigure { voters, learners } => {
             let voters = run.all_existing(voters);
             Action::Reconfigure { voters, learners: run.all_existing(learners).without(voters) }

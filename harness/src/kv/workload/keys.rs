@@ -57,6 +57,16 @@ impl Keys {
         }
     }
 
+    /// The same for a call that nobody waits for. So many writes are then in flight at once that no search could order
+    /// them, so they go to a key that is never read.
+    pub fn unawaited_call(&mut self, index: usize, reads: bool, random: &mut Random) -> (SmolStr, Call) {
+        if reads {
+            self.call(index, true, random)
+        } else {
+            ("w".into(), Call::Write(Value::Text(ledger::token(index))))
+        }
+    }
+
     pub fn learn(&mut self, key: &str, call: &Call, outcome: &Outcome) {
         let value = match (call, outcome) {
             (_, Outcome::Read(value)) | (Call::Write(value), Outcome::Done) => value,

@@ -3,7 +3,10 @@
 mod checkup;
 mod clients;
 mod driver;
+mod duty;
+mod goal;
 mod keys;
+mod late;
 mod operator;
 
 pub use self::driver::Workload;

@@ -10,6 +10,7 @@ mod leader_append_only;
 mod leader_completeness;
 mod log_matching;
 mod membership_agreement;
+mod one_change_at_a_time;
 mod replica_convergence;
 mod state_machine_safety;
 mod step;
@@ -20,7 +21,7 @@ use super::node::{Promise, RaftNode};
 use super::shadow::Shadow;
 use crate::kernel::{Findings, NodeId, Property};
 
-/// What is checked. The last needs a system that says how to read configurations from its log.
+/// What is checked. The last two need a system that says how to read configurations from its log.
 pub(super) const fn properties(reads_configurations: bool) -> &'static [Property] {
     const ALL: &[Property] = &[
         election_safety::PROPERTY,
@@ -36,8 +37,9 @@ pub(super) const fn properties(reads_configurations: bool) -> &'static [Property
         applied_index::PROPERTY,
         replica_convergence::PROPERTY,
         membership_agreement::PROPERTY,
+        one_change_at_a_time::PROPERTY,
     ];
-    if reads_configurations { ALL } else { ALL.split_at(ALL.len() - 1).0 }
+    if reads_configurations { ALL } else { ALL.split_at(ALL.len() - 2).0 }
 }
 
 /// What the checks remember.
@@ -74,6 +76,7 @@ impl Checks {
         commit_durability::check(step, N::CONFIGURATIONS, findings);
         if N::CONFIGURATIONS.is_some() {
             membership_agreement::check(shadow, node.membership(), findings);
+            one_change_at_a_time::check(step, findings);
         }
     }
 

@@ -12,11 +12,8 @@ use self::peer::Peer;
 use self::reads::PendingRead;
 use super::core::Core;
 use super::{Beat, Entry, Payload, Receipt, Refusal, Rejection};
-use crate::kv::Command;
+use crate::command::Command;
 use crate::{Index, Micros, NodeId};
-
-/// The most entries that may wait for commitment. Beyond it clients are told to retry.
-const MAX_UNCOMMITTED: u64 = 4096;
 
 /// The leader of one term.
 #[derive(Debug)]
@@ -25,6 +22,7 @@ pub(super) struct Leader {
     peers: Vec<Peer>,
     /// How many rounds of heartbeats have begun.
     round: u64,
+    /// The only timer, so rounds that are begun for reads must not put it off.
     pub next_heartbeat: Micros,
     next_quorum_check: Micros,
     /// Reads that wait for proof that this node still leads.
@@ -36,6 +34,7 @@ pub(super) struct Leader {
 
 impl Leader {
     pub fn begin(core: &mut Core) -> Self {
+        assert!(core.log.last().term <= core.term, "the log has entries of a term after {}", core.term);
         let mut leader = Self {
             peers: Vec::new(),
             round: 0,
@@ -51,8 +50,11 @@ impl Leader {
     }
 
     pub fn propose(&mut self, core: &mut Core, command: Arc<Command>) -> Result<Index, Refusal> {
+        let last = core.log.last().index;
+        let is_full = last - core.commit >= core.limits.uncommitted_entries as u64
+            || core.log.bytes_between(core.commit, last) >= core.limits.uncommitted_bytes;
         // A successor can only win with the whole log, so the log stands still for it.
-        if self.transfer.is_some() || core.log.last().index >= core.commit + MAX_UNCOMMITTED {
+        if self.transfer.is_some() || is_full {
             return Err(Refusal::Busy);
         }
         Ok(self.append(core, Payload::Command(command)))
@@ -69,12 +71,14 @@ impl Leader {
         }
         self.transfer.take_if(|transfer| core.now >= transfer.deadline);
         if core.now >= self.next_heartbeat {
+            self.next_heartbeat = core.now + core.settings.heartbeat_interval;
             self.heartbeat(core);
         }
         true
     }
 
     pub fn on_appended(&mut self, core: &mut Core, from: NodeId, index: Index, echo: Beat) {
+        assert!(index <= core.log.last().index, "{from} acknowledges entry {index}, which was never sent");
         let beat = self.beat(core);
         let Some(peer) = self.hear(from, echo) else { return };
         peer.on_appended(index);
@@ -137,7 +141,6 @@ impl Leader {
 
     fn heartbeat(&mut self, core: &mut Core) {
         self.round += 1;
-        self.next_heartbeat = core.now + core.settings.heartbeat_interval;
         let beat = self.beat(core);
         for peer in &mut self.peers {
             peer.heartbeat(core, beat);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::raft::core::Core;
-use crate::raft::{Append, Batch, Beat, Body, Chunk, Receipt, Rejection, Snapshot};
+use crate::raft::{Append, Batch, Beat, Body, Chunk, Entry, Receipt, Rejection, Snapshot};
 use crate::{Index, Micros, NodeId, Position};
 
 /// How entries flow to a follower.
@@ -13,8 +13,8 @@ enum Flow {
     Probe { sent: bool },
     /// Sending ahead of the acknowledgements.
     Stream,
-    /// The entries that it needs are compacted away. Chunks go one at a time.
-    Install { snapshot: Arc<Snapshot>, offset: usize },
+    /// The entries that it needs are compacted away. Chunks go one at a time, and this is the latest.
+    Install { snapshot: Arc<Snapshot>, offset: usize, sent_at: Micros },
 }
 
 /// What a leader knows of another member.
@@ -30,13 +30,17 @@ pub(super) struct Peer {
     /// The next entry to send.
     next: Index,
     flow: Flow,
+    /// How many entries may be sent ahead, if the settings allow as many. A rejection closes it, and it doubles with
+    /// each round trip. Otherwise a network that reorders would have the whole of it sent again for each entry.
+    window: u64,
     /// When a rejection last moved `next` back.
     rewound_at: Micros,
 }
 
 impl Peer {
     pub fn new(id: NodeId, next: Index) -> Self {
-        Self { id, matched: 0, echo: None, active: true, next, flow: Flow::Probe { sent: false }, rewound_at: 0 }
+        let flow = Flow::Probe { sent: false };
+        Self { id, matched: 0, echo: None, active: true, next, flow, window: u64::MAX, rewound_at: 0 }
     }
 
     pub fn hear(&mut self, beat: Beat) {
@@ -53,7 +57,8 @@ impl Peer {
             }
             Flow::Stream => {
                 while self.next <= core.log.last().index
-                    && self.next - self.matched <= core.settings.max_in_flight
+                    && self.next - self.matched <= core.settings.max_in_flight.min(self.window)
+                    && core.log.bytes_between(self.matched, self.next - 1) < core.limits.in_flight_bytes
                     && let Some(count) = self.send_append(core, beat, core.settings.max_batch)
                 {
                     self.next += count;
@@ -63,11 +68,10 @@ impl Peer {
         }
     }
 
-    /// Also repairs losses: a follower that missed an append rejects the heartbeat, and a chunk is sent again.
+    /// It carries no data, since reads may call for one every round trip. Its answer shows what was lost.
     pub fn heartbeat(&mut self, core: &mut Core, beat: Beat) {
         match self.flow {
-            Flow::Install { offset: 0, .. } => self.begin_install(core, beat),
-            Flow::Install { .. } => self.send_chunk(core, beat),
+            Flow::Install { .. } => self.send_chunk(core, beat, 0),
             Flow::Probe { .. } | Flow::Stream => {
                 self.send_append(core, beat, 0);
             }
@@ -75,6 +79,7 @@ impl Peer {
     }
 
     pub fn on_appended(&mut self, index: Index) {
+        self.window = self.window.saturating_add(index.saturating_sub(self.matched).min(self.window));
         self.matched = self.matched.max(index);
         let caught_up = match &self.flow {
             Flow::Install { snapshot, .. } => self.matched >= snapshot.last.index,
@@ -95,22 +100,26 @@ impl Peer {
         // A gap gets the whole window rejected. Going back for each of those would multiply the traffic without end.
         if is_current && beat.sent_at >= self.rewound_at {
             self.rewound_at = core.now;
+            self.window = 1;
             let agreed = core.log.last_possible_match(hint).index.min(hint.index).min(prev.saturating_sub(1));
             self.next = agreed.max(self.matched) + 1;
             self.flow = Flow::Probe { sent: false };
         }
     }
 
-    /// The follower's word counts, backwards too: a restart loses what it had received.
+    /// Sends the next chunk, or an earlier one again: the network may lose one, and a restart all of them.
     pub fn on_receipt(&mut self, core: &mut Core, receipt: Receipt, beat: Beat) {
-        if let Flow::Install { snapshot, offset } = &mut self.flow
-            && receipt.snapshot == snapshot.last.index
-            && receipt.offset != *offset
-        {
-            *offset = receipt.offset.min(snapshot.state.len());
-            if *offset < snapshot.state.len() {
-                self.send_chunk(core, beat);
-            }
+        let Flow::Install { snapshot, offset, sent_at } = &mut self.flow else { return };
+        // A heartbeat that left just after the chunk may have overtaken it.
+        let is_overdue = receipt.beat.sent_at > *sent_at + core.settings.heartbeat_interval / 2;
+        if receipt.snapshot != snapshot.last.index || !(receipt.offset > *offset || is_overdue) {
+            return;
+        }
+        (*offset, *sent_at) = (receipt.offset.min(snapshot.state.len()), core.now);
+        if *offset == 0 {
+            self.begin_install(core, beat);
+        } else if *offset < snapshot.state.len() {
+            self.send_chunk(core, beat, core.settings.chunk_size);
         }
     }
 
@@ -121,7 +130,7 @@ impl Peer {
             self.begin_install(core, beat);
             return None;
         };
-        let entries: Batch = core.log.after(index).iter().take(limit).cloned().collect();
+        let entries = batch(core.log.after(index), limit, core.limits.batch_bytes);
         let count = entries.len() as u64;
         core.send(self.id, Body::Append(Append { prev: Position { term, index }, entries, commit: core.commit, beat }));
         Some(count)
@@ -129,19 +138,32 @@ impl Peer {
 
     fn begin_install(&mut self, core: &mut Core, beat: Beat) {
         if let Some(snapshot) = core.snapshot.clone() {
-            self.flow = Flow::Install { snapshot, offset: 0 };
-            self.send_chunk(core, beat);
+            self.flow = Flow::Install { snapshot, offset: 0, sent_at: core.now };
+            self.send_chunk(core, beat, core.settings.chunk_size);
         }
     }
 
-    fn send_chunk(&self, core: &mut Core, beat: Beat) {
-        if let Flow::Install { snapshot, offset } = &self.flow {
+    fn send_chunk(&self, core: &mut Core, beat: Beat, limit: usize) {
+        if let Flow::Install { snapshot, offset, .. } = &self.flow {
             let rest = &snapshot.state[*offset..];
-            let bytes = rest[..rest.len().min(core.settings.chunk_size)].to_vec();
+            let bytes = rest[..rest.len().min(limit)].to_vec();
             let done = bytes.len() == rest.len();
             let chunk =
                 Chunk { last: snapshot.last, membership: snapshot.membership, offset: *offset, bytes, done, beat };
             core.send(self.id, Body::Chunk(Box::new(chunk)));
         }
     }
+}
+
+/// The first of `entries`, up to a count and a size. One alone may be larger.
+fn batch(entries: &[Entry], most: usize, most_bytes: usize) -> Batch {
+    let (mut batch, mut bytes) = (Batch::new(), 0);
+    for entry in entries.iter().take(most) {
+        bytes += entry.bytes();
+        if bytes > most_bytes && !batch.is_empty() {
+            break;
+        }
+        batch.push(entry.clone());
+    }
+    batch
 }

@@ -2,7 +2,7 @@
 
 use super::{Leader, Peer};
 use crate::NodeId;
-use crate::raft::core::{Core, MAX_WAITING_READS};
+use crate::raft::core::Core;
 use crate::raft::{Body, Read, Refusal};
 
 #[derive(Debug)]
@@ -18,7 +18,7 @@ impl Leader {
     pub fn read(&mut self, core: &mut Core, read: Read, server: NodeId) -> Result<(), Refusal> {
         if self.has_committed_in_term(core) && self.holds_lease(core) {
             confirm(core, read, server);
-        } else if self.reads.len() < MAX_WAITING_READS {
+        } else if core.limits.has_room(self.reads.iter().map(|pending| &pending.read)) {
             self.reads.push_back(PendingRead { read, server, round: self.round + 1 });
             self.release_reads(core);
         } else {
@@ -41,6 +41,12 @@ impl Leader {
         if self.reads.front().is_some_and(|pending| pending.round > self.round) {
             self.heartbeat(core);
         }
+    }
+
+    /// Gives up the reads that wait. Those that came through another node are left to their clients' retries.
+    pub fn refuse_reads(&mut self, core: &mut Core) {
+        let own = self.reads.drain(..).filter(|pending| pending.server == core.id);
+        core.refused_reads.extend(own.map(|pending| pending.read));
     }
 
     /// A follower's loyalty began no earlier than the stamp that it echoed, so the lease is counted from there.

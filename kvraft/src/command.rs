@@ -26,6 +26,16 @@ pub struct Command {
     pub action: Action,
 }
 
+impl Command {
+    /// What it counts for against a limit.
+    pub(crate) fn bytes(&self) -> usize {
+        match &self.action {
+            Action::OpenSession { .. } => 0,
+            Action::Change { change, .. } => change.bytes(),
+        }
+    }
+}
+
 /// What a command does.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Action {
