@@ -130,7 +130,7 @@ impl Author {
                     && schedule.uses(Technique::COMPANIONS)
                     && schedule.random.one_in(2)
                 {
-                    story.push(schedule.companion().aimed(CANDIDACY.name).after(schedule.lag()));
+                    story.push(schedule.companion().aimed(CANDIDACY.name));
                 }
                 if self.moments.contains(&SUPERSEDED) {
                     story.push(Fault::new(Target::Subject, Kind::ISOLATE, TIMEOUT).aimed(SUPERSEDED.name));

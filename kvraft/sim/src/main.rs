@@ -3,6 +3,7 @@
 mod client;
 mod inspect;
 mod logged_time;
+mod loyalty;
 mod node;
 mod observe;
 mod settings;
@@ -46,13 +47,19 @@ pub struct KvRaft {
     settings: Settings,
     #[serde(default)]
     limits: Limits,
+    #[serde(skip)]
+    promises: loyalty::Promises,
 }
 
 /// kvraft's defaults, with snapshots that come within a run.
 impl Default for KvRaft {
     fn default() -> Self {
         let snapshots = Some(Snapshots { every: 100, trailing_entries: 20, backups: 1 });
-        Self { settings: Settings { snapshots, ..Settings::default() }, limits: Limits::default() }
+        Self {
+            settings: Settings { snapshots, ..Settings::default() },
+            limits: Limits::default(),
+            promises: Default::default(),
+        }
     }
 }
 
@@ -64,7 +71,7 @@ impl System for KvRaft {
     type Oracle = RaftOracle;
 
     const PROPERTIES: &[Property] =
-        &[inspect::BOUNDED_STORAGE, inspect::SESSION_EXPIRY, logged_time::PROPERTY, BOUNDED_TRAFFIC];
+        &[inspect::BOUNDED_STORAGE, inspect::SESSION_EXPIRY, logged_time::PROPERTY, loyalty::PROPERTY, BOUNDED_TRAFFIC];
     const MOMENTS: &[Moment] = node::MOMENTS;
     const RECONFIGURES: bool = true;
     const TRANSFERS: bool = true;
@@ -72,7 +79,7 @@ impl System for KvRaft {
     const ANSWERS_ALL: bool = true;
 
     fn draw(run: &harness::Settings, random: &mut Random) -> Self {
-        Self { settings: settings::draw(run, random), limits: settings::draw_limits(random) }
+        Self { settings: settings::draw(run, random), limits: settings::draw_limits(random), ..Self::default() }
     }
 
     fn request_id(packet: &Packet) -> Option<u64> {

@@ -49,6 +49,7 @@ impl Node {
         let (base, outbox) = (self.server.raft().log().base().index, self.server.outbox());
         for (to, message) in outbox.messages.drain(..) {
             announce(io, &message);
+            self.system.promises.send(io, &message);
             traffic::check(&mut self.traffic, &self.system, io, harness::NodeId(to.0), &message);
             io.send(harness::NodeId(to.0), Packet::Raft(message));
         }
@@ -72,6 +73,10 @@ impl harness::Node<KvRaft> for Node {
     fn receive(&mut self, io: &mut Io<KvRaft>, from: Address, packet: Packet) {
         match packet {
             Packet::Raft(message) if let Address::Node(from) = from => {
+                let KvRaft { settings, promises, .. } = &self.system;
+                if settings.lease.is_some() {
+                    promises.receive(io, self.server.raft().term(), &message, settings.election_timeout);
+                }
                 self.server.receive(io.now(), NodeId(from.0), message);
             }
             Packet::Request(request) => self.server.request(io.now(), request),

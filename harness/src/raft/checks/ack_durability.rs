@@ -37,6 +37,11 @@ impl Acks {
     pub fn check(&mut self, node: &Shadow, change: &Change, findings: &mut Findings) {
         let id = node.id;
         let acked = &mut self.0[id.index()];
+        // In an older term, the node would let an older leader replace them.
+        if node.status.term < acked.term {
+            findings
+                .violate(PROPERTY, format_args!("{id} forgot term {}, in which it acknowledged entries", acked.term));
+        }
         if let Some(agreed) = change.replaced_after {
             acked.ever = acked.ever.min(agreed);
         }
