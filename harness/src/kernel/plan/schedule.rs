@@ -75,6 +75,12 @@ impl<'a> Schedule<'a> {
         self.add(count, |schedule| {
             vec![Fault::new(Target::Node(schedule.node()), Kind::Rot, schedule.lasts(Family::Kill, true))]
         });
+        // A first start makes files, and no moment later in the run is like it.
+        if self.random.one_in(8) {
+            let (target, time) = (Target::Node(self.node()), self.random.below(2 * self.settings.hosts.fsync.max));
+            let crash = Fault::new(target, Kind::Crash, self.lasts(Family::Crash, true));
+            self.stories.push(vec![crash.at(time)]);
+        }
         let strays = self.random.pick(&[0, 0, 4, 12]);
         self.add(strays, |schedule| vec![schedule.fault(None)]);
         let count = if self.uses(Technique::CHECKUPS) { self.random.below(5) } else { 0 };

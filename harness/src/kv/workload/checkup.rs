@@ -8,6 +8,7 @@ use super::operator::Operator;
 use crate::kernel::{self, Breakage, Micros, NodeSet, Progress, Random, TIMEOUT};
 use crate::kv::action::Rush;
 use crate::kv::ledger;
+use crate::kv::membership::Membership;
 use crate::kv::observer::Cluster;
 use crate::kv::settings::FinalOrders;
 use crate::kv::system::{Oracle, Order, System};
@@ -140,6 +141,11 @@ impl Checkup {
             }
             Stage::Rest(length) => return Some(Goal::rest(length)),
             Stage::Reconfigure => {
+                // An order that changes nothing must not stand in the way of the next.
+                if random.one_in(4) {
+                    let Membership { voters, learners, .. } = members(cluster);
+                    operator.begin(cluster, Order::Reconfigure { voters, learners });
+                }
                 let mut some = || all.iter().filter(|_| random.one_in(2)).collect::<NodeSet>();
                 let voters = Some(some()).filter(|voters| !voters.is_empty()).unwrap_or(all);
                 let learners = some().without(voters);
