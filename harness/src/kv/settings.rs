@@ -50,6 +50,9 @@ pub(super) struct CallSettings {
 #[serde(deny_unknown_fields)]
 pub(super) struct FinalOrders {
     pub reconfigure: bool,
+    /// Whether that comes after an order for the members that there are.
+    #[serde(default)]
+    pub reaffirm: bool,
     pub transfer: bool,
 }
 
@@ -67,7 +70,11 @@ pub(super) fn draw(settings: &mut Settings, transfers: bool, random: Option<&mut
         load: random.one_in(3),
     };
     let has_spares = settings.all_nodes() != settings.founders();
-    let orders = FinalOrders { reconfigure: has_spares && random.one_in(2), transfer: transfers && random.one_in(3) };
+    let orders = FinalOrders {
+        reconfigure: has_spares && random.one_in(2),
+        reaffirm: random.one_in(4),
+        transfer: transfers && random.one_in(3),
+    };
     settings.extend(calls, orders);
 }
 

@@ -17,7 +17,7 @@ pub(super) struct Follower {
     /// The latest stamp seen.
     beat: Beat,
     /// The part of a snapshot that has arrived.
-    incoming: Option<Snapshot>,
+    pub incoming: Option<Snapshot>,
 }
 
 impl Follower {

@@ -147,7 +147,7 @@ impl Raft {
         self.core.now = now;
         if let Body::RequestVote(request) = body
             && self.knows_live_leader()
-            && self.core.shields_leader_from(from, request.poll)
+            && (self.core.shields_leader_from(from, request.poll) || self.is_installing() && request.poll == Poll::Real)
         {
             return;
         }
@@ -292,6 +292,11 @@ impl Raft {
 
     fn knows_live_leader(&self) -> bool {
         self.leading().is_some() || self.core.now < self.core.loyal_until
+    }
+
+    /// Such a node cannot tell who has been removed, and each new term would have its snapshot begin again.
+    fn is_installing(&self) -> bool {
+        matches!(&self.role, Role::Follower(follower) if follower.incoming.is_some())
     }
 
     fn campaign(&mut self, poll: Poll) {

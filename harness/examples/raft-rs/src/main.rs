@@ -53,6 +53,8 @@ struct Guards {
     step_down_when_removed: bool,
     save_before_campaigning: bool,
     answer_stale_terms: bool,
+    #[serde(default)]
+    keep_timer_after_denial: bool,
 }
 
 impl Default for RaftRs {
@@ -74,6 +76,7 @@ impl Default for RaftRs {
                 step_down_when_removed: true,
                 save_before_campaigning: true,
                 answer_stale_terms: true,
+                keep_timer_after_denial: true,
             },
         }
     }
@@ -91,8 +94,9 @@ impl System for RaftRs {
     /// A removed node that has not heard of its removal keeps campaigning, and raft-rs leaves it to its user.
     const STOPS_REMOVED: bool = true;
 
-    fn draw(_: &Settings, random: &mut Random) -> Self {
-        let pre_vote = random.one_in(2);
+    fn draw(run: &Settings, random: &mut Random) -> Self {
+        // Without pre-vote, a stale node whose clock is much faster can keep the others a term behind for ever.
+        let pre_vote = run.max_drift_ppm() > 100_000 || random.one_in(5);
         Self {
             links: random.pick(&[Links::Datagrams, Links::Datagrams, Links::Connections]),
             pre_vote,
@@ -102,7 +106,8 @@ impl System for RaftRs {
             snapshot_every: Some(random.spread(2, 32)).filter(|_| !random.one_in(3)),
             trailing_entries: random.pick(&[0, 0, 2, 8]),
             max_size_per_msg: random.pick(&[0, 0, 0, 256, 1 << 20]),
-            max_inflight_msgs: random.pick(&[1, 2, 8, 256]),
+            // Each rejection may have the whole window sent again, so a larger one outgrows the budget of events.
+            max_inflight_msgs: random.pick(&[1, 2, 8, 16]),
             batch_append: random.one_in(4),
             ..Self::default()
         }
@@ -165,6 +170,7 @@ mod tests {
             ("term_sent_before_saved", "log-matching"),
             ("campaign_during_snapshot", "unexpected error getting unapplied entries"),
             ("stale_term_ignored", "progress"),
+            ("denial_resets_timer", "progress"),
         ] {
             let run = simulator.run(&simulator.load(format!("bugs/{bug}.json")).unwrap());
             let first = run.violations.first().map(|violation| violation.property).or(run.detail.as_deref());

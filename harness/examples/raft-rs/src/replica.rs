@@ -128,9 +128,14 @@ impl Replica {
             MessageType::MsgTimeoutNow => self.must_not_campaign(),
             _ => false,
         };
+        let is_request = message.msg_type == MessageType::MsgRequestVote && !self.leads();
+        let waited = self.raw.raft.election_elapsed;
         if !is_unwanted {
             // It refuses answers from nodes that are no members.
             _ = self.raw.step(message);
+        }
+        if guards.keep_timer_after_denial && is_request && self.raw.raft.vote == INVALID_ID {
+            self.raw.raft.election_elapsed = waited;
         }
     }
 

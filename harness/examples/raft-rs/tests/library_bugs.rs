@@ -206,3 +206,21 @@ fn a_learner_in_a_later_term_ignores_its_leader_for_ever() {
     }
     assert_eq!([cluster.node(1).commit(), cluster.node(2).commit()], [2, 1]);
 }
+
+#[test]
+fn a_candidate_that_cannot_win_keeps_the_only_one_that_can_from_standing() {
+    let mut cluster = Cluster::new(3);
+    cluster.node(1).propose("write");
+    cluster.settle(&[1, 2]);
+    // Node 1 is gone, and node 3 lacks the write. Its timer fires a little sooner, as on a faster clock.
+    let timeout = Config::new(3).election_tick;
+    for _ in 0..1000 {
+        for (id, ticks) in [(2, timeout + 2), (3, timeout)] {
+            cluster.node(id).raw.raft.set_randomized_election_timeout(ticks);
+            cluster.node(id).raw.tick();
+        }
+        cluster.settle(&[2, 3]);
+        assert_eq!(cluster.node(2).raw.raft.state, StateRole::Follower);
+    }
+    assert!(cluster.node(2).raw.raft.term > 40 && cluster.node(3).raw.raft.state == StateRole::Candidate);
+}

@@ -29,6 +29,8 @@ enum Stage {
     Visit,
     /// No call, sync or background work is under way, and the replicas have caught up, for this long.
     Rest(Micros),
+    /// An order that changes nothing, and must not stand in the way of the next.
+    Reaffirm,
     Reconfigure,
     Transfer,
     PowerLoss,
@@ -57,7 +59,9 @@ impl Checkup {
         if checkup.is_last {
             stages.extend([Stage::Rest(0), Stage::Load, Stage::Rest(0), Stage::Visit, Stage::Serve]);
             if orders.reconfigure {
-                stages.extend([Stage::Rest(0), Stage::Reconfigure]);
+                stages.push_back(Stage::Rest(0));
+                stages.extend(orders.reaffirm.then_some(Stage::Reaffirm));
+                stages.push_back(Stage::Reconfigure);
             }
             stages.push_back(Stage::Rest(if has_reconfigured || orders.reconfigure { STEADY } else { 0 }));
             stages.extend(orders.transfer.then_some(Stage::Transfer));
@@ -140,12 +144,12 @@ impl Checkup {
                 return Some(Goal::Answers);
             }
             Stage::Rest(length) => return Some(Goal::rest(length)),
+            Stage::Reaffirm => {
+                let Membership { voters, learners, .. } = members(cluster);
+                cluster.tell_stage("the operator orders the members that there are");
+                operator.begin(cluster, Order::Reconfigure { voters, learners });
+            }
             Stage::Reconfigure => {
-                // An order that changes nothing must not stand in the way of the next.
-                if random.one_in(4) {
-                    let Membership { voters, learners, .. } = members(cluster);
-                    operator.begin(cluster, Order::Reconfigure { voters, learners });
-                }
                 let mut some = || all.iter().filter(|_| random.one_in(2)).collect::<NodeSet>();
                 let voters = Some(some()).filter(|voters| !voters.is_empty()).unwrap_or(all);
                 let learners = some().without(voters);
