@@ -204,6 +204,7 @@ fn an_acknowledgement_binds_until_a_later_leader_releases_it() {
     let acked = || ack(appended().syncs(&[0]));
     acked().boots(0, follower(1, &[1])).breaks(&["ack-durability"]);
     acked().is(0, follower(1, &[1])).breaks(&["ack-durability"]);
+    acked().boots(0, follower(0, &[1, 1])).breaks(&["ack-durability"]);
     acked().is(0, follower(2, &[1, 2])).breaks(&[]);
     // The crash undoes a term and a truncation that were not durable yet.
     acked().is(0, follower(2, &[1, 2])).boots(0, follower(1, &[1, 1])).breaks(&[]);
@@ -293,6 +294,16 @@ fn the_quorum_is_that_of_the_log_whatever_the_node_says() {
     let logged = || Scene::new(&[]).elects(0, shrinking(leader(2, &[2]), 0)).syncs(&[0]);
     logged().is(0, Fake { commit: 1, ..shrinking(leader(2, &[2]), 0) }).breaks(&["commit-durability"]);
     logged().is(0, Fake { voters: Some(NodeSet::first(1)), ..leader(2, &[2, 2]) }).breaks(&["membership-agreement"]);
+}
+
+#[test]
+fn a_second_change_waits_until_the_first_is_committed() {
+    let twice = |applied| {
+        let changes = vec![(1, NodeSet::first(1)), (2, NodeSet::first(2))];
+        Fake { changes, ..shrinking(leader(2, &[2, 2]), applied) }
+    };
+    Scene::new(&[]).elects(0, shrinking(leader(2, &[2]), 0)).is(0, twice(0)).breaks(&["one-change-at-a-time"]);
+    lone_voter().is(0, twice(1)).breaks(&[]);
 }
 
 #[test]

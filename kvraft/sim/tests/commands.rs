@@ -218,8 +218,10 @@ fn check_history_gives_a_verdict_a_file() {
 
 #[test]
 fn the_plans_of_fixed_bugs_pass() {
-    for bug in ["rejection_storm", "always_a_term_behind", "retries_bury_the_leader", "released_ack_still_binds"] {
-        let mut replay = Command::new(cargo_bin!("kvraft-sim"));
-        replay.args(["replay", "--plan", &format!("../bugs/{bug}.json")]).assert().success();
+    let files = std::fs::read_dir("../bugs").unwrap().map(|entry| entry.unwrap().path());
+    let plans: Vec<_> = files.filter(|file| file.extension().is_some_and(|it| it == "json")).collect();
+    assert!(!plans.is_empty());
+    for plan in plans {
+        Command::new(cargo_bin!("kvraft-sim")).args(["replay", "--plan"]).arg(plan).assert().success();
     }
 }
