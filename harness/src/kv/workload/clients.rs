@@ -5,7 +5,7 @@ use smol_str::SmolStr;
 use super::duty::Duty;
 use super::keys::Keys;
 use super::late::{self, Requests};
-use crate::kernel::{Address, Caller, ClientId, Kind, Micros, NodeId, NodeSet, Silence, Turn};
+use crate::kernel::{Address, Caller, ClientId, Kind, Micros, NodeId, NodeSet, Silence, TIMEOUT, Turn};
 use crate::kv::action::Rush;
 use crate::kv::history::{Call, History, OpId, Outcome};
 use crate::kv::observer::{Cluster, Rivalry};
@@ -16,6 +16,9 @@ pub(super) const RESTARTS: &str = "client-restarts";
 
 /// The client that floods, and that keeps up a load.
 const LOADER: ClientId = ClientId(0);
+
+/// An answer this late ends a load. The system is correct but slower than the calls, and its backlog would only grow.
+const OVERLOAD: Micros = 10 * TIMEOUT;
 
 /// Calls at the leader that come at a steady rate, answered or not.
 #[derive(Clone, Copy, Debug)]
@@ -172,7 +175,9 @@ impl<S: System> Clients<S> {
         if let Some(operation) = answered.filter(|&operation| Some(operation) != in_hand)
             && let Some(outcome) = S::outcome(&message)
         {
-            self.load.take_if(|(load, first)| load.ends_when_served && id == LOADER && operation.index() >= *first);
+            let is_overloaded = cluster.now() > self.history.operations()[operation.index()].invoked_at + OVERLOAD;
+            let ends = |load: &Load| load.ends_when_served || is_overloaded;
+            self.load.take_if(|(load, first)| ends(load) && id == LOADER && operation.index() >= *first);
             late::record(&mut self.history, operation, outcome, cluster.now(), cluster.findings());
         }
         let Some((_, duty)) = &client.operation else { return };
