@@ -55,6 +55,12 @@ pub struct Splice {
     pub text: String,
 }
 
+impl Splice {
+    pub(crate) fn insertion(at: usize, text: String) -> Self {
+        Self { range: at..at, text }
+    }
+}
+
 /// The part `within` of `original`, with `splices` made. They lie inside it, in order and apart.
 pub(crate) fn spliced(original: &str, within: Range<usize>, splices: &[Splice]) -> String {
     let mut text = String::with_capacity(within.len());
@@ -65,6 +71,16 @@ pub(crate) fn spliced(original: &str, within: Range<usize>, splices: &[Splice]) 
         copied = splice.range.end;
     }
     text + &original[copied..within.end]
+}
+
+/// What is left of each text without the start and the end that they share.
+pub(crate) fn difference(old: &str, new: &str) -> (Range<usize>, Range<usize>) {
+    fn shared(one: impl Iterator<Item = char>, other: impl Iterator<Item = char>) -> usize {
+        one.zip(other).take_while(|(one, other)| one == other).map(|(one, _)| one.len_utf8()).sum()
+    }
+    let start = shared(old.chars(), new.chars());
+    let tail = shared(old[start..].chars().rev(), new[start..].chars().rev());
+    (start..old.len() - tail, start..new.len() - tail)
 }
 
 /// A mutant's change to one file.
@@ -88,6 +104,22 @@ impl FileChange {
         let (Some(first), Some(last)) = (self.splices.first(), self.splices.last()) else { return false };
         let changed = first.range.start..last.range.end;
         spliced(&self.original, changed.clone(), &self.splices) != self.original[changed]
+    }
+
+    /// The splices without the text that they leave as it was: a diff replaces whole lines, signature and braces too.
+    pub(crate) fn narrowed(&self) -> Vec<Splice> {
+        let narrow = |Splice { range, text }: &Splice| {
+            let (old, new) = difference(&self.original[range.clone()], text);
+            (!old.is_empty() || !new.is_empty())
+                .then(|| Splice { range: range.start + old.start..range.start + old.end, text: text[new].to_owned() })
+        };
+        self.splices.iter().filter_map(narrow).collect()
+    }
+
+    /// How many lines some of the splices add.
+    pub(crate) fn lines_added(&self, splices: &[Splice]) -> isize {
+        let breaks = |text: &str| text.matches('\n').count().cast_signed();
+        splices.iter().map(|splice| breaks(&splice.text) - breaks(&self.original[splice.range.clone()])).sum()
     }
 
     /// Each splice in words, with its line and column for a place.

@@ -8,7 +8,7 @@ use super::progress::Phase;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::language::{
-    Built, CompileError, Id, Mutations, PROBES, SWITCH, Setting, TestProgram, Toolchain, Weave, Weaver,
+    Built, CompileError, Id, Mutations, PROBES, SWITCH, Setting, TestProgram, Toolchain, Weave, Weaver, syntaxes,
 };
 use crate::mutation::Mutation;
 use crate::process::{Ending, Event, Kind, Process, tail};
@@ -100,7 +100,10 @@ impl<'a> Builder<'a> {
         }
         let derived = MIN_BUILD_LIMIT.max(self.longest_build() * BUILD_LIMIT_FACTOR);
         let limit = self.context.project.config.harness.build_timeout.unwrap_or(derived);
-        self.build(&mutation.files.iter().map(|file| (file.path.clone(), file.mutated())).collect(), Some(limit))
+        self.build(
+            &mutation.files.iter().map(|file| (file.path.clone(), syntaxes::buildable(file))).collect(),
+            Some(limit),
+        )
     }
 
     /// Kept between commands, as the first build is the only one that shows what a full build costs.
@@ -233,7 +236,7 @@ fn setting<'a>(context: &Context<'a>, worktree: &Worktree) -> Setting<'a> {
         dir: worktree.mirror(&snapshot.dir),
         tree: worktree.tree(),
         folders: worktree.folders(),
-        files: snapshot.paths().collect(),
+        files: snapshot.originals().collect(),
         mutable: snapshot.sources().map(|source| worktree.locate(source)).collect(),
     }
 }

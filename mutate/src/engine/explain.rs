@@ -48,7 +48,7 @@ pub(crate) fn explain(config: &Config, mutant: &Mutant, search: &Search, replay:
         explanation.detail = tally.unbuildable.clone().or(tally.missing.clone());
     } else if let Some(witness) = tally.witness() {
         explanation.seed = Some(witness.seed);
-        explanation.failures = task.failures.iter().map(|it| seen.failed(config, it, witness.seed, replay)).collect();
+        explanation.failures = task.failures.iter().map(|it| seen.failed(&project, it, witness.seed, replay)).collect();
     }
     if explanation.verdict == Verdict::Survived {
         seen.describe(task, &mut explanation);
@@ -124,14 +124,15 @@ impl Seen {
         explanation.reached = Some(reached);
     }
 
-    fn failed(&self, config: &Config, failure: &Failure, seed: u64, replay: &[String]) -> Failed {
+    fn failed(&self, project: &Project, failure: &Failure, seed: u64, replay: &[String]) -> Failed {
+        let config = project.config;
         let test = self.suite.as_ref().and_then(|suite| suite.tests.get(failure.test)?.name.clone());
         let mut words = replay.to_vec();
         words.extend(["--seed".to_owned(), seed.to_string()].into_iter().filter(|_| is_seeded(config)));
         // A command of the user's own may not take the name of a test.
-        words.extend(
-            test.iter().filter(|_| config.harness.replay.is_none()).flat_map(|it| ["--".to_owned(), it.clone()]),
-        );
+        if let Some(test) = test.as_ref().filter(|_| config.harness.replay.is_none()) {
+            words.extend(["--".to_owned(), project.language.test_filter(test)]);
+        }
         let (name, crash) = match &failure.fault {
             Fault::Violation(property) => (Some(property.clone()), None),
             Fault::Crash(cause) => (test, Some(*cause)),

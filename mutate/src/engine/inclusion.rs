@@ -5,14 +5,15 @@ use std::path::PathBuf;
 
 use super::build::{Build, Builder};
 use super::plan::Task;
-use crate::language::Weave;
 use crate::mutation::SourcePath;
 
 /// The woven files that were no part of any program that the build or the baseline started.
-pub(super) fn never_loaded(builder: &Builder, weave: &Weave) -> BTreeSet<SourcePath> {
+pub(super) fn never_loaded(builder: &Builder, build: &Build) -> BTreeSet<SourcePath> {
     let folders = builder.worktree.folders();
     let is_loaded = |name: &str| folders.loaded().join(name).exists() || folders.loaded_by_build(name).exists();
-    weave.files.iter().filter(|(_, file)| !is_loaded(&file.name)).map(|(path, _)| path.clone()).collect()
+    let is_untested = |path| build.built.has_untested_packages && builder.worktree.is_built(path);
+    let files = build.weave.files.iter().filter(|(path, file)| !is_loaded(&file.name) && !is_untested(path));
+    files.map(|(path, _)| path.clone()).collect()
 }
 
 /// Why the text of `task` may not have been in what ran, if it may not. `read` has the files that its trials opened.

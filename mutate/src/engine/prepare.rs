@@ -73,7 +73,7 @@ pub(super) fn prepare(
                         .progress
                         .note("note: the baseline fails only when woven, so each mutant gets its own build");
                 }
-                let never_loaded = inclusion::never_loaded(builder, &shared.build.weave);
+                let never_loaded = inclusion::never_loaded(builder, &shared.build);
                 let Ran { baseline, read, compile_time } = ran;
                 let prepared =
                     Prepared { plan: shared.plan, build: shared.build, baseline, never_loaded, compile_time };

@@ -30,7 +30,7 @@ impl<'a> Project<'a> {
             let dir = snapshot.dir.display();
             return Err(Error::usage(format_args!("`dir` in [harness] names {dir}, which is no folder")));
         }
-        let language = language::of_project(snapshot.paths());
+        let language = language::of_project(&config.harness, &snapshot.paths().collect::<Vec<_>>());
         Ok(Self { config, sources, cache, snapshot, language, progress, lock })
     }
 }

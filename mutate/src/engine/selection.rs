@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::unsound::Unsound;
 use crate::language::{Hits, Id};
-use crate::matrix::Property;
+use crate::matrix::{Property, is_part_of};
 use crate::trial::Suite;
 
 /// With no `timeout` in the config, a mutant may take this many times as long as the baseline.
@@ -149,7 +149,8 @@ impl Baseline {
     pub fn quickest_first(&self, tests: &[usize], first: Option<&str>, may_batch: bool) -> Vec<Vec<Vec<usize>>> {
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         for &test in tests {
-            let is_first = first.is_some() && self.suite.tests[test].name.as_deref() == first;
+            let is_first =
+                first.zip(self.suite.tests[test].name.as_deref()).is_some_and(|(it, name)| is_part_of(it, name));
             groups
                 .entry((!is_first, SPEEDS.partition_point(|&speed| speed < self.times[test])))
                 .or_default()

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::packaging::Dependency;
 use super::toolchain::{Setting, Toolchain};
 use super::weave::{Id, Weaver};
-use crate::config::Harness;
+use crate::config::{Config, Harness};
 use crate::error::Result;
 use crate::mutation::{Mutation, SourcePath};
 
@@ -15,8 +16,41 @@ pub(crate) type Mutations<'a> = BTreeMap<Id, &'a Mutation>;
 /// Gives the path of a source file's copy.
 pub(crate) type Locate<'a> = &'a (dyn Fn(&SourcePath) -> PathBuf + Sync);
 
+/// What `init` writes.
+pub(crate) struct FirstConfig {
+    pub text: String,
+    /// The frameworks that it passes seeds to.
+    pub seeded: Vec<&'static str>,
+}
+
 /// A language with its tools.
 pub(crate) trait Language: Sync {
+    /// Whether `program` is its build tool.
+    fn is_tool(&self, _program: &str) -> bool {
+        false
+    }
+
+    /// Whether `folder` is the top of one of its packages or workspaces.
+    fn has_manifest(&self, _folder: &Path) -> bool {
+        false
+    }
+
+    /// Whether `file` shows that a project has code in this language.
+    fn is_sign(&self, _file: &Path) -> bool {
+        false
+    }
+
+    /// A config for the project in `root`.
+    fn first_config(&self, root: &Path) -> Result<FirstConfig>;
+
+    /// Finds the source of each of the config's `dependencies`.
+    fn dependencies(&self, config: &Config) -> Result<Vec<Dependency>>;
+
+    /// The argument that has its test command run only `test`.
+    fn test_filter(&self, test: &str) -> String {
+        test.to_owned()
+    }
+
     /// The versions and settings of its tools, as they are in the user's `dir`.
     fn identity(&self, harness: &Harness, dir: &Path) -> Vec<String>;
 

@@ -12,8 +12,11 @@
 //! `text` stands for any language without a folder: its mutants are diffs, with a build each.
 
 mod folders;
+pub(crate) mod go;
+mod init;
 mod interface;
 mod packaging;
+mod recording;
 mod registry;
 pub(crate) mod rust;
 pub(crate) mod syntaxes;
@@ -22,12 +25,12 @@ mod toolchain;
 mod weave;
 
 pub(crate) use folders::Folders;
+pub(crate) use init::init;
 pub(crate) use interface::{Language, Mutations};
 pub use packaging::Dependency;
 pub(crate) use packaging::{Product, References};
+pub use registry::locked_dependencies;
 pub(crate) use registry::{ALL, is_build_folder, of_project, stand_in, workspace};
-pub(crate) use rust::init;
-pub use rust::locked_dependencies;
 pub(crate) use toolchain::{
     Built, CompileError, Location, ProgramKind, Setting, TestFailure, TestProgram, TestResult, Toolchain, Trace,
     Variables,

@@ -14,6 +14,13 @@ pub struct Dependency {
     pub folder: PathBuf,
 }
 
+impl Dependency {
+    /// Where a copy holds the source of the dependency of this `name`, as the absolute path that it would mirror.
+    pub(crate) fn copy_of(name: &str) -> PathBuf {
+        Path::new("/.mutate/dependencies").join(name)
+    }
+}
+
 /// What a manifest or a tool's config says of other packages.
 pub(crate) struct References {
     /// The folder that its paths start from.
@@ -55,15 +62,20 @@ pub(crate) trait Packaging: Sync {
         None
     }
 
-    /// The folder of the vendored package that `file` is in. Tools take such a package never to change.
+    /// The folder of the vendored package that `file` is in.
     fn vendored_package<'a>(&self, _file: &'a Path) -> Option<&'a Path> {
         None
     }
 
-    /// A file for the top of the copy that has builds use `packages` in place of the published ones, and its text.
-    /// All paths are relative to that top.
-    fn overrides(&self, _packages: &[PathBuf]) -> Option<(PathBuf, String)> {
+    /// The part of a dependency's `folder` that may be mutated, if that is not all of it.
+    fn library(&self, _folder: &Path) -> Option<&'static str> {
         None
+    }
+
+    /// The files that have a build in `dir` use the copies of `dependencies` and of the `mutable` files, in place of
+    /// published or vendored packages. Each is given by the path that it mirrors, with its text.
+    fn overrides(&self, _dir: &Path, _mutable: &[PathBuf], _dependencies: &[Dependency]) -> Vec<(PathBuf, String)> {
+        Vec::new()
     }
 
     /// Whether a change to `changed` may affect `other` without the build tool knowing.

@@ -23,7 +23,7 @@ pub(crate) struct Setting<'a> {
     /// The top of the copy.
     pub tree: PathBuf,
     pub folders: Folders,
-    /// The user's files that were copied.
+    /// The files that were copied, where the user has them.
     pub files: Vec<&'a Path>,
     /// The copies of the files that may be mutated.
     pub mutable: Vec<PathBuf>,
@@ -71,6 +71,8 @@ pub(crate) struct Built {
     pub test_programs: Option<Vec<TestProgram>>,
     /// The folders of the packages that were compiled.
     pub packages: Vec<PathBuf>,
+    /// Whether the build takes in packages that no test uses. Their code is then unreached, and not missing.
+    pub has_untested_packages: bool,
 }
 
 /// A line of a file.
@@ -107,6 +109,8 @@ pub(crate) enum Trace {
     Stack(Vec<Location>),
     /// The place that it reports, which `may_be_callers` and not its own.
     Place { location: Location, may_be_callers: bool },
+    /// The runtime ended the program, since it was making no progress.
+    Hang,
     /// The output does not say.
     Hidden,
 }
@@ -143,7 +147,7 @@ pub(crate) trait Toolchain: Send + Sync {
     /// Refuses `{exe}`, unless those commands say which executables they make.
     fn check_executables(&self) -> Result<()> {
         Err(Error::usage(
-            "`run` uses `{exe}`, but `build` is not a cargo command\nhelp: name the program that it builds in `run`",
+            "`run` uses `{exe}`, but `build` does not say which program it makes\nhelp: name that program in `run`",
         ))
     }
 
@@ -206,6 +210,6 @@ pub(crate) trait TestRunner: Sync {
     /// What became of each of `tests`.
     fn results<'a>(&self, output: &'a str, tests: &[&str]) -> Vec<TestResult<'a>>;
 
-    /// How `test` failed in `folder`. `None` if it gave no sign of an error.
-    fn failure(&self, test: &str, result: &TestResult, folder: &Path) -> Option<TestFailure>;
+    /// How `test` failed in `folder`: once, or once for each of its parts. None if it gave no sign of an error.
+    fn test_failures(&self, test: &str, result: &TestResult, folder: &Path) -> Vec<TestFailure>;
 }

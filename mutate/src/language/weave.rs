@@ -80,8 +80,8 @@ impl Weave {
         for WovenFile { bodies, known_as, .. } in self.files.values() {
             let (folder, mut from) = (format!("{}/", bodies.display()), 0);
             while let Some(start) = text[from..].find(&folder).map(|at| from + at) {
-                let rest =
-                    text[start + folder.len()..].trim_start_matches(|c: char| c.is_alphanumeric() || "-.".contains(c));
+                let rest = text[start + folder.len()..]
+                    .trim_start_matches(|c: char| c.is_alphanumeric() || "-._/".contains(c));
                 let (end, name) = (text.len() - rest.len(), known_as.to_string_lossy());
                 text.replace_range(start..end, &name);
                 from = start + name.len();

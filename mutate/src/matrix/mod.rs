@@ -19,6 +19,7 @@ pub use evidence::{Evidence, Position, Site};
 pub use fingerprint::{Fingerprint, Seeds};
 pub use rate::{Rate, TOLERATED_MISS};
 pub use results::Results;
+pub(crate) use row::is_part_of;
 pub use row::{Cause, Row, Verdict};
 pub use shard::Shard;
 pub use store::{EVIDENCE_FILE, FINGERPRINT_FILE, MARKDOWN_FILE, MATRIX_FILE};

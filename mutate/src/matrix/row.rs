@@ -146,7 +146,17 @@ fn is_zero(count: &u64) -> bool {
     *count == 0
 }
 
+/// Whether `property` is the test of this `name`, or a subtest such as `name/case`.
+pub(crate) fn is_part_of(property: &str, name: &str) -> bool {
+    property.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
 impl Row {
+    /// Whether the property or test of this name objected, or one of its subtests did.
+    pub(crate) fn is_killed_by(&self, name: &str) -> bool {
+        self.properties.keys().chain(&self.property).any(|property| is_part_of(property, name))
+    }
+
     /// Whether it survived, and its `accept` covers that. Nothing excuses a result that cannot be trusted.
     pub fn is_accepted(&self) -> bool {
         self.verdict == Verdict::Survived

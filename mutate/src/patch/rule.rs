@@ -47,15 +47,15 @@ impl<'e> Rule<'e> {
     /// Checks all that can be checked without the sources.
     pub fn new(edit: &'e Edit, syntax: &'static dyn Syntax) -> Result<Self, Miss> {
         let item = edit.item.as_deref().map(|path| syntax.parse_path(path)).transpose().map_err(|cause| {
-            Miss::malformed("in", format!("not the path of an item: {cause}"))
-                .help("write it like `on_append`, `Follower::on_append` or `<Log as Default>::default`")
+            Miss::malformed("in", format!("not the path of an item: {cause}")).help(syntax.help().item)
         })?;
         let find = edit.find.as_deref().unwrap_or_default();
-        let patterns =
-            edit.find.as_deref().map(|find| Pattern::readings(syntax, find)).transpose().map_err(|error| {
-                Miss::unreadable("find", find, &error)
-                    .help("`find` is an expression, statements, match arms, fields, initialisers, variants or an item")
-            })?;
+        let patterns = edit
+            .find
+            .as_deref()
+            .map(|find| Pattern::readings(syntax, find))
+            .transpose()
+            .map_err(|error| Miss::unreadable("find", find, &error).help(syntax.help().find))?;
         let template = Template::parse(syntax, &edit.replace)
             .map_err(|error| Miss::unreadable("replace", &edit.replace, &error))?;
         let tokens = syntax.tokens(find, Dialect::Pattern).unwrap_or_default();

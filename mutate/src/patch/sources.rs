@@ -11,13 +11,12 @@ use super::parsed::{ParsedFile, Parsing};
 use super::program::Program;
 use super::rule::Rule;
 use super::{diffs, edit};
-use crate::build::{Dependency, locked_dependencies};
 use crate::config::{Config, Mutant};
 use crate::diagnostic::{Diagnostic, line_at};
 use crate::error::{Error, Result};
-use crate::language::syntaxes;
 use crate::language::text::diff::Diff;
 use crate::language::text::test_files::is_test_path;
+use crate::language::{self, Dependency, locked_dependencies, syntaxes};
 use crate::mutation::{Mutation, SourcePath, Stale};
 use crate::syntax::with_deep_stack;
 
@@ -51,7 +50,7 @@ impl Sources {
             files.insert(SourcePath::Project(path), file);
         }
         for Dependency { name, folder, .. } in &dependencies {
-            let library = if folder.join("src").is_dir() { "src" } else { "" };
+            let library = language::ALL.iter().find_map(|language| language.library(folder)).unwrap_or_default();
             for path in files::files_under(folder, Path::new(library)) {
                 files.insert(
                     SourcePath::Dependency { name: name.clone(), path: path.clone() },

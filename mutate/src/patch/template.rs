@@ -61,7 +61,7 @@ impl Template {
         };
         let (code, nodes) =
             fewest_parentheses(self.pieces(text, found, inner, &layout), |code| self.read(code, grammars))?;
-        let (range, pieces) = place(text, found, code, &nodes, &layout)?;
+        let (range, pieces) = place(self.syntax, text, found, code, &nodes, &layout)?;
         let (context, grammar) = &found.context;
         let context = context.start.min(range.start)..context.end.max(range.end);
         let in_context = |new: &str| {
@@ -118,9 +118,15 @@ impl Template {
                     // After a whole statement, `if` starts another. After a name, it may start a guard.
                     let is_new_if = is_whole && matches!(next, Some(TokenKind::Word(word)) if &**word == "if");
                     let next = if is_new_if { Some(&TokenKind::Hole(None)) } else { next };
-                    let separator = last.as_ref().and_then(|last| missing_separator(last, next));
-                    let in_parentheses =
-                        is_single && separator.is_none() && last.is_some_and(|last| may_need_parentheses(&last, next));
+                    let following = tokens.peek().map_or(token.range.end, |next| next.range.start);
+                    let on_same_line = !self.code[token.range.end..following].contains('\n');
+                    let separator = last
+                        .as_ref()
+                        .filter(|last| starts_another(last, next))
+                        .and_then(|last| self.syntax.separator(last, on_same_line));
+                    let in_parentheses = is_single
+                        && separator.is_none()
+                        && last.is_some_and(|last| may_need_parentheses(self.syntax, &last, next));
                     code.extend(separator);
                     let is_spare = |c: char| code.is_empty() || code.ends_with(c);
                     let spare =
@@ -202,35 +208,29 @@ fn fewest_parentheses(
 }
 
 /// Whether parentheses around `node` are allowed, and could matter, before the token `next`.
-fn may_need_parentheses(node: &Node, next: Option<&TokenKind>) -> bool {
+fn may_need_parentheses(syntax: &dyn Syntax, node: &Node, next: Option<&TokenKind>) -> bool {
     let continues = match next {
         Some(TokenKind::Word(word)) => matches!(&**word, "as" | "else"),
         Some(TokenKind::Punct(c) | TokenKind::Open(c)) => !matches!(c, ',' | ';' | '{'),
         _ => false,
     };
     match node.kind {
-        _ if node.range != node.outer || node.binds() => false,
-        Kind::Expression(Form::Path | Form::Literal) => false,
-        Kind::Expression(_) => continues || !node.is_block_like(),
+        _ if node.range != node.outer => false,
+        Kind::Expression(_) => syntax.takes_parentheses(node) && (continues || !node.is_block_like()),
         Kind::Pattern => node.children.iter().any(|child| child.kind == Kind::Punct('|')),
         _ => false,
     }
 }
 
-/// The comma or semicolon that `last` needs, now that the token `next` follows it.
-fn missing_separator(last: &Node, next: Option<&TokenKind>) -> Option<char> {
-    let starts_statement = match next? {
-        TokenKind::Word(word) => !matches!(&**word, "as" | "else" | "if" | "in"),
-        TokenKind::Hole(_) | TokenKind::Run(_) => true,
-        _ => false,
-    };
-    match last.kind {
-        Kind::Field | Kind::Member | Kind::Variant if starts_statement || next == Some(&TokenKind::Punct('#')) => {
-            Some(',')
-        }
-        Kind::Arm if last.range == last.outer && !ends_with_block(last) => Some(','),
-        Kind::Expression(_) if starts_statement && !last.is_block_like() => Some(';'),
-        _ => None,
+/// Whether the token `next` starts another statement, arm or member after `last`.
+fn starts_another(last: &Node, next: Option<&TokenKind>) -> bool {
+    match next {
+        None => false,
+        Some(_) if last.kind == Kind::Arm => true,
+        Some(TokenKind::Word(word)) => !matches!(&**word, "as" | "else" | "if" | "in"),
+        Some(TokenKind::Hole(_) | TokenKind::Run(_)) => true,
+        Some(TokenKind::Punct('#')) => last.form().is_none(),
+        Some(_) => false,
     }
 }
 
@@ -238,12 +238,9 @@ fn is_let(statement: &Node) -> bool {
     statement.without_semicolon().is(Form::Let)
 }
 
-fn ends_with_block(arm: &Node) -> bool {
-    arm.children.last().is_some_and(Node::is_block_like)
-}
-
 /// The bytes that `code` replaces, and what it needs around it in the slot of `found`.
 fn place(
+    syntax: &dyn Syntax,
     text: &str,
     found: &Match,
     code: String,
@@ -256,9 +253,10 @@ fn place(
         _ => None,
     };
     let as_value = || match single {
-        Some(node) => {
-            Piece { text: code.clone(), in_parentheses: may_need_parentheses(node, Some(&TokenKind::Punct('.'))) }
-        }
+        Some(node) => Piece {
+            text: code.clone(),
+            in_parentheses: may_need_parentheses(syntax, node, Some(&TokenKind::Punct('.'))),
+        },
         None => Piece::plain(&layout.block(&code, false)),
     };
     let braced = || vec![Piece::plain(&layout.block(&code, false))];
@@ -279,13 +277,13 @@ fn place(
         }
         (Slot::Statements { extent, ends_block }, Some(last)) => {
             let keeps_semicolon = range.end < extent.end && last.form().is_some();
-            let is_closed = last.kind == Kind::Statement || last.is_block_like() || *ends_block && !last.is(Form::Let);
+            let is_closed = syntax.separator(last, false).is_none() || *ends_block && !last.is(Form::Let);
             let semicolon = if keeps_semicolon || !is_closed { ";" } else { "" };
             let statements = if single.is_some() && !last.is_block_like() { as_value() } else { Piece::plain(&code) };
             return Ok((range.start..extent.end, vec![statements, Piece::plain(semicolon)]));
         }
         (Slot::Arms { .. }, Some(last)) => {
-            vec![Piece::plain(&code), Piece::plain(if code.ends_with(',') || ends_with_block(last) { "" } else { "," })]
+            vec![Piece::plain(&code), Piece::plain(&String::from_iter(syntax.separator(last, false)))]
         }
         (Slot::FunctionBody | Slot::Body | Slot::Else, None) => vec![Piece::plain("{}")],
         (Slot::Shorthand | Slot::Value, None) => return Err(Misfit::NotDeletable),

@@ -182,9 +182,8 @@ impl<'t> Difference<'t> {
 
     /// The ways to word this difference without touching `others`, the best first.
     pub fn drafts(&self, scope: Scope, others: &[Range<usize>]) -> Vec<Draft> {
-        let text = &scope.file.text;
         let wider = iter::successors(Some(self.clone()), |inner| inner.parent(scope)).take(4);
-        let mut wordings: Vec<_> = wider.flat_map(|level| level.with_neighbours(text)).collect();
+        let mut wordings: Vec<_> = wider.flat_map(|level| level.with_neighbours(scope)).collect();
         wordings
             .retain(|wording| wording.range().is_some_and(|range| others.iter().all(|other| !overlap(other, &range))));
         // A lone name or number says too little of what it is part of.
@@ -204,7 +203,8 @@ impl<'t> Difference<'t> {
     }
 
     /// This difference, and in a list also the same with the statement or arm before it, after it, or both.
-    fn with_neighbours(&self, text: &str) -> Vec<Self> {
+    fn with_neighbours(&self, scope: Scope) -> Vec<Self> {
+        let (text, end) = (&scope.file.text, scope.file.syntax.arm_end());
         let Some(list) = self.above.last().filter(|parent| parent.is_list()) else { return vec![self.clone()] };
         let widen = |(before, after): (usize, usize)| {
             let span = self.span.start.checked_sub(before)?..self.span.end + after;
@@ -213,7 +213,7 @@ impl<'t> Difference<'t> {
             let parts = [code(&nodes[..before]), &self.new, code(&nodes[nodes.len() - after..])];
             let parts = parts.into_iter().filter(|part| !part.is_empty());
             let closed = |part: &str| {
-                if list.kind == Kind::Arms && !part.ends_with(',') { format!("{part},") } else { part.to_owned() }
+                if list.kind == Kind::Arms && !part.ends_with(end) { format!("{part}{end}") } else { part.to_owned() }
             };
             let line_break = format!("\n{}", indentation_at(text, nodes.first()?.range.start));
             Some(Self { span, new: parts.map(closed).collect::<Vec<_>>().join(&line_break), ..self.clone() })
@@ -224,7 +224,7 @@ impl<'t> Difference<'t> {
     /// The same difference, as one in the nearest code around it that a pattern can name.
     fn parent(&self, scope: Scope<'t>) -> Option<Self> {
         let text = &scope.file.text;
-        let inner = self.with_neighbours(text).into_iter().next()?;
+        let inner = self.with_neighbours(scope).into_iter().next()?;
         let splice = Splice { range: inner.range()?, text: inner.new };
         let is_nameable = |at: &usize| self.above[*at].form().is_some() || self.above[*at - 1].is_list();
         let depth = (1..self.above.len()).rev().find(is_nameable)?;

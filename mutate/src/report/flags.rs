@@ -41,7 +41,7 @@ pub fn concerns(matrix: &Matrix) -> Vec<(&Row, String)> {
 pub fn flags(matrix: &Matrix, row: &Row) -> Vec<String> {
     let mut flags = Vec::new();
     let unmet = row.expect.as_ref().filter(|&expect| match row.verdict {
-        Verdict::Killed => !row.properties.contains_key(expect) && row.property.as_ref() != Some(expect),
+        Verdict::Killed => !row.is_killed_by(expect),
         Verdict::Crashed => expect != "panic",
         Verdict::Survived | Verdict::Invalid => false,
     });

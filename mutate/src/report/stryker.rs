@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::flags;
 use crate::format::one_line;
+use crate::language::syntaxes;
 use crate::matrix::{Cause, Position, Results, Row, Verdict};
 
 /// The schema wants a place for every mutant, so those without one each get a line of this made-up file.
@@ -75,9 +76,7 @@ fn mutant(row: &Row, start: Position, end: Position, replacement: &str) -> Value
 }
 
 /// The name that viewers choose their highlighting by.
-fn language(file: &str) -> &str {
-    match Path::new(file).extension().and_then(|extension| extension.to_str()) {
-        Some("rs") => "rust",
-        extension => extension.unwrap_or("text"),
-    }
+fn language(file: &str) -> String {
+    let (path, extension) = (Path::new(file), Path::new(file).extension().and_then(|extension| extension.to_str()));
+    syntaxes::of(path).map_or(extension.unwrap_or("text").to_owned(), |syntax| syntax.name().to_lowercase())
 }

@@ -33,6 +33,18 @@ pub(crate) trait Syntax: Debug + Sync {
         self.parse(code, 0..code.len(), Dialect::Code, grammar)
     }
 
+    /// The sign that must come between `last` and the next statement, arm or member, on the same line or a new one.
+    fn separator(&self, last: &Node, on_same_line: bool) -> Option<char>;
+
+    /// The sign that may close any arm, if there is one.
+    fn arm_end(&self) -> &'static str;
+
+    /// Whether the expression `node` can stand in parentheses, and may need them.
+    fn takes_parentheses(&self, node: &Node) -> bool;
+
+    /// Says what an `in` looks like, and what a `find` may be.
+    fn help(&self) -> Help;
+
     /// Reads an `in`, or says what is wrong with it.
     fn parse_path(&self, text: &str) -> Result<ItemPath, String>;
 
@@ -53,6 +65,17 @@ pub(crate) trait Syntax: Debug + Sync {
         text: &'t str,
         is_defined: &dyn Fn(&str) -> bool,
     ) -> Vec<Mistake<'t>>;
+
+    /// What to compile for the `mutated` text of a file, so that code which the mutant leaves unused is no error.
+    fn buildable(&self, _original: &str, mutated: String) -> String {
+        mutated
+    }
+}
+
+/// The help for a malformed edit, by its key.
+pub(crate) struct Help {
+    pub item: &'static str,
+    pub find: &'static str,
 }
 
 /// A source file, where it is on disk.

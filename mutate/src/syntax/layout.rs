@@ -22,7 +22,11 @@ impl<'a> Layout<'a> {
         Self {
             newline: newline_of(text),
             indentation: indentation_at(text, offset),
-            step: if is_in_block { "    " } else { "" },
+            step: match is_in_block {
+                true if text.contains("\n\t") => "\t",
+                true => "    ",
+                false => "",
+            },
         }
     }
 

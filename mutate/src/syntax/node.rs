@@ -168,6 +168,10 @@ impl Node {
         operator.ends_with('=') && !["==", "!=", "<=", ">="].contains(&operator.as_str())
     }
 
+    pub fn is_one(&self) -> bool {
+        self.is(Form::Literal) && self.words() == ["1"]
+    }
+
     /// Whether this holds statements or arms.
     pub fn is_list(&self) -> bool {
         matches!(self.kind, Kind::Block | Kind::Arms)

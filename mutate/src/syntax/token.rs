@@ -2,6 +2,11 @@
 
 use std::ops::Range;
 
+/// The deepest nesting of brackets.
+pub(crate) const MAX_BRACKETS: usize = 256;
+/// The most tokens on the way into one expression. A chain of operators, calls or `else if`s nests without brackets.
+pub(crate) const MAX_CHAIN: usize = 10_000;
+
 /// Whether `$name` is a hole.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Dialect {

@@ -8,7 +8,7 @@ use regex::Regex;
 
 use super::origin::{Origin, Origins};
 use crate::config::Harness;
-use crate::language::{TestFailure, TestResult, Toolchain};
+use crate::language::{TestFailure, TestResult, Toolchain, Trace};
 use crate::matrix::Cause;
 use crate::process::{Ending, tail};
 use crate::verdict::{Failure, Fault};
@@ -66,21 +66,25 @@ impl Reader<'_> {
         failures
     }
 
-    /// The failure of one of the tests that a process ran in turn.
-    pub fn in_turn(&self, test: usize, name: &str, result: &TestResult, ended: &Ended) -> Option<Failure> {
+    /// The failures of one of the tests that a process ran in turn.
+    pub fn in_turn(&self, test: usize, name: &str, result: &TestResult, ended: &Ended) -> Vec<Failure> {
         let crash = crash(test, ended.ending, ended.limit, ended.shown);
-        let reported = || self.toolchain.test_runner()?.failure(name, result, ended.folder);
+        let reported = || {
+            let failures = self.toolchain.test_runner().map(|runner| runner.test_failures(name, result, ended.folder));
+            failures.into_iter().flatten().take(MOST_PROPERTIES)
+        };
         match result {
-            TestResult::Passed | TestResult::NotStarted => None,
+            TestResult::Passed | TestResult::NotStarted => Vec::new(),
             TestResult::Failed(_) => {
                 let panic =
                     Failure { fault: Fault::Crash(Cause::Panic), was_stopped: false, overflowed: false, ..crash };
-                reported().map(|failure| self.judge(failure, &panic, ended))
+                reported().map(|failure| self.judge(failure, &panic, ended)).collect()
             }
             TestResult::Unfinished(_) => {
                 let last_words = reported().filter(|_| !crash.was_stopped && !crash.overflowed);
-                let died = || Failure { message: format!("during {name}, {}", crash.message), ..crash.clone() };
-                Some(last_words.map_or_else(died, |failure| self.judge(failure, &crash, ended)))
+                let failures: Vec<_> = last_words.map(|failure| self.judge(failure, &crash, ended)).collect();
+                let message = format!("during {name}, {}", crash.message);
+                if failures.is_empty() { vec![Failure { message, ..crash }] } else { failures }
             }
         }
     }
@@ -90,6 +94,7 @@ impl Reader<'_> {
         let name = test.unwrap_or_else(|| "assertion".to_owned());
         let message = if message.is_empty() { format!("{name} failed") } else { format!("{name}: {message}") };
         let fault = match self.origins.of(&trace, ended.was_traced) {
+            _ if trace == Trace::Hang => Fault::Crash(Cause::Timeout),
             Some(Origin::Test) => Fault::Violation(name),
             Some(Origin::Mutable) if crash.was_stopped => Fault::Crash(Cause::Panic),
             Some(Origin::Mutable) => crash.fault.clone(),

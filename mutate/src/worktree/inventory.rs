@@ -57,11 +57,6 @@ impl Role {
     }
 }
 
-/// Where a copy holds the source of one of `dependencies`, as the absolute path that it would mirror.
-pub(super) fn dependency_folder(name: &str) -> PathBuf {
-    Path::new("/.mutate/dependencies").join(name)
-}
-
 /// The paths of the copy, each as the absolute path that it mirrors.
 pub(super) struct Inventory<'a> {
     cache: &'a Cache,
@@ -94,7 +89,7 @@ impl<'a> Inventory<'a> {
                 *content = Content::Inherited;
             }
         }
-        inventory.add_overrides(mutable, dependencies);
+        inventory.add_overrides(&dir, mutable, dependencies);
         Ok(inventory)
     }
 
@@ -301,20 +296,18 @@ impl<'a> Inventory<'a> {
     }
 
     /// Copies the source of each dependency, and has builds use those copies and any vendored package that is mutable.
-    fn add_overrides(&mut self, mutable: &[PathBuf], dependencies: &[Dependency]) {
+    fn add_overrides(&mut self, dir: &Path, mutable: &[PathBuf], dependencies: &[Dependency]) {
         for dependency in dependencies {
             for entry in WalkDir::new(&dependency.folder).into_iter().flatten() {
                 let Ok(name) = entry.path().strip_prefix(&dependency.folder) else { continue };
-                let copy = dependency_folder(&dependency.name).join(name);
+                let copy = Dependency::copy_of(&dependency.name).join(name);
                 self.found.insert(copy, (Content::Copy(entry.path().to_owned()), Role::Local));
             }
         }
-        for language in language::ALL {
-            let vendored = mutable.iter().filter_map(|file| language.vendored_package(file)?.canonicalize().ok());
-            let packages = dependencies.iter().map(|dependency| dependency_folder(&dependency.name)).chain(vendored);
-            let packages: BTreeSet<_> = packages.map(|package| relative(&package, Path::new("/"))).collect();
-            if let Some((file, text)) = language.overrides(&Vec::from_iter(packages)) {
-                self.found.insert(Path::new("/").join(file), (Content::Text(text.into()), Role::Local));
+        for (file, text) in language::ALL.iter().flat_map(|language| language.overrides(dir, mutable, dependencies)) {
+            match self.found.get_mut(&file) {
+                Some((content, _)) if file.is_file() => *content = Content::Rewritten(text.into()),
+                _ => _ = self.found.insert(file, (Content::Text(text.into()), Role::Local)),
             }
         }
     }

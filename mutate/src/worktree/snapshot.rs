@@ -13,11 +13,12 @@ use rayon::prelude::*;
 
 use super::cache::{Cache, users_dir};
 use super::hashes::{Hashes, KnownHashes, has_settled, stamp};
-use super::inventory::{Content, Inventory, Role, dependency_folder};
+use super::inventory::{Content, Inventory, Role};
 use crate::config::{self, Config};
 use crate::error::{Concerning, Result};
 use crate::files::{is_open_stream, normalize};
 use crate::hash::Hash;
+use crate::language::Dependency;
 use crate::matrix::{EVIDENCE_FILE, FINGERPRINT_FILE, MARKDOWN_FILE, MATRIX_FILE};
 use crate::mutation::SourcePath;
 use crate::patch::Sources;
@@ -51,6 +52,7 @@ pub(crate) struct Snapshot {
     tops: Vec<PathBuf>,
     /// By the absolute path that each mirrors.
     pub(super) entries: BTreeMap<PathBuf, Entry>,
+    originals: Vec<PathBuf>,
     /// Where each mutable file really is, past any links, and the other way round.
     located: HashMap<SourcePath, PathBuf>,
     sources: HashMap<PathBuf, SourcePath>,
@@ -62,7 +64,7 @@ impl Snapshot {
         let (mut mutable, mut located) = (Vec::new(), HashMap::new());
         for source in sources.paths() {
             let path = match source {
-                SourcePath::Dependency { name, path } => dependency_folder(name).join(path),
+                SourcePath::Dependency { name, path } => Dependency::copy_of(name).join(path),
                 SourcePath::Project(path) => {
                     let path = mutable.push_mut(normalize(config.root.join(path)));
                     path.canonicalize().cannot("read", path)?
@@ -71,6 +73,11 @@ impl Snapshot {
             located.insert(source.clone(), path);
         }
         let Inventory { mut found, tops, .. } = Inventory::take(cache, config, &mutable, sources.dependencies())?;
+        let original = |(path, (content, _)): (&PathBuf, &(Content, Role))| match content {
+            Content::Copy(original) => original.clone(),
+            _ => path.clone(),
+        };
+        let originals = found.iter().map(original).collect();
         // Mutants were made from these texts, whatever the user has done to the files since.
         for (source, path) in &located {
             if let Some(((content @ Content::Copy(_), _), text)) = found.get_mut(path).zip(sources.text(source)) {
@@ -89,6 +96,7 @@ impl Snapshot {
             root: config.root.clone(),
             dir: users_dir(config),
             tops,
+            originals,
             entries: described.into_iter().map(|(path, (entry, _))| (path, entry)).collect(),
             sources: located.iter().map(|(source, path)| (path.clone(), source.clone())).collect(),
             located,
@@ -136,6 +144,11 @@ impl Snapshot {
     /// The user's absolute paths that a copy has.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.entries.keys().map(PathBuf::as_path)
+    }
+
+    /// Where the copied files are. Those of `dependencies` lie elsewhere than the paths that they mirror.
+    pub fn originals(&self) -> impl Iterator<Item = &Path> {
+        self.originals.iter().map(PathBuf::as_path)
     }
 
     /// Whether a copy has the user's absolute `path`.

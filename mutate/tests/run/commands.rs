@@ -59,7 +59,7 @@ fn bad_usage_is_refused_with_its_cause() {
     for (harness, cause) in [
         ("run = 'no-such-program'", "cannot run no-such-program"),
         ("run = 'true'\ndir = 'nowhere'", "nowhere"),
-        ("run = '{exe}'\nbuild = 'make'", "not a cargo command"),
+        ("run = '{exe}'\nbuild = 'make'", "does not say which program it makes"),
     ] {
         Project::scripted("", harness).mutate(&["run"]).exits(2).says(cause);
     }

@@ -7,6 +7,7 @@ mod copying;
 mod environment;
 mod explaining;
 mod fixtures;
+mod go;
 mod hostile;
 mod inclusion;
 mod instrumenting;

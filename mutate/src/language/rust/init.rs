@@ -1,18 +1,15 @@
 //! Writes a first config for a cargo workspace.
 
 use std::collections::BTreeSet;
-use std::fs::File;
-use std::io::Write;
 use std::path::Path;
 
 use toml_edit::{Array, Value};
 
 use super::config::cargo_config;
 use super::metadata::{self, Member};
-use crate::config::FILE_NAME;
-use crate::error::{Concerning, Error, Result};
+use crate::error::Result;
 use crate::files::relative;
-use crate::terminal;
+use crate::language::interface::FirstConfig;
 
 /// A test framework that takes its seed from the environment.
 struct Framework {
@@ -36,23 +33,10 @@ impl Framework {
     }
 }
 
-/// Writes a config at `path`, or in the current folder.
-pub(crate) fn init(path: Option<&Path>) -> Result<()> {
-    let path = path.unwrap_or(Path::new(FILE_NAME));
-    if path.symlink_metadata().is_ok() {
-        return Err(Error::usage(format_args!("{} already exists, and `init` never overwrites one", path.display())));
-    }
-    let root = Path::new(".").join(path).with_file_name("").canonicalize().cannot("write", path)?;
-    if !root.ancestors().any(|folder| folder.join("Cargo.toml").is_file()) {
-        return Err(Error::usage(format_args!(
-            "there is no Cargo.toml in {} or above it\n\
-             help: for any other build, write {FILE_NAME} yourself:\n\n\
-             sources = [\"src\"]\n\n[harness]\nbuild = \"make\"\nrun = \"./test {{seed}}\"\nviolation = 'FAIL (?<property>.+)'",
-            root.display()
-        )));
-    }
-    let workspace = metadata::workspace(&root)?;
-    let mut members: Vec<_> = workspace.iter().filter(|member| member.folder.starts_with(&root)).collect();
+/// A config for the packages in `root`.
+pub(super) fn first_config(root: &Path) -> Result<FirstConfig> {
+    let workspace = metadata::workspace(root)?;
+    let mut members: Vec<_> = workspace.iter().filter(|member| member.folder.starts_with(root)).collect();
     if members.is_empty() {
         // Started in a package's `src` or the like.
         let around = workspace.iter().filter(|member| root.starts_with(&member.folder));
@@ -65,16 +49,11 @@ pub(crate) fn init(path: Option<&Path>) -> Result<()> {
         FRAMEWORKS.iter().filter(|framework| members.iter().any(|member| framework.is_used_by(member))).collect();
     let text = format!(
         include_str!("init.toml.in"),
-        sources = sources(&root, &members),
+        sources = sources(root, &members),
         build = Value::from(build_command(&members, workspace.len())),
-        env = environment(&frameworks, &root)?,
+        env = environment(&frameworks, root)?,
     );
-    File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes())).cannot("write", path)?;
-    let seeded = frameworks.iter().map(|framework| format!(", seeding {}", framework.name)).collect::<String>();
-    terminal::print(format_args!(
-        "Wrote {}{seeded}.\nNext, `mutate run` checks the baseline, and `mutate suggest` or `mutate add` finds mutants.",
-        path.display()
-    ))
+    Ok(FirstConfig { text, seeded: frameworks.iter().map(|framework| framework.name).collect() })
 }
 
 /// The folders of the crate roots. A root beside its manifest shares its folder with tests, and stands for itself.

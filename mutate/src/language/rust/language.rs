@@ -8,18 +8,35 @@ use super::packaging::{Rust, workspace_root};
 use super::steps::steps;
 use super::toolchain::{Cargo, rust_texts};
 use super::weave::{Context, RustWeaver};
-use crate::config::Harness;
+use super::{init, metadata};
+use crate::config::{Config, Harness};
 use crate::error::Result;
-use crate::language::interface::{Language, Locate, Mutations};
+use crate::language::interface::{FirstConfig, Language, Locate, Mutations};
+use crate::language::packaging::Dependency;
 use crate::language::toolchain::{Setting, Toolchain};
 use crate::language::weave::Weaver;
 
-/// Whether `file` shows that a project has Rust in it.
-pub(crate) fn is_sign(file: &Path) -> bool {
-    file.ends_with("Cargo.toml") || file.extension().is_some_and(|extension| extension == "rs")
-}
-
 impl Language for Rust {
+    fn is_tool(&self, program: &str) -> bool {
+        Path::new(program).ends_with("cargo")
+    }
+
+    fn has_manifest(&self, folder: &Path) -> bool {
+        folder.join("Cargo.toml").is_file()
+    }
+
+    fn is_sign(&self, file: &Path) -> bool {
+        file.ends_with("Cargo.toml") || file.extension().is_some_and(|extension| extension == "rs")
+    }
+
+    fn first_config(&self, root: &Path) -> Result<FirstConfig> {
+        init::first_config(root)
+    }
+
+    fn dependencies(&self, config: &Config) -> Result<Vec<Dependency>> {
+        metadata::locked_dependencies(config)
+    }
+
     fn identity(&self, harness: &Harness, dir: &Path) -> Vec<String> {
         let configs = cargo_config2::Walk::new(dir).filter_map(|file| std::fs::read_to_string(file).ok());
         configs.chain([rustc_version(harness, dir)]).collect()

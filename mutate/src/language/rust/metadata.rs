@@ -9,10 +9,7 @@ use crate::error::{Error, Result};
 use crate::language::packaging::Dependency;
 
 /// Finds the source of each of the config's `dependencies`.
-pub fn locked_dependencies(config: &Config) -> Result<Vec<Dependency>> {
-    if config.dependencies.is_empty() {
-        return Ok(Vec::new());
-    }
+pub(super) fn locked_dependencies(config: &Config) -> Result<Vec<Dependency>> {
     let metadata = MetadataCommand::new()
         .current_dir(config.root.join(&config.harness.dir))
         .env("CARGO_CACHE_RUSTC_INFO", "0")

@@ -18,8 +18,5 @@ pub(crate) mod syntax;
 mod toolchain;
 mod weave;
 
-pub(crate) use init::init;
-pub(super) use language::is_sign;
-pub use metadata::locked_dependencies;
 pub(super) use packaging::Rust;
 pub(super) use shim::stand_in;

@@ -1,5 +1,6 @@
 //! What cargo reads besides a package's own folder, and what it writes.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -9,7 +10,7 @@ use toml_edit::visit_mut::{VisitMut, visit_table_like_kv_mut};
 use toml_edit::{DocumentMut, Item, KeyMut};
 
 use crate::files::{normalize, relative};
-use crate::language::packaging::{Packaging, Product, References};
+use crate::language::packaging::{Dependency, Packaging, Product, References};
 
 const CONFIGS: [&str; 2] = [".cargo/config", ".cargo/config.toml"];
 const SETTINGS: [&str; 5] = ["Cargo.lock", "rust-toolchain", "rust-toolchain.toml", CONFIGS[0], CONFIGS[1]];
@@ -56,10 +57,20 @@ impl Packaging for Rust {
         file.ancestors().find(|folder| folder.join(".cargo-checksum.json").exists())
     }
 
-    /// Unlike `[patch]`, `paths` leaves the lock file as it is, so `--locked` still works.
-    fn overrides(&self, packages: &[PathBuf]) -> Option<(PathBuf, String)> {
-        let paths: toml_edit::Array = packages.iter().map(|package| package.display().to_string()).collect();
-        (!paths.is_empty()).then(|| (CONFIGS[1].into(), format!("paths = {paths}\n")))
+    fn library(&self, folder: &Path) -> Option<&'static str> {
+        (folder.join("Cargo.toml").is_file() && folder.join("src").is_dir()).then_some("src")
+    }
+
+    /// Cargo takes a vendored package never to change. Unlike `[patch]`, `paths` leaves the lock file as it is, so
+    /// `--locked` still works.
+    fn overrides(&self, _: &Path, mutable: &[PathBuf], dependencies: &[Dependency]) -> Vec<(PathBuf, String)> {
+        let vendored = mutable.iter().filter_map(|file| self.vendored_package(file)?.canonicalize().ok());
+        let own = dependencies.iter().filter(|dependency| dependency.folder.join("Cargo.toml").is_file());
+        let packages: BTreeSet<_> =
+            own.map(|dependency| Dependency::copy_of(&dependency.name)).chain(vendored).collect();
+        let top = Path::new("/");
+        let paths: toml_edit::Array = packages.iter().map(|it| relative(it, top).display().to_string()).collect();
+        Vec::from_iter((!paths.is_empty()).then(|| (top.join(CONFIGS[1]), format!("paths = {paths}\n"))))
     }
 
     fn is_build_folder(&self, folder: &Path) -> bool {

@@ -125,15 +125,15 @@ impl<'a> Cargo<'a> {
 
     /// Relative paths in rustc's output start at the root of the workspace.
     fn reader<'r>(&self, folder: &'r Path) -> Reader<'r> {
-        let habits = *self.habits.get_or_init(|| Habits::of(rust_texts(&self.setting)));
+        let habits = *self.habits.get_or_init(|| Habits::of(rust_texts(&self.setting).map(|(_, text)| text)));
         Reader { base: workspace_root(folder).unwrap_or(folder), habits }
     }
 }
 
-/// The text of each of the project's Rust files.
-pub(super) fn rust_texts(setting: &Setting) -> impl Iterator<Item = String> {
+/// Each Rust file of the project and its `dependencies`, with its text.
+pub(super) fn rust_texts<'s>(setting: &Setting<'s>) -> impl Iterator<Item = (&'s Path, String)> {
     let files = setting.files.iter().filter(|file| file.extension().is_some_and(|extension| extension == "rs"));
-    files.filter_map(|file| fs::read_to_string(file).ok())
+    files.filter_map(|&file| Some((file, fs::read_to_string(file).ok()?)))
 }
 
 impl Toolchain for Cargo<'_> {
@@ -225,7 +225,7 @@ impl Toolchain for Cargo<'_> {
         ];
         package_of(file).is_some_and(|package| built.packages.iter().any(|compiled| compiled == package))
             && file.extension().is_some_and(|extension| extension == "rs")
-            && rust_texts(&self.setting).any(|text| mentions.iter().any(|mention| text.contains(mention)))
+            && rust_texts(&self.setting).any(|(_, text)| mentions.iter().any(|mention| text.contains(mention)))
     }
 
     fn failures(&self, output: &str, folder: &Path, was_stopped: bool) -> Vec<TestFailure> {
@@ -285,14 +285,14 @@ impl TestRunner for Cargo<'_> {
         libtest::results(output, tests)
     }
 
-    fn failure(&self, test: &str, result: &TestResult, folder: &Path) -> Option<TestFailure> {
+    fn test_failures(&self, test: &str, result: &TestResult, folder: &Path) -> Vec<TestFailure> {
         let reader = self.reader(folder);
-        match result {
+        Vec::from_iter(match result {
             TestResult::Failed(printed) => reader.failure(Some(test), printed).or_else(|| {
                 Some(TestFailure { test: Some(test.to_owned()), message: String::new(), trace: reader.silent() })
             }),
             TestResult::Unfinished(printed) => reader.last_words(Some(test), printed),
             TestResult::Passed | TestResult::NotStarted => None,
-        }
+        })
     }
 }

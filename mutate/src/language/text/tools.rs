@@ -6,11 +6,11 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::python;
-use crate::config::Harness;
-use crate::error::Result;
+use crate::config::{Config, FILE_NAME, Harness};
+use crate::error::{Error, Result};
 use crate::files::normalize;
-use crate::language::interface::{Language, Locate, Mutations};
-use crate::language::packaging::Packaging;
+use crate::language::interface::{FirstConfig, Language, Locate, Mutations};
+use crate::language::packaging::{Dependency, Packaging};
 use crate::language::toolchain::{CompileError, Location, Setting, TestFailure, TestProgram, Toolchain, Variables};
 use crate::language::weave::Weaver;
 
@@ -50,6 +50,22 @@ impl Packaging for Text {
 }
 
 impl Language for Text {
+    fn first_config(&self, root: &Path) -> Result<FirstConfig> {
+        Err(Error::usage(format_args!(
+            "there is no Cargo.toml or go.mod in {} or above it\n\
+             help: for any other build, write {FILE_NAME} yourself:\n\n\
+             sources = [\"src\"]\n\n[harness]\nbuild = \"make\"\nrun = \"./test {{seed}}\"\nviolation = 'FAIL (?<property>.+)'",
+            root.display()
+        )))
+    }
+
+    fn dependencies(&self, _: &Config) -> Result<Vec<Dependency>> {
+        Err(Error::usage(
+            "`dependencies` needs a Cargo.toml or a go.mod, in the folder where the harness runs or above it\n\
+             help: set `dir` in [harness], or name the code in `sources` instead",
+        ))
+    }
+
     fn identity(&self, _: &Harness, _: &Path) -> Vec<String> {
         Vec::new()
     }

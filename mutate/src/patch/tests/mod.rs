@@ -3,6 +3,7 @@
 mod declarations;
 mod diffs;
 pub(crate) mod fixture;
+mod go;
 mod matching;
 mod properties;
 mod substitution;

@@ -121,21 +121,25 @@ impl Rewrite {
     /// The change to the text of its file.
     fn splice(&self) -> Splice {
         let (text, node, code) = (&self.place.file.text, self.place.node(), self.code.as_str());
+        let arm_end = self.place.file.syntax.arm_end();
         let line_at = |offset| format!("\n{}", indentation_at(text, offset));
         let Some(at) = self.insert_at else {
             return match node.kind {
                 _ if code.is_empty() => Splice { range: node.extent(), text: String::new() },
-                Kind::Statement => Splice { range: node.extent(), text: closed(code, ';') },
-                Kind::Arm => Splice { range: node.extent(), text: closed(code, ',') },
+                Kind::Statement => Splice { range: node.extent(), text: closed(code, ";") },
+                Kind::Arm => Splice { range: node.extent(), text: closed(code, arm_end) },
                 _ if self.needs_parentheses() => Splice { range: node.extent(), text: format!("({code})") },
                 _ => Splice { range: node.extent(), text: code.to_owned() },
             };
         };
-        let code = if node.kind == Kind::Arms { closed(code, ',') } else { code.to_owned() };
+        let code = if node.kind == Kind::Arms { closed(code, arm_end) } else { code.to_owned() };
         let (offset, text) = match at.checked_sub(1).map(|before| &node.children[before]) {
             Some(before) => {
-                let comma =
-                    if node.kind == Kind::Arms && !text[..before.outer.end].ends_with([',', '}']) { "," } else { "" };
+                let comma = if node.kind == Kind::Arms && !text[..before.outer.end].ends_with([',', '}']) {
+                    arm_end
+                } else {
+                    ""
+                };
                 (before.outer.end, format!("{comma}{}{code}", line_at(before.range.start)))
             }
             None => (
@@ -147,8 +151,8 @@ impl Rewrite {
     }
 }
 
-fn closed(code: &str, separator: char) -> String {
-    if code.ends_with([separator, '}']) { code.to_owned() } else { format!("{code}{separator}") }
+fn closed(code: &str, separator: &str) -> String {
+    if code.ends_with(separator) || code.ends_with('}') { code.to_owned() } else { format!("{code}{separator}") }
 }
 
 /// The new list and position of the gap before the child `at` of the old `list`: beside its nearest neighbour that stays.

@@ -65,7 +65,7 @@ fn on_kill(row: &Row, budget: u64) -> Vec<Advice> {
         );
         advice.push(Advice::new("rare", message));
     }
-    if let Some(expected) = row.expect.as_ref().filter(|&expected| !row.properties.contains_key(expected)) {
+    if let Some(expected) = row.expect.as_ref().filter(|&expected| !row.is_killed_by(expected)) {
         let message = format!("`{}` never objected: strengthen that oracle, or correct `expect`", one_line(expected));
         advice.push(Advice::new("unexpected-property", message));
     }

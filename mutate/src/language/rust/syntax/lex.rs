@@ -6,12 +6,7 @@ use proc_macro2::{Delimiter, Group, Literal, Span, TokenStream, TokenTree};
 use syn::Lit;
 
 use super::holes::{Content, is_punct};
-use crate::syntax::{Bracket, Dialect, Grammar, SyntaxError, Token, TokenKind};
-
-/// The deepest nesting of brackets.
-const MAX_BRACKETS: usize = 256;
-/// The most tokens on the way into one expression. A chain of operators, calls or `else if`s nests without brackets.
-const MAX_CHAIN: usize = 10_000;
+use crate::syntax::{Bracket, Dialect, Grammar, MAX_BRACKETS, MAX_CHAIN, SyntaxError, Token, TokenKind};
 
 /// The tokens of `code`, without its comments.
 pub(super) fn tokens(code: &str, dialect: Dialect) -> Result<Vec<Token>, SyntaxError> {

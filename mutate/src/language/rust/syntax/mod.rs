@@ -17,7 +17,8 @@ use std::ops::Range;
 pub(crate) use lex::without_layout;
 
 use crate::syntax::{
-    Dialect, Grammar, Item, ItemPath, Mistake, Module, Node, Outline, Source, Syntax, SyntaxError, Token,
+    Dialect, Form, Grammar, Help, Item, ItemPath, Kind, Mistake, Module, Node, Outline, Source, Syntax, SyntaxError,
+    Token,
 };
 
 #[derive(Debug)]
@@ -40,6 +41,32 @@ impl Syntax for Rust {
         grammar: Grammar,
     ) -> Result<Vec<Node>, SyntaxError> {
         parse::parse(text, part, dialect, grammar)
+    }
+
+    fn separator(&self, last: &Node, _: bool) -> Option<char> {
+        match last.kind {
+            Kind::Field | Kind::Member | Kind::Variant => Some(','),
+            Kind::Arm if last.range == last.outer && !last.children.last().is_some_and(Node::is_block_like) => {
+                Some(',')
+            }
+            Kind::Expression(_) if !last.is_block_like() => Some(';'),
+            _ => None,
+        }
+    }
+
+    fn arm_end(&self) -> &'static str {
+        ","
+    }
+
+    fn takes_parentheses(&self, node: &Node) -> bool {
+        !node.binds() && !node.is(Form::Path) && !node.is(Form::Literal)
+    }
+
+    fn help(&self) -> Help {
+        Help {
+            item: "write it like `on_append`, `Follower::on_append` or `<Log as Default>::default`",
+            find: "`find` is an expression, statements, match arms, fields, initialisers, variants or an item",
+        }
     }
 
     fn parse_path(&self, text: &str) -> Result<ItemPath, String> {

@@ -1,7 +1,6 @@
 //! Recognises logging, metrics and assertions: code in which a mistake is no protocol bug.
-//!
-//! The word `log` alone proves nothing here, where a log is most often the replicated one.
 
+use crate::syntax::noise::{NAMES, has_part};
 use crate::syntax::{Form, Item, Kind, Node};
 
 /// Parts of the names of macros that only report or check.
@@ -29,41 +28,8 @@ const MACROS: &[&str] = &[
     "warn",
 ];
 
-/// Parts of the names of functions, fields, types and modules that do.
-const NAMES: &[&str] = &[
-    "assert",
-    "assertions",
-    "debug",
-    "gauge",
-    "histogram",
-    "invariant",
-    "invariants",
-    "logger",
-    "logging",
-    "metric",
-    "metrics",
-    "statistics",
-    "stats",
-    "telemetry",
-    "trace",
-    "tracer",
-    "tracing",
-];
-
 /// The methods by which a logger is usually called.
 const LEVELS: &[&str] = &["info", "warn", "log_info", "log_warn", "log_error"];
-
-/// Whether a word of `name`, in snake or camel case, is one of `parts`.
-fn has_part(name: &str, parts: &[&str]) -> bool {
-    let mut snake = String::new();
-    for c in name.chars() {
-        if c.is_uppercase() && name.contains(char::is_lowercase) {
-            snake.push('_');
-        }
-        snake.extend(c.to_lowercase());
-    }
-    !name.starts_with('"') && snake.split('_').any(|part| parts.contains(&part))
-}
 
 pub(super) fn is_noisy_item(item: &Item) -> bool {
     // The first segment is the crate, whose name says nothing of any one item.

@@ -1,12 +1,10 @@
 //! Works out which function bodies a mutant changes, and how far each can be woven.
 
-use std::ops::Range;
-
 use super::context::{Context, Uses};
 use super::functions::{Attributes, Function, Returns};
-use super::probe::{Probe, Reading, difference};
+use super::probe::{Probe, Reading};
 use crate::language::weave::Mode;
-use crate::mutation::{FileChange, Splice, spliced};
+use crate::mutation::{FileChange, Splice, difference, spliced};
 
 /// One function as a mutant has it.
 #[derive(Debug)]
@@ -41,7 +39,7 @@ impl<'a> ChangedFunction<'a> {
         let (before, after) = (Reading::of(old, old_change)?, Reading::of(&new, new_change)?);
         let is_plain = |body: &str| body.parse().is_ok_and(|code| context.is_plain(&Uses::of(code)));
         // Built alone, it would move the lines below it, which only such code would notice.
-        let moves_lines = lines_added(file, splices) != 0
+        let moves_lines = file.lines_added(splices) != 0
             && ["line!", "Location::caller"].iter().any(|call| file.original[function.body.end..].contains(call));
         let can_be_copied = function.attributes != Attributes::Unknown
             && function.returns != Returns::Opaque
@@ -80,28 +78,16 @@ pub(super) fn changed_functions<'a>(
         let at = functions.partition_point(|function| function.body.end <= splice.range.end);
         functions.get(at).filter(|function| function.body.start < splice.range.start).map(|_| at)
     };
-    let splices: Vec<_> = file.splices.iter().filter_map(|splice| narrowed(&file.original, splice)).collect();
+    let splices = file.narrowed();
     let (mut changed, mut is_complete, mut above) = (Vec::new(), !splices.is_empty(), 0);
     for splices in splices.chunk_by(|one, other| holder(one) == holder(other)) {
         let function =
             holder(&splices[0]).and_then(|at| ChangedFunction::new(file, &functions[at], splices, above, context));
         is_complete &= function.is_some();
         changed.extend(function);
-        above += lines_added(file, splices);
+        above += file.lines_added(splices);
     }
     // The parser keeps all text that a thread has given it.
     proc_macro2::extra::invalidate_current_thread_spans();
     (changed, is_complete)
-}
-
-fn lines_added(file: &FileChange, splices: &[Splice]) -> isize {
-    let breaks = |text: &str| text.matches('\n').count().cast_signed();
-    splices.iter().map(|splice| breaks(&splice.text) - breaks(&file.original[splice.range.clone()])).sum()
-}
-
-/// `splice` without the text that it leaves as it was: a diff replaces whole lines, signature and braces included.
-fn narrowed(original: &str, Splice { range, text }: &Splice) -> Option<Splice> {
-    let (old, new): (Range<usize>, _) = difference(&original[range.clone()], text);
-    (!old.is_empty() || !new.is_empty())
-        .then(|| Splice { range: range.start + old.start..range.start + old.end, text: text[new].to_owned() })
 }

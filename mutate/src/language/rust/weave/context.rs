@@ -1,6 +1,7 @@
 //! What the project as a whole says about which of its code can be woven.
 
 use std::collections::{HashMap, HashSet};
+use std::fs;
 use std::path::Path;
 
 use proc_macro2::{TokenStream, TokenTree};
@@ -30,7 +31,8 @@ pub(crate) struct Context {
     macros: HashMap<String, bool>,
     /// The project's own methods, each with whether all of that name take `&self` and nothing mutable.
     methods: HashMap<String, bool>,
-    /// The arguments of each `include_str!` and `include_bytes!`.
+    /// The texts that `include_str!` and `include_bytes!` plainly name, and the arguments of their other calls.
+    included_texts: HashSet<Vec<u8>>,
     included: Vec<String>,
     /// The words in the values of constants and statics.
     in_constants: HashSet<String>,
@@ -38,12 +40,14 @@ pub(crate) struct Context {
 
 impl Context {
     /// `texts` are the project's Rust files, and `minor` is the compiler's version after `1.`.
-    pub fn new(texts: impl Iterator<Item = String>, folders: Folders, minor: u32) -> Self {
+    pub fn new<'p>(texts: impl Iterator<Item = (&'p Path, String)>, folders: Folders, minor: u32) -> Self {
         let regex = |pattern| Regex::new(pattern).expect("the pattern is valid");
-        let (including, method) = (regex(r"include_(?:str|bytes)!([^;]*)"), regex(r"fn ([a-z_0-9]+)[^(]*\(([^)]*)"));
+        let (including, method) =
+            (regex(r"include_(?:str|bytes)!(\(\x22[^\x22]*\x22\)|[^;]*)"), regex(r"fn ([a-z_0-9]+)[^(]*\(([^)]*)"));
         let (mut rules, mut methods, mut included) = (Vec::new(), HashMap::new(), Vec::new());
         let (constant, mut in_constants) = (regex(r"(?:const|static) +(?:mut +)?\w+ *:[^=]*=([^;]*)"), HashSet::new());
-        for text in texts {
+        let (source, mut included_texts) = (regex(r#"^\("([^"\\]+\.rs)"\)"#), HashSet::new());
+        for (file, text) in texts {
             in_constants.extend(
                 constant
                     .captures_iter(&text)
@@ -51,7 +55,14 @@ impl Context {
                     .flat_map(|value| words(value.as_str()))
                     .map(String::from),
             );
-            included.extend(including.captures_iter(&text).map(|call| call[1].to_owned()));
+            for call in including.captures_iter(&text) {
+                // Within a macro, a path starts at the file that calls the macro.
+                let named = source.captures(&call[1]).filter(|_| !text.contains("macro_rules!"));
+                match named.and_then(|path| fs::read(file.with_file_name("").join(&path[1])).ok()) {
+                    Some(text) => _ = included_texts.insert(text),
+                    None => included.push(call[1].to_owned()),
+                }
+            }
             for method in method.captures_iter(&text) {
                 let only_looks = method[2].trim_start().starts_with("&self") && !method[2].contains("&mut");
                 *methods.entry(method[1].to_owned()).or_insert(true) &= only_looks;
@@ -61,7 +72,8 @@ impl Context {
             }
         }
         let macros = rules.iter().map(|(name, _)| (name.clone(), true)).collect();
-        let mut context = Self { folders, knows_unsafe_extern: minor >= 82, macros, methods, included, in_constants };
+        let mut context =
+            Self { folders, knows_unsafe_extern: minor >= 82, macros, methods, included_texts, included, in_constants };
         while let Some((name, _)) =
             rules.iter().find(|(name, uses)| context.is_plain_macro(name) && !context.is_plain(uses))
         {
@@ -89,10 +101,11 @@ impl Context {
         self.in_constants.contains(name)
     }
 
-    /// Whether the text of the source file at `path` may be compiled into a program as data.
-    pub fn is_included(&self, path: &Path) -> bool {
+    /// Whether the `text` of the source file at `path` may be compiled into a program as data.
+    pub fn is_included(&self, path: &Path, text: &str) -> bool {
         let name = format!("{}\"", path.file_name().unwrap_or_default().display());
-        self.included.iter().any(|arguments| arguments.contains(&name) || arguments.contains("file!"))
+        self.included_texts.contains(text.as_bytes())
+            || self.included.iter().any(|arguments| arguments.contains(&name) || arguments.contains("file!"))
     }
 }
 

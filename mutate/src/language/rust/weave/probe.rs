@@ -55,16 +55,6 @@ pub(super) fn with_probes<'a>(body: &str, probes: impl IntoIterator<Item = (&'a 
     spliced(body, 0..body.len(), &splices)
 }
 
-/// What is left of each text without the start and the end that they share.
-pub(super) fn difference(old: &str, new: &str) -> (Range<usize>, Range<usize>) {
-    fn shared(one: impl Iterator<Item = char>, other: impl Iterator<Item = char>) -> usize {
-        one.zip(other).take_while(|(one, other)| one == other).map(|(one, _)| one.len_utf8()).sum()
-    }
-    let start = shared(old.chars(), new.chars());
-    let tail = shared(old[start..].chars().rev(), new[start..].chars().rev());
-    (start..old.len() - tail, start..new.len() - tail)
-}
-
 /// What one version of a body says about the bytes in which it differs from the other.
 pub(super) struct Reading {
     change: Range<usize>,
@@ -220,6 +210,7 @@ impl Visit<'_> for Reading {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::mutation::difference;
 
     fn probed(old: &str, new: &str) -> Option<String> {
         let (before, after) = difference(old, new);

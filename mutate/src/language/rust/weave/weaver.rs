@@ -10,13 +10,13 @@ use super::condition::comparison;
 use super::constness::{Callers, ConstFn};
 use super::context::Context;
 use super::functions::{Attributes, Returns, functions};
-use super::probe::{Probe, difference};
+use super::probe::Probe;
 use super::render::{self, Part};
 use crate::diagnostic::line_at;
 use crate::language::interface::{Locate, Mutations};
 use crate::language::toolchain::{CompileError, Location};
 use crate::language::weave::{Blame, Id, Landmark, LandmarkKind, Mode, Weave, Weaver};
-use crate::mutation::{FileChange, Mutation, SourcePath};
+use crate::mutation::{FileChange, Mutation, SourcePath, difference};
 use crate::syntax::with_deep_stack;
 
 /// The most bytes of copies in one function. Beyond that, the compiler's time grows faster than the code.
@@ -44,7 +44,7 @@ impl<'a> RustWeaver<'a> {
     pub fn new(context: Context, mutations: &Mutations<'a>, locate: Locate, base: PathBuf) -> Self {
         let is_weavable = |file: &&FileChange| {
             let path = file.path.relative();
-            path.extension().is_some_and(|extension| extension == "rs") && !context.is_included(path)
+            path.extension().is_some_and(|extension| extension == "rs") && !context.is_included(path, &file.original)
         };
         let files = mutations.values().flat_map(|mutation| &mutation.files).filter(is_weavable);
         let texts: HashMap<_, _> = files.map(|file| (&file.path, &file.original)).collect();

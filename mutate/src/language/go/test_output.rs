@@ -1,0 +1,192 @@
+//! Reads what a test program prints: the lines that `go test -json` makes its events of, and the runtime's last words.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::Deserialize;
+
+use crate::files::normalize;
+use crate::language::toolchain::{Location, TestFailure, Trace};
+use crate::process::tail;
+
+/// The property that the race detector stands for.
+const DATA_RACE: &str = "data-race";
+const RACE_REPORT: &str = "WARNING: DATA RACE";
+const RACE_FAILURE: &str = "race detected during execution of test";
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the pattern is valid")
+}
+
+/// A test's own output may lack its last line end, so this need not start a line.
+static EVENT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?m)(?:=== (RUN|PAUSE|CONT|NAME) +(\S*)|--- (PASS|FAIL|SKIP): (\S+) \([0-9.]+s\))$"));
+static DEATH: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^(?:panic|fatal error): .*"));
+static GOROUTINE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^goroutine [0-9]+ .*\[.*\]:\n((?:.+\n?)*)"));
+static FRAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^\t(.+\.go):([0-9]+)"));
+/// The last line of a program whose tests all came to their end, and what `go test` adds after each program.
+static SUMMARY: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^(PASS|FAIL)$"));
+static PACKAGE_END: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^(?:ok  |FAIL)\t\S+\t.*$"));
+
+/// The lines that failures are read from.
+pub(super) static NOTABLE: LazyLock<[Regex; 4]> = LazyLock::new(|| {
+    [pattern(r"--- FAIL: .*"), EVENT.clone(), DEATH.clone(), pattern(&format!("{RACE_REPORT}|{RACE_FAILURE}"))]
+});
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum State {
+    #[default]
+    Running,
+    /// It has called `Parallel`, and waits for its turn.
+    Paused,
+    Passed,
+    Failed,
+}
+
+#[derive(Default)]
+struct Test {
+    state: State,
+    printed: String,
+}
+
+/// What one program said of its tests and subtests.
+pub(super) struct Report<'a> {
+    output: &'a str,
+    tests: BTreeMap<&'a str, Test>,
+    /// The failed tests, in the order of their failures.
+    failed: Vec<&'a str>,
+}
+
+impl<'a> Report<'a> {
+    pub fn read(output: &'a str) -> Self {
+        let (mut report, mut current, mut read) = (Self { output, tests: BTreeMap::new(), failed: Vec::new() }, "", 0);
+        for event in EVENT.captures_iter(output) {
+            report.add(current, &output[read..event.get_match().start()]);
+            let (_, [action, name]) = event.extract();
+            (current, read) = (name, event.get_match().end());
+            let state = match action {
+                "NAME" => continue,
+                "PAUSE" => State::Paused,
+                "PASS" | "SKIP" => State::Passed,
+                "FAIL" => State::Failed,
+                _ => State::Running,
+            };
+            report.tests.entry(name).or_default().state = state;
+            report.failed.extend((state == State::Failed).then_some(name));
+        }
+        report.add(current, &output[read..]);
+        report
+    }
+
+    fn add(&mut self, test: &str, printed: &str) {
+        self.tests.get_mut(test).into_iter().for_each(|test| test.printed += printed);
+    }
+
+    pub fn state(&self, test: &str) -> Option<State> {
+        self.tests.get(test).map(|test| test.state)
+    }
+
+    /// Whether `test` came to its end and failed, on any of the times that `-count` has it run.
+    pub fn has_failed(&self, test: &str) -> bool {
+        self.failed.contains(&test)
+    }
+
+    /// The tests of the top level that are in this `state`.
+    pub fn count(&self, state: State) -> usize {
+        self.tests.iter().filter(|(name, test)| !name.contains('/') && test.state == state).count()
+    }
+
+    /// The failures of the tests that `is_wanted`. A test whose subtest failed is not listed beside that.
+    pub fn failures(&self, is_wanted: impl Fn(&str) -> bool, folder: &Path) -> Vec<TestFailure> {
+        let is_innermost = |name: &&&str| !self.failed.iter().any(|other| other.starts_with(&format!("{name}/")));
+        let mut death = self.death(folder);
+        // A test that panics is reported as failed, with its parents, before the panic goes on.
+        let is_reported = death.is_some() && self.output.contains("testing.tRunner.func1");
+        let panicked = self.failed.iter().rfind(is_innermost).filter(|_| is_reported).copied();
+        let running = self.tests.iter().rfind(|(_, test)| test.state == State::Running).map(|(name, _)| *name);
+        let dying = panicked.or(running);
+        death =
+            death.filter(|_| dying.is_none_or(&is_wanted)).map(|it| TestFailure { test: dying.map(Into::into), ..it });
+
+        let failed = self.failed.iter().filter(is_innermost).filter(|name| is_wanted(name) && Some(**name) != panicked);
+        let mut failures: Vec<_> = failed.map(|name| self.failure(name)).collect();
+        failures.sort_by(|one, other| one.test.cmp(&other.test));
+        failures.dedup_by(|one, other| one.test == other.test);
+        failures.into_iter().chain(death).collect()
+    }
+
+    fn failure(&self, name: &str) -> TestFailure {
+        let printed = &self.tests[name].printed;
+        if printed.contains(RACE_FAILURE) {
+            return self.race();
+        }
+        // What the test logs is indented, and what the code under it prints is not.
+        let logged: Vec<_> = printed.lines().filter_map(|line| line.strip_prefix("    ")).collect();
+        let message = tail(&if logged.is_empty() { printed.trim().to_owned() } else { logged.join("\n") }, 20);
+        TestFailure { test: Some(name.to_owned()), message: message.trim().to_owned(), trace: Trace::Test }
+    }
+
+    fn race(&self) -> TestFailure {
+        let report = self.output.split_once(RACE_REPORT).map_or("", |(_, report)| report);
+        let accesses: Vec<_> = report.trim().split("\n\n").take(2).flat_map(|access| access.lines().take(3)).collect();
+        TestFailure { test: Some(DATA_RACE.into()), message: accesses.join("\n"), trace: Trace::Test }
+    }
+
+    /// The panic or the fatal error that ended the program, if one did.
+    fn death(&self, folder: &Path) -> Option<TestFailure> {
+        let end = SUMMARY.find_iter(self.output).last().map_or(0, |summary| summary.end());
+        let words = DEATH.find_iter(&self.output[end..]).last()?;
+        let stack = GOROUTINE.captures(&self.output[end + words.end()..])?;
+        let frame = |found: regex::Captures| {
+            Some(Location { file: normalize(folder.join(&found[1])), line: found[2].parse().ok()? })
+        };
+        let is_hang =
+            ["all goroutines are asleep", "test timed out after"].iter().any(|it| words.as_str().contains(it));
+        let trace = if is_hang {
+            Trace::Hang
+        } else {
+            Trace::Stack(FRAME.captures_iter(&stack[1]).filter_map(frame).collect())
+        };
+        let message = words.as_str().split(" [recovered").next().unwrap_or_default();
+        Some(TestFailure { test: None, message: tail(message, 1), trace })
+    }
+
+    /// The failure of a program in which no test failed: a race outside them, or a check that `TestMain` made last.
+    fn failure_outside_tests(&self) -> Option<TestFailure> {
+        let after = self.output.rsplit_once("\nPASS\n").map(|(_, after)| tail(after, 20)).filter(|it| !it.is_empty());
+        let last_check =
+            after.map(|message| TestFailure { test: Some("TestMain".into()), message, trace: Trace::Test });
+        self.output.contains(RACE_REPORT).then(|| self.race()).or(last_check)
+    }
+}
+
+/// The failures in all that a program printed, or that `go test` printed for several, with or without `-json`.
+pub(super) fn failures(output: &str, folder: &Path) -> Vec<TestFailure> {
+    let of_program = |output: &str| {
+        let report = Report::read(output);
+        let failures = report.failures(|_| true, folder);
+        if failures.is_empty() { Vec::from_iter(report.failure_outside_tests()) } else { failures }
+    };
+    PACKAGE_END.split(&without_json(output)).flat_map(of_program).collect()
+}
+
+/// `output` with the events of `go test -json` as the text that they stand for, a package at a time.
+pub(super) fn without_json(output: &str) -> String {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "PascalCase")]
+    struct Event {
+        #[serde(default)]
+        package: String,
+        output: String,
+    }
+    let mut packages = BTreeMap::<_, String>::new();
+    for line in output.split_inclusive('\n') {
+        match line.starts_with("{\"").then(|| serde_json::from_str::<Event>(line)) {
+            Some(Ok(event)) => *packages.entry(event.package).or_default() += &event.output,
+            _ => *packages.entry(String::new()).or_default() += line,
+        }
+    }
+    packages.into_values().collect()
+}

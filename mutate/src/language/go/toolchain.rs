@@ -1,0 +1,142 @@
+//! Builds with the go command, and runs Go's tests.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::command::{GoTest, go, is_go};
+use super::recorder;
+use super::test_output::{self, Report, State};
+use super::test_runner::Testing;
+use crate::error::Result;
+use crate::files::normalize;
+use crate::language::text::Commands;
+use crate::language::toolchain::{
+    Built, CompileError, Location, Setting, TestFailure, TestProgram, TestRunner, Toolchain, Variables,
+};
+
+/// For every go command, also one that a script starts: no result comes from the cache, vet stops nothing, and the
+/// paths in a stack are those of the copy.
+const FLAGS: &str = "-count=1 -vet=off -trimpath=false";
+
+/// With the race detector, each process would otherwise wait a second before it exits.
+const RACE_OPTIONS: &str = "atexit_sleep_ms=50";
+
+static ERROR: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?m)^(\S.*?\.go):([0-9]+):[0-9]+: .*(?:\n\t.*)*").expect("the pattern is valid"));
+
+/// The end of the name of a file that is for one system or architecture, by `go tool dist list`.
+static PLATFORM: LazyLock<Regex> = LazyLock::new(|| {
+    let systems =
+        "aix|android|darwin|dragonfly|freebsd|illumos|ios|js|linux|netbsd|openbsd|plan9|solaris|wasip1|windows";
+    let architectures = "386|amd64|arm|arm64|loong64|mips|mips64|mips64le|mipsle|ppc64|ppc64le|riscv64|s390x|wasm";
+    Regex::new(&format!(r"_(?:{systems}|{architectures})\.go$")).expect("the pattern is valid")
+});
+
+/// The tools of a project with Go in it.
+pub(super) struct GoTools<'a> {
+    setting: Setting<'a>,
+    /// What `run` is, if it is `go test`.
+    test: Option<GoTest>,
+    other_languages: Commands,
+    variables: Variables,
+}
+
+impl<'a> GoTools<'a> {
+    pub fn new(setting: Setting<'a>) -> Result<Self> {
+        let (harness, other_languages) = (setting.harness, Commands::new(&setting));
+        let mut variables = other_languages.variables();
+        match go(harness, &setting.users_dir, &["env", "GOFLAGS"]) {
+            Ok(own) => _ = variables.insert("GOFLAGS".into(), format!("{} {FLAGS}", own.trim()).trim().into()),
+            Err(error) if [&harness.run].into_iter().chain(&harness.build).any(|it| is_go(&it[0])) => {
+                return Err(error);
+            }
+            // Another build tool may bring its own Go.
+            Err(_) => {}
+        }
+        if env::var_os("GORACE").is_none() && !harness.env.contains_key("GORACE") {
+            variables.insert("GORACE".into(), RACE_OPTIONS.into());
+        }
+        Ok(Self { test: GoTest::read(&harness.run), setting, other_languages, variables })
+    }
+
+    /// Where the test programs are kept.
+    fn folder(&self) -> PathBuf {
+        self.setting.folders.0.join("go-tests")
+    }
+}
+
+impl Toolchain for GoTools<'_> {
+    fn variables(&self) -> Variables {
+        self.variables.clone()
+    }
+
+    fn has_build(&self) -> bool {
+        self.test.is_some() || self.other_languages.has_build()
+    }
+
+    fn start_build(&self) -> Result<Vec<TestProgram>> {
+        let mut commands = self.other_languages.start_build()?;
+        if let Some(test) = &self.test {
+            commands.push(TestProgram::of(&test.recording(&recorder::install(&self.folder())?)));
+        }
+        Ok(commands)
+    }
+
+    fn built(&self, _: &str) -> Built {
+        // A pattern of the user's expects what the go command prints.
+        let has_pattern = self.setting.harness.violation.is_some() || self.setting.harness.crash.is_some();
+        let test = self.test.as_ref().filter(|test| !(test.prints_json && has_pattern));
+        let test_programs = test.map(|test| recorder::programs(&self.folder(), &test.runner));
+        Built { test_programs, has_untested_packages: self.test.is_some(), ..Built::default() }
+    }
+
+    fn is_self_contained(&self) -> bool {
+        self.test.is_some() && !self.other_languages.has_build()
+    }
+
+    fn compile_errors(&self, output: &str) -> Vec<CompileError> {
+        let error = |found: regex::Captures| {
+            let location = Location { file: normalize(self.setting.dir.join(&found[1])), line: found[2].parse().ok()? };
+            Some(CompileError { text: found[0].to_owned(), locations: vec![location] })
+        };
+        let output = test_output::without_json(output);
+        let mut errors: Vec<_> = ERROR.captures_iter(&output).filter_map(error).collect();
+        // A package is compiled once with its tests and once without.
+        errors.sort_by(|one, other| one.text.cmp(&other.text));
+        errors.dedup();
+        if errors.is_empty() { self.other_languages.compile_errors(&output) } else { errors }
+    }
+
+    fn failed_to_compile(&self, output: &str, _: &Path) -> bool {
+        let output = test_output::without_json(output);
+        let has_failed = |line: &str| line.starts_with("FAIL\t") && line.ends_with(" [build failed]");
+        output.lines().any(has_failed) || self.other_languages.failed_to_compile(&output, Path::new(""))
+    }
+
+    /// The go command reads a file with a build constraint, but may leave one out by its name alone.
+    fn is_compiled_out(&self, file: &Path, _: &Built) -> bool {
+        PLATFORM.is_match(&file.to_string_lossy())
+    }
+
+    fn failures(&self, output: &str, folder: &Path, was_stopped: bool) -> Vec<TestFailure> {
+        let own = test_output::failures(output, folder);
+        if own.is_empty() { self.other_languages.failures(output, folder, was_stopped) } else { own }
+    }
+
+    fn notable_lines(&self) -> &[Regex] {
+        &*test_output::NOTABLE
+    }
+
+    fn tests_passed(&self, output: &str) -> Option<u64> {
+        let passed = Report::read(output).count(State::Passed) as u64;
+        let has_none = self.test.is_some() && output.starts_with("testing: warning: no tests to run");
+        Some(passed).filter(|_| passed > 0 || has_none).or_else(|| self.other_languages.tests_passed(output))
+    }
+
+    fn test_runner(&self) -> Option<&dyn TestRunner> {
+        Some(&Testing)
+    }
+}

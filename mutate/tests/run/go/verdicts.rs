@@ -1,0 +1,141 @@
+//! `go test` as the harness.
+
+use serde_json::Value;
+
+use super::{has_go, module, outcomes};
+use crate::support::{Ran, mutant};
+
+const CODE: &str = r#"package demo
+
+import (
+	"fmt"
+	"sync"
+)
+
+type Counter struct {
+	mu sync.Mutex
+	n  int
+}
+
+func (c *Counter) Add() int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.n++
+	return c.n
+}
+
+func Grade(score int) string {
+	if score > 1000 {
+		return "cheat"
+	}
+	if score >= 50 {
+		return fmt.Sprintf("pass %d", score)
+	}
+	return []string{"low", "fair"}[score/25]
+}
+"#;
+
+const TESTS: &str = r#"package demo
+
+import "testing"
+
+func TestGrade(t *testing.T) {
+	for name, score := range map[string]int{"low": 10, "fair": 30, "pass 90": 90} {
+		name, score := name, score
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			if got := Grade(score); got != name {
+				t.Errorf("got %q", got)
+			}
+		})
+	}
+}
+
+func TestAdd(t *testing.T) {
+	var c Counter
+	done := make(chan int)
+	go func() { done <- c.Add() }()
+	if c.Add()+<-done < 2 {
+		t.Fatal("lost")
+	}
+}
+"#;
+
+const FILES: [(&str, &str); 2] = [("demo.go", CODE), ("demo_test.go", TESTS)];
+
+#[test]
+fn each_way_to_fail_has_its_verdict_woven_and_alone() {
+    let mutants = [
+        mutant("wrong", "Grade", "score / 25", "0") + "expect = \"TestGrade\"\n",
+        mutant("panics", "Grade", "25", "10"),
+        mutant("deadlocks", "Counter.Add", "defer c.mu.Unlock()", ""),
+        mutant("offends_vet", "Grade", "\"pass %d\"", "\"pass %s\""),
+        mutant("boundary", "Grade", "score >= 50", "score > 50"),
+        mutant("unreached", "Grade", "\"cheat\"", "\"\""),
+        mutant("mistyped", "Grade", "\"cheat\"", "0"),
+    ];
+    let project = module(&FILES, "go test -vet=all -json -cover ./...", &mutants);
+    if !has_go(&project) {
+        return;
+    }
+    let expected = "wrong killed TestGrade/fair\npanics crashed panic\ndeadlocks crashed timeout\n\
+                    offends_vet killed TestGrade/pass_90\nboundary survived reached\nunreached survived unreached\n\
+                    mistyped invalid unbuildable";
+    project.mutate(&["run"]).exits(1).says("Building 7 mutants in one").never_says("alone").never_says("expected");
+    assert_eq!(outcomes(&project), expected);
+    project.mutate(&["run", "--isolated"]).exits(1);
+    assert_eq!(outcomes(&project), expected);
+
+    let explain = |name| serde_json::from_str::<Value>(&project.mutate(&["explain", name, "--json"]).stdout).unwrap();
+    let boundary = explain("boundary");
+    assert_eq!(boundary["reached"]["tests"][0]["name"], "TestGrade");
+    assert_eq!([&boundary["reached"]["times"], &boundary["condition_differed"]["times"]], [3, 0]);
+    assert_eq!(explain("unreached")["enclosing"]["line"], 21);
+    assert!(explain("mistyped")["detail"].as_str().unwrap().starts_with("demo.go:22:"));
+    let failure = explain("wrong")["failures"][0].clone();
+    assert!(failure["message"].as_str().unwrap().contains("got \"low\""), "{failure}");
+    let repeat = shlex::split(failure["repeat"].as_str().unwrap()).unwrap();
+    Ran::from(project.command().args(&repeat[1..])).exits(1).says("TestGrade/fair").never_says("TestAdd");
+}
+
+#[test]
+fn a_data_race_is_a_kill() {
+    let unlocked = mutant("unlocked", "Add", "c.mu.Lock(); defer c.mu.Unlock()", "");
+    let project = module(&FILES, "go test -race ./...", &[unlocked]);
+    if has_go(&project) {
+        project.mutate(&["run"]).exits(0);
+        assert_eq!(outcomes(&project), "unlocked killed data-race");
+    }
+}
+
+#[test]
+fn a_script_gets_no_answer_from_the_cache_and_its_json_is_read() {
+    let seeded = "package demo\n\nimport (\n\t\"flag\"\n\t\"testing\"\n)\n\nvar seed = flag.Int(\"seed\", 0, \"\")\n\n\
+                  func TestSeeded(t *testing.T) {\n\tif Grade(47+*seed) == \"\" {\n\t\tt.Fail()\n\t}\n}\n";
+    let mutants = [mutant("late", "Grade", "fmt.Sprintf($$$)", "\"\""), mutant("mistyped", "Grade", "\"cheat\"", "0")];
+    let project = module(&[FILES[0], ("demo_test.go", seeded)], "go test . -args -seed={seed}", &mutants);
+    if !has_go(&project) {
+        return;
+    }
+    let expected = "late killed TestSeeded\nmistyped invalid unbuildable";
+    project.mutate(&["run"]).exits(1);
+    assert_eq!((outcomes(&project), &project.row("late")["seed"]), (expected.to_owned(), &Value::from(3)));
+
+    project.write("demo_test.go", TESTS);
+    project.write(
+        "test.sh",
+        "go test -json ./... > $TMPDIR/out; code=$?; cat $TMPDIR/out; ! grep -q cached $TMPDIR/out && exit $code",
+    );
+    project.edit("mutants.toml", "go test . -args -seed={seed}", "sh test.sh");
+    project.mutate(&["run"]).exits(1);
+    assert_eq!(outcomes(&project), expected.replace("TestSeeded", "TestGrade/pass_90"));
+}
+
+#[test]
+fn without_go_a_run_says_what_to_install_and_the_rest_works() {
+    let project = module(&FILES, "go test ./...", &[mutant("wrong", "Grade", "score / 25", "0")]);
+    let without_go = |args: &[&str]| Ran::from(project.command().env("PATH", "").args(args));
+    without_go(&["run"]).exits(2).says("install Go");
+    without_go(&["check"]).exits(0);
+    without_go(&["show", "wrong"]).exits(0).says("[0]");
+}
