@@ -22,4 +22,4 @@ pub(crate) use nest::{Mark, nest};
 pub(crate) use node::{Bracket, Form, Kind, Node, extent, same};
 pub(crate) use path::{ItemPath, Segment};
 pub(crate) use stack::with_deep_stack;
-pub(crate) use token::{Dialect, MAX_BRACKETS, MAX_CHAIN, SyntaxError, Token, TokenKind};
+pub(crate) use token::{Dialect, MAX_BRACKETS, MAX_CHAIN, SyntaxError, Token, TokenKind, check_size};

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+/// The largest Rust file, in bytes. Parsing takes about a hundred times a file's size in memory.
+const MAX_FILE: usize = 8 << 20;
 /// The deepest nesting of brackets.
 pub(crate) const MAX_BRACKETS: usize = 256;
 /// The most tokens on the way into one expression. A chain of operators, calls or `else if`s nests without brackets.
@@ -19,6 +21,12 @@ pub(crate) enum Dialect {
 pub(crate) struct SyntaxError {
     pub message: String,
     pub range: Range<usize>,
+}
+
+/// Refuses a file that is too large to parse.
+pub(crate) fn check_size(text: &str) -> Result<(), SyntaxError> {
+    let message = || format!("larger than the limit of {} MiB", MAX_FILE >> 20);
+    if text.len() > MAX_FILE { Err(SyntaxError { message: message(), range: 0..0 }) } else { Ok(()) }
 }
 
 #[derive(Clone, Debug)]

@@ -9,7 +9,7 @@ use std::ops::Range;
 use tree_sitter::{Node, Parser};
 
 use super::lex::{self, is_keyword, is_literal};
-use crate::syntax::{Dialect, MAX_CHAIN, SyntaxError, Token, TokenKind};
+use crate::syntax::{Dialect, MAX_CHAIN, SyntaxError, Token, TokenKind, check_size};
 
 /// The code that makes a file of a fragment.
 #[derive(Clone, Copy)]
@@ -29,6 +29,7 @@ pub(in crate::language::go) struct Tree<'a> {
 impl<'a> Tree<'a> {
     /// Reads a whole file, or some declarations.
     pub fn of_file(text: &'a str) -> Result<Self, SyntaxError> {
+        check_size(text)?;
         Self::new(text, 0..text.len(), Dialect::Code, Frame("", ";"))
     }
 

@@ -12,10 +12,7 @@ use syn::{Attribute, Expr, Ident};
 use super::attributes::{declared_paths, is_test_only, marks_tests};
 use super::lex::{Lexer, span_of};
 use super::path::segment_of_impl;
-use crate::syntax::{Dialect, Item, ItemKind, ItemPath, Outline, Segment, SyntaxError};
-
-/// The largest Rust file, in bytes. Parsing takes about a hundred times a file's size in memory.
-const MAX_FILE: usize = 8 << 20;
+use crate::syntax::{Dialect, Item, ItemKind, ItemPath, Outline, Segment, SyntaxError, check_size};
 
 /// `mod name;`
 #[derive(Debug)]
@@ -30,9 +27,7 @@ pub(super) struct ModuleDeclaration {
 }
 
 pub(super) fn read(text: &str) -> Result<(Outline, Vec<ModuleDeclaration>), SyntaxError> {
-    if text.len() > MAX_FILE {
-        return Err(SyntaxError { message: format!("larger than the limit of {} MiB", MAX_FILE >> 20), range: 0..0 });
-    }
+    check_size(text)?;
     let is_shebang = |line: &str| line.starts_with("#!") && !line[2..].trim_start().starts_with(['[', '\n']);
     let start = if is_shebang(text.trim_start_matches('\u{feff}')) { text.find('\n').unwrap_or(text.len()) } else { 0 };
     let lexer = Lexer::new(text, start..text.len(), Dialect::Code);
