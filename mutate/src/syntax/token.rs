@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-/// The largest Rust file, in bytes. Parsing takes about a hundred times a file's size in memory.
+/// The largest file, in bytes. Parsing takes about a hundred times a file's size in memory.
 const MAX_FILE: usize = 8 << 20;
 /// The deepest nesting of brackets.
 pub(crate) const MAX_BRACKETS: usize = 256;

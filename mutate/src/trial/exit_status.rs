@@ -81,10 +81,14 @@ impl Reader<'_> {
                 reported().map(|failure| self.judge(failure, &panic, ended)).collect()
             }
             TestResult::Unfinished(_) => {
-                let last_words = reported().filter(|_| !crash.was_stopped && !crash.overflowed);
-                let failures: Vec<_> = last_words.map(|failure| self.judge(failure, &crash, ended)).collect();
-                let message = format!("during {name}, {}", crash.message);
-                if failures.is_empty() { vec![Failure { message, ..crash }] } else { failures }
+                // If it was cut off, its last error is not what ended it. A part of it that had failed by then counts.
+                let was_cut_off = crash.was_stopped || crash.overflowed;
+                let failures = reported().filter(|failure| !was_cut_off || failure.trace == Trace::Test);
+                let mut failures: Vec<_> = failures.map(|failure| self.judge(failure, &crash, ended)).collect();
+                if failures.is_empty() || was_cut_off {
+                    failures.push(Failure { message: format!("during {name}, {}", crash.message), ..crash });
+                }
+                failures
             }
         }
     }

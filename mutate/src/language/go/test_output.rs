@@ -16,6 +16,9 @@ const DATA_RACE: &str = "data-race";
 const RACE_REPORT: &str = "WARNING: DATA RACE";
 const RACE_FAILURE: &str = "race detected during execution of test";
 
+/// The functions of `testing` that catch the panic of a test or of an example.
+const REPORTERS: [&str; 2] = ["testing.tRunner.func1", "testing.(*InternalExample).processRunResult"];
+
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is valid")
 }
@@ -103,7 +106,7 @@ impl<'a> Report<'a> {
         let is_innermost = |name: &&&str| !self.failed.iter().any(|other| other.starts_with(&format!("{name}/")));
         let mut death = self.death(folder);
         // A test that panics is reported as failed, with its parents, before the panic goes on.
-        let is_reported = death.is_some() && self.output.contains("testing.tRunner.func1");
+        let is_reported = death.is_some() && REPORTERS.iter().any(|function| self.output.contains(function));
         let panicked = self.failed.iter().rfind(is_innermost).filter(|_| is_reported).copied();
         let running = self.tests.iter().rfind(|(_, test)| test.state == State::Running).map(|(name, _)| *name);
         let dying = panicked.or(running);

@@ -25,7 +25,7 @@ const FLAGS: &str = "-count=1 -vet=off -trimpath=false";
 const RACE_OPTIONS: &str = "atexit_sleep_ms=50";
 
 static ERROR: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?m)^(\S.*?\.go):([0-9]+):[0-9]+: .*(?:\n\t.*)*").expect("the pattern is valid"));
+    LazyLock::new(|| Regex::new(r"(?m)^(\S.*?\.go):([0-9]+):[0-9]+: (.*(?:\n\t.*)*)").expect("the pattern is valid"));
 
 /// The end of the name of a file that is for one system or architecture, by `go tool dist list`.
 static PLATFORM: LazyLock<Regex> = LazyLock::new(|| {
@@ -100,7 +100,10 @@ impl Toolchain for GoTools<'_> {
     fn compile_errors(&self, output: &str) -> Vec<CompileError> {
         let error = |found: regex::Captures| {
             let location = Location { file: normalize(self.setting.dir.join(&found[1])), line: found[2].parse().ok()? };
-            Some(CompileError { text: found[0].to_owned(), locations: vec![location] })
+            // The go command gives even a woven function's file by a relative path, and its columns count our probes.
+            let file = location.file.strip_prefix(&self.setting.dir).unwrap_or(&location.file);
+            let text = format!("{}:{}: {}", file.display(), location.line, &found[3]);
+            Some(CompileError { text, locations: vec![location] })
         };
         let output = test_output::without_json(output);
         let mut errors: Vec<_> = ERROR.captures_iter(&output).filter_map(error).collect();

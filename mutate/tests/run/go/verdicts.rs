@@ -67,7 +67,7 @@ const FILES: [(&str, &str); 2] = [("demo.go", CODE), ("demo_test.go", TESTS)];
 fn each_way_to_fail_has_its_verdict_woven_and_alone() {
     let mutants = [
         mutant("wrong", "Grade", "score / 25", "0") + "expect = \"TestGrade\"\n",
-        mutant("panics", "Grade", "25", "10"),
+        mutant("panics", "Grade", "score / 25", "$0 * 2"),
         mutant("deadlocks", "Counter.Add", "defer c.mu.Unlock()", ""),
         mutant("offends_vet", "Grade", "\"pass %d\"", "\"pass %s\""),
         mutant("boundary", "Grade", "score >= 50", "score > 50"),
@@ -96,6 +96,68 @@ fn each_way_to_fail_has_its_verdict_woven_and_alone() {
     assert!(failure["message"].as_str().unwrap().contains("got \"low\""), "{failure}");
     let repeat = shlex::split(failure["repeat"].as_str().unwrap()).unwrap();
     Ran::from(project.command().args(&repeat[1..])).exits(1).says("TestGrade/fair").never_says("TestAdd");
+}
+
+#[test]
+fn examples_test_main_goroutines_and_hangs_are_told_apart() {
+    let code = "package demo\n\nimport \"os\"\n\nvar open int\n\nfunc Show(n int) int { return 6 / n }\n\n\
+                func Use() { open++; open-- }\n\nfunc Work(done chan int, n int) { done <- 1 / n }\n\n\
+                func Quit() { if open > 5 { os.Exit(3) } }\n\nfunc Step(n int) int { for n > 1 { n -= 2 }; return n }\n";
+    let tests = r#"package demo
+
+import (
+	"fmt"
+	"os"
+	"testing"
+)
+
+func TestMain(m *testing.M) {
+	code := m.Run()
+	if open != 0 {
+		fmt.Println("leaked")
+		code = 1
+	}
+	os.Exit(code)
+}
+
+func ExampleShow() {
+	fmt.Println(Show(2))
+	// Output: 3
+}
+
+func TestUse(t *testing.T) { Use(); Quit() }
+
+func TestWork(t *testing.T) {
+	done := make(chan int)
+	go Work(done, 1)
+	<-done
+}
+
+func TestStep(t *testing.T) {
+	for _, n := range []int{1, 5} {
+		t.Run(fmt.Sprint(n), func(t *testing.T) {
+			if Step(n) != 1 {
+				t.Fail()
+			}
+		})
+	}
+}
+"#;
+    let mutants = [
+        mutant("wrong_output", "Show", "6", "8"),
+        mutant("example_panics", "Show", "6 / n", "6 / (n - 2)"),
+        mutant("leaks", "Use", "open--", ""),
+        mutant("goroutine_panics", "Work", "1 / n", "1 / (n - 1)"),
+        mutant("exits", "Quit", "open > 5", "true"),
+        mutant("fails_and_hangs", "Step", "for $_ { $$$ }; return n", "for n > 1 {}; return 0"),
+    ];
+    let project = module(&[("demo.go", code), ("demo_test.go", tests)], "go test", &mutants);
+    if has_go(&project) {
+        project.mutate(&["run"]).exits(0);
+        let expected = "wrong_output killed ExampleShow\nexample_panics crashed panic\nleaks killed TestMain\n\
+                        goroutine_panics crashed panic\nexits crashed panic\nfails_and_hangs killed TestStep/1";
+        assert_eq!(outcomes(&project), expected);
+    }
 }
 
 #[test]

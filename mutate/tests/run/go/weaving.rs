@@ -146,3 +146,33 @@ fn generics_labels_named_results_recover_and_unused_names_are_as_in_the_mutant_a
     project.mutate(&["run", "--isolated"]).exits(1);
     assert_eq!(outcomes(&project), expected);
 }
+
+#[test]
+fn source_text_that_a_test_reads_is_the_mutants() {
+    let code = |name: &str| format!("package demo\n\nfunc {name}() string {{ return \"plain\" }}\n");
+    let tests = r#"package demo
+
+import (
+	_ "embed"
+	"os"
+	"strings"
+	"testing"
+)
+
+//go:embed embedded.go
+var embedded string
+
+func TestText(t *testing.T) {
+	read, _ := os.ReadFile("read.go")
+	if strings.Count(embedded+string(read), `"plain"`) < 2 {
+		t.Fail()
+	}
+}
+"#;
+    let files = [("embedded.go", &*code("Embedded")), ("read.go", &code("Read")), ("demo_test.go", tests)];
+    let project = module(&files, "go test", &["Embedded", "Read"].map(|name| mutant(name, name, "\"plain\"", "\"\"")));
+    if has_go(&project) {
+        project.mutate(&["run"]).exits(0);
+        assert_eq!(outcomes(&project), "Embedded killed TestText\nRead killed TestText");
+    }
+}

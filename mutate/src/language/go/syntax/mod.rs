@@ -1,5 +1,6 @@
 //! Go for the patch language and for `suggest`, read with tree-sitter.
 
+pub(super) mod buildable;
 mod lex;
 mod noise;
 mod operators;
@@ -7,7 +8,6 @@ mod outline;
 pub(super) mod parse;
 mod path;
 pub(super) mod tree;
-pub(super) mod unused;
 
 use std::ops::Range;
 
@@ -91,6 +91,6 @@ impl Syntax for Go {
     }
 
     fn buildable(&self, original: &str, mutated: String) -> String {
-        unused::tolerated(original, &mutated).unwrap_or(mutated)
+        buildable::file(original, &mutated).unwrap_or(mutated)
     }
 }

@@ -4,7 +4,7 @@ use super::function::{File, Function, minds_its_caller};
 use super::site::{Site, sites};
 use crate::diagnostic::line_at;
 use crate::language::go::syntax::tree::Tree;
-use crate::language::go::syntax::{parse, unused};
+use crate::language::go::syntax::{buildable, parse};
 use crate::mutation::{FileChange, Splice, spliced};
 
 /// One function as a mutant has it.
@@ -25,12 +25,12 @@ pub(super) struct FunctionCopy {
     /// The changes to the mutated declaration that keep it building, and the place for its probe.
     uses: Vec<Splice>,
     site: Site,
-    /// The line on which it starts in the mutant built alone.
+    /// The line on which it starts.
     pub line: usize,
 }
 
 impl<'a> ChangedFunction<'a> {
-    fn new(file: &'a FileChange, index: usize, function: &Function, splices: &[Splice], above: isize) -> Option<Self> {
+    fn new(file: &'a FileChange, index: usize, function: &Function, splices: &[Splice]) -> Option<Self> {
         let mutated = spliced(&file.original, function.declaration.clone(), splices);
         let tree = Tree::of_file(&mutated).ok()?;
         // A diff may end the function early, and start another.
@@ -40,10 +40,10 @@ impl<'a> ChangedFunction<'a> {
         // The mutant's version of a condition may not be one, so its own probe is a statement.
         let site =
             sites(&body, &function.body, &file.original).into_iter().rfind(|it| !matches!(it, Site::Condition(..)))?;
-        let line = line_at(&file.original, function.declaration.start).saturating_add_signed(above);
+        let line = line_at(&file.original, function.declaration.start);
         let copy = (function.call.is_some() && !minds_its_caller(&tree, parsed)).then(|| FunctionCopy {
             splices: splices.to_vec(),
-            uses: unused::uses(&tree, declaration),
+            uses: buildable::uses(&tree, declaration),
             site,
             line,
         });
@@ -70,13 +70,12 @@ pub(super) fn changed_functions<'a>(change: &'a FileChange, file: &File) -> (Vec
         file.functions.get(at).filter(|function| function.body.range.start < splice.range.start).map(|_| at)
     };
     let splices = change.narrowed();
-    let (mut changed, mut is_complete, mut above) = (Vec::new(), !splices.is_empty(), 0);
+    let (mut changed, mut is_complete) = (Vec::new(), !splices.is_empty());
     for splices in splices.chunk_by(|one, other| holder(one) == holder(other)) {
         let function =
-            holder(&splices[0]).and_then(|at| ChangedFunction::new(change, at, &file.functions[at], splices, above));
+            holder(&splices[0]).and_then(|at| ChangedFunction::new(change, at, &file.functions[at], splices));
         is_complete &= function.is_some();
         changed.extend(function);
-        above += change.lines_added(splices);
     }
     (changed, is_complete)
 }

@@ -5,6 +5,7 @@
 //! copy is a whole function, its scopes, labels, `defer`s and named results are those of the mutant built alone.
 
 mod changed;
+mod embedded;
 mod function;
 mod render;
 mod site;

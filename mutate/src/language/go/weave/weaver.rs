@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 
 use super::changed::{ChangedFunction, changed_functions};
+use super::embedded::Embedded;
 use super::function::{File, Function};
 use super::render::{self, Part};
 use super::site::Site;
@@ -40,10 +41,14 @@ impl<'a> GoWeaver<'a> {
     pub fn new(setting: &Setting, mutations: &Mutations<'a>, locate: Locate) -> Self {
         let changes = mutations.values().flat_map(|mutation| &mutation.files);
         let own = changes.filter(|file| file.path.relative().extension().is_some_and(|extension| extension == "go"));
-        let texts: HashMap<_, _> = own.map(|file| (&file.path, &file.original)).collect();
+        let mut texts: HashMap<_, _> = own.map(|file| (&file.path, (&file.original, locate(&file.path)))).collect();
+        let embedded = Embedded::around(texts.values().map(|(_, copy)| copy.as_path()), setting);
+        texts.retain(|_, (_, copy)| !embedded.contains(copy));
         let (files, mutants) = with_deep_stack(|| {
-            let files: HashMap<_, _> =
-                texts.par_iter().filter_map(|(&path, text)| Some((path, (File::read(text)?, locate(path))))).collect();
+            let files: HashMap<_, _> = texts
+                .into_par_iter()
+                .filter_map(|(path, (text, copy))| Some((path, (File::read(text)?, copy))))
+                .collect();
             let analyse = |(&id, &mutation): (&Id, &&'a Mutation)| {
                 let mut changes = Changes { functions: Vec::new(), is_complete: true };
                 for change in &mutation.files {

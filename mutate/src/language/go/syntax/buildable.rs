@@ -1,4 +1,4 @@
-//! Keeps the compiler from refusing a variable, a label or an import that a mutant leaves unused.
+//! Keeps what a mutant does by the way out of its verdict: names that it leaves unused, and lines that it moves.
 //!
 //! What is added stays on its line, and does nothing when it runs.
 
@@ -8,17 +8,29 @@ use tree_sitter::Node;
 
 use super::outline::{declared_names, specs};
 use super::tree::{Tree, children, descendants, fields, parts};
+use crate::diagnostic::line_at;
 use crate::mutation::{Splice, spliced};
 
 /// The `mutated` file as it is to be compiled, if both versions parse.
-pub(super) fn tolerated(original: &str, mutated: &str) -> Option<String> {
+pub(super) fn file(original: &str, mutated: &str) -> Option<String> {
     let (old, new) = (Tree::of_file(original).ok()?, Tree::of_file(mutated).ok()?);
     let unchanged: HashSet<_> = parts(old.root()).into_iter().map(|declaration| old.code(declaration)).collect();
     let changed = parts(new.root()).into_iter().filter(|declaration| !unchanged.contains(new.code(*declaration)));
     let mut splices: Vec<_> = changed.flat_map(|declaration| uses(&new, declaration)).collect();
-    splices.extend(blanked_imports(&old, &new));
+    splices.extend(blanked_imports(&old, &new).into_iter().chain(line_directives(&old, &new)));
     splices.sort_by_key(|splice| (splice.range.start, splice.range.end));
     Some(spliced(mutated, 0..mutated.len(), &splices))
+}
+
+/// Gives the code below a changed declaration its old line numbers, as it has when woven. A logger may show them.
+fn line_directives(old: &Tree, new: &Tree) -> Vec<Splice> {
+    let (before, after) = (parts(old.root()), parts(new.root()));
+    let pairs = before.iter().zip(&after).filter(|_| before.len() == after.len());
+    let resized = pairs.filter(|(was, is)| old.code(**was).lines().count() != new.code(**is).lines().count());
+    let directive = |(was, is): (&Node, &Node)| {
+        Splice::insertion(new.range(*is).end, format!("/*line :{}:2*/", line_at(old.text, old.range(*was).end)))
+    };
+    resized.map(directive).collect()
 }
 
 /// The changes that use each variable of a `declaration`, and take out its unused labels.
