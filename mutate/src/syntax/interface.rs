@@ -2,6 +2,7 @@
 
 use std::fmt::Debug;
 use std::ops::Range;
+use std::panic::RefUnwindSafe;
 use std::path::Path;
 
 use super::grammar::Grammar;
@@ -12,7 +13,7 @@ use super::path::ItemPath;
 use super::token::{Dialect, SyntaxError, Token};
 
 /// How the code of one language is read. Call it within [`with_deep_stack`](super::with_deep_stack).
-pub(crate) trait Syntax: Debug + Sync {
+pub(crate) trait Syntax: Debug + Sync + RefUnwindSafe {
     /// The name of the language.
     fn name(&self) -> &'static str;
 
