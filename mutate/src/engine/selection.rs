@@ -129,7 +129,7 @@ impl Baseline {
         for &test in tests {
             time += self.times[test];
             let has_room = |batch: &&mut Vec<usize>| {
-                // A program runs its tests by name, whatever order they are given in.
+                // A program runs its tests in its own order, whatever order they are given in.
                 let follows = self.suite.go_together(batch[0], test) && batch.last() < Some(&test);
                 may_batch && follows && batch.len() < BATCH_TESTS && time <= BATCH_TIME
             };

@@ -201,7 +201,7 @@ pub(crate) trait TestRunner: Sync {
     /// The arguments that list the tests that `args` would run, unless those are not understood.
     fn list_args(&self, args: &[String]) -> Option<Vec<String>>;
 
-    /// The names in a listing, in order; none if `output` is not one.
+    /// The names in a listing, in the order in which the tests run; none if `output` is not one.
     fn listed(&self, output: &str) -> Vec<String>;
 
     /// The arguments that run only `tests`. With `in_turn`, they print what [`TestRunner::results`] reads.

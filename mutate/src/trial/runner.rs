@@ -97,7 +97,6 @@ impl<'a> Runner<'a> {
                 let ((ending, output, _), _) = self.apart(request, &[], list)?;
                 names = if ending.is_success() { runner.listed(&output) } else { Vec::new() };
             }
-            names.sort_unstable();
             tests.extend(names.is_empty().then_some(Test { program: at, name: program.test.clone() }));
             tests.extend(names.into_iter().map(|name| Test { program: at, name: Some(name) }));
         }

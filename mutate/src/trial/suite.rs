@@ -11,7 +11,7 @@ pub(crate) struct Test {
     pub name: Option<String>,
 }
 
-/// A harness's tests, in the order of its programs and then by name. They are known by their places in this list.
+/// A harness's tests, in the order in which its programs run them. They are known by their places in this list.
 #[derive(Clone, Debug)]
 pub(crate) struct Suite {
     pub tests: Vec<Test>,

@@ -4,7 +4,6 @@ use std::path::Path;
 
 use super::command::{GoTest, go, is_go};
 use super::packaging::{Go, MODULE_FILE, WORKSPACE_FILE};
-use super::test_runner::exactly;
 use super::toolchain::GoTools;
 use super::weave::GoWeaver;
 use super::{init, modules};
@@ -40,7 +39,7 @@ impl Language for Go {
     }
 
     fn test_filter(&self, test: &str) -> String {
-        format!("-test.run={}", exactly(&[test]))
+        format!("-test.run={test}$")
     }
 
     fn identity(&self, harness: &Harness, dir: &Path) -> Vec<String> {

@@ -1,5 +1,6 @@
 //! Lists and picks the tests of a program that `go test` has built.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use super::test_output::{Report, State};
@@ -10,11 +11,6 @@ const RUN: &str = "-test.run=";
 
 /// The flags of the `testing` package.
 pub(super) struct Testing;
-
-/// The `-run` pattern that matches just `tests`.
-pub(super) fn exactly(tests: &[&str]) -> String {
-    format!("^({})$", tests.join("|"))
-}
 
 impl TestRunner for Testing {
     fn list_args(&self, args: &[String]) -> Option<Vec<String>> {
@@ -33,17 +29,16 @@ impl TestRunner for Testing {
             ["Test", "Example", "Fuzz"].iter().any(|kind| line.starts_with(kind))
                 && line.chars().all(|c| c.is_alphanumeric() || c == '_')
         };
-        let mut names: Vec<_> = output.lines().filter(is_test).map(str::to_owned).collect();
         // A package and its external tests may each have a test of one name.
-        names.sort_unstable();
-        names.dedup();
-        names
+        let mut seen = HashSet::new();
+        output.lines().filter(is_test).filter(|name| seen.insert(*name)).map(str::to_owned).collect()
     }
 
     /// Flags end at the first word that is none, so ours come first.
     fn select_args(&self, args: &[String], tests: &[&str], in_turn: bool) -> Vec<String> {
         let is_replaced = |arg: &&String| arg.starts_with(RUN) || in_turn && arg.starts_with("-test.v=");
-        let ours = [format!("{RUN}{}", exactly(tests))].into_iter().chain(in_turn.then(|| "-test.v=test2json".into()));
+        let ours =
+            [format!("{RUN}^({})$", tests.join("|"))].into_iter().chain(in_turn.then(|| "-test.v=test2json".into()));
         ours.chain(args.iter().filter(|arg| !is_replaced(arg)).cloned()).collect()
     }
 

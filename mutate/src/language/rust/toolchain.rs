@@ -274,7 +274,9 @@ impl TestRunner for Cargo<'_> {
     }
 
     fn listed(&self, output: &str) -> Vec<String> {
-        libtest::listed(output)
+        let mut names = libtest::listed(output);
+        names.sort_unstable();
+        names
     }
 
     fn select_args(&self, args: &[String], tests: &[&str], in_turn: bool) -> Vec<String> {
