@@ -3,7 +3,7 @@
 //! Woven code reads two variables. [`SWITCH`] names the mutant that is on, and [`PROBES`] a folder in which each woven
 //! file keeps a file of counters, eight bytes for each of its probes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
@@ -67,6 +67,14 @@ pub(crate) struct WovenFile {
     pub known_as: PathBuf,
     /// Sorted, as its counters are.
     pub probes: Vec<Id>,
+}
+
+/// The `name` and the `probes` of the [`WovenFile`] for the source at `path`.
+pub(super) fn counters(path: &SourcePath, probes: impl Iterator<Item = Id>) -> (String, Vec<Id>) {
+    let probes = Vec::from_iter(BTreeSet::from_iter(probes));
+    // Counters that a build has left are of no use once the probes are others.
+    let hash = Hash::of(path.to_string()).and_all(probes.iter().map(Id::to_string));
+    (format!("__mutate_{:016x}", hash.short()), probes)
 }
 
 impl Weave {

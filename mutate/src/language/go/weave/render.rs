@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 use super::changed::ChangedFunction;
 use super::function::File;
 use super::site::Site;
-use crate::hash::Hash;
 use crate::language::folders::Folders;
-use crate::language::weave::{Id, Mode, PROBES, SWITCH, WovenFile};
+use crate::language::weave::{Id, Mode, PROBES, SWITCH, WovenFile, counters};
 use crate::mutation::{Splice, spliced};
 
 const IMPORTS: &str = r#"; import _mutate_syscall "syscall"; import _mutate_unsafe "unsafe""#;
@@ -27,12 +26,7 @@ pub(super) fn file(mut parts: Vec<Part>, file: &File, copy: &Path, known_as: Pat
     parts.sort_by_key(|part| (part.changed.index, part.id));
     let source = parts[0].changed.file;
     let landmarks = parts.iter().flat_map(|part| &part.landmarks).map(|(id, _)| *id);
-    let mut probes: Vec<_> = parts.iter().map(|part| part.id).chain(landmarks).collect();
-    probes.sort_unstable();
-    probes.dedup();
-    // Counters that a build has left are of no use once the probes are others.
-    let hash = Hash::of(source.path.to_string()).and_all(probes.iter().map(Id::to_string));
-    let name = format!("_mutate_{:016x}", hash.short());
+    let (name, probes) = counters(&source.path, parts.iter().map(|part| part.id).chain(landmarks));
     let bodies = folders.bodies().join(&name);
     let mut renderer = Renderer {
         name: &name,

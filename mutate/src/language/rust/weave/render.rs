@@ -14,7 +14,7 @@ use super::context::Context;
 use super::functions::{Function, NAME_HOLE, Returns};
 use super::probe::{Probe, with_probes};
 use crate::hash::Hash;
-use crate::language::weave::{Id, Mode, PROBES, SWITCH, WovenFile};
+use crate::language::weave::{Id, Mode, PROBES, SWITCH, WovenFile, counters};
 use crate::mutation::{Splice, spliced};
 
 /// The name by which every body calls its probes.
@@ -40,12 +40,7 @@ pub(super) fn file(
     parts.sort_by_key(|part| (part.changed.function.entry, part.id));
     let source = parts[0].changed.file;
     let landmarks = parts.iter().flat_map(|part| &part.landmarks).map(|(id, _)| *id);
-    let mut probes: Vec<_> = parts.iter().map(|part| part.id).chain(landmarks).collect();
-    probes.sort_unstable();
-    probes.dedup();
-    // Counters that a build has left are of no use once the probes are others.
-    let hash = Hash::of(source.path.to_string()).and_all(probes.iter().map(Id::to_string));
-    let name = format!("__mutate_{:016x}", hash.short());
+    let (name, probes) = counters(&source.path, parts.iter().map(|part| part.id).chain(landmarks));
     let folder = context.folders.bodies().join(&name);
     let mut renderer =
         Renderer { original: &source.original, name: &name, probes: &probes, folder, bodies: BTreeMap::new() };
