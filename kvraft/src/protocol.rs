@@ -2,15 +2,17 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use crate::NodeId;
 use crate::command::{Change, Key, Output, SessionId};
 
 /// Where responses go. A client that restarts must take a new one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ClientId(pub u64);
 
 /// One request of one client.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Caller {
     /// Who asked.
     pub client: ClientId,
@@ -19,7 +21,7 @@ pub struct Caller {
 }
 
 /// A client's message.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Request {
     /// Who waits for the response.
     pub caller: Caller,
@@ -28,7 +30,7 @@ pub struct Request {
 }
 
 /// What a client can ask.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Query {
     /// Read a key.
     Get(Key),
@@ -39,7 +41,7 @@ pub enum Query {
 }
 
 /// A client's read. It travels whole, so a late answer can only ever confirm the read that it was meant for.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Read {
     /// Who waits for the value.
     pub caller: Caller,
@@ -55,7 +57,7 @@ impl Read {
 }
 
 /// A server's message to a client.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Response {
     /// The request that this answers.
     pub caller: Caller,
@@ -64,7 +66,7 @@ pub struct Response {
 }
 
 /// What a server can answer.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Answer {
     /// The request took effect.
     Done(Output),

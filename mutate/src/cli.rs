@@ -1,14 +1,15 @@
 //! The command line.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::commands::explain::Explain;
-use crate::commands::{declare, execute, review};
+use crate::commands::{declare, execute, review, skill};
 use crate::config::Config;
-use crate::error::{Result, Status};
+use crate::error::{Concerning, Result, Status};
 use crate::process::interrupt;
 use crate::worktree::Cache;
 use crate::{engine, language, terminal};
@@ -43,6 +44,31 @@ enum Command {
     Declare(declare::Command),
     #[command(flatten)]
     Review(review::Command),
+    /// Print the manual page
+    #[command(after_help = "Examples:\n  mutate man | man -l -\n  mutate man --out ~/.local/share/man/man1")]
+    Man {
+        /// Write a page for each command into this folder
+        #[arg(long, value_name = "DIR")]
+        out: Option<PathBuf>,
+    },
+}
+
+/// The whole command line. `Init` is public and can gain no field, so its flag is added here.
+fn command_line() -> clap::Command {
+    Cli::command().mut_subcommand("init", |init| init.arg(skill::flag()))
+}
+
+fn man(folder: Option<&Path>) -> Result<Status> {
+    if let Some(folder) = folder {
+        fs::create_dir_all(folder)
+            .and_then(|()| clap_mangen::generate_to(command_line(), folder))
+            .cannot("write", folder)?;
+    } else {
+        let mut page = Vec::new();
+        clap_mangen::Man::new(command_line()).render(&mut page).cannot("write", Path::new("standard output"))?;
+        terminal::print(String::from_utf8_lossy(&page))?;
+    }
+    Ok(Status::Fine)
 }
 
 impl Cli {
@@ -53,6 +79,7 @@ impl Cli {
             Command::Explain(command) => command.execute(config),
             Command::Declare(command) => command.execute(config),
             Command::Review(command) => command.execute(config),
+            Command::Man { out } => man(out.as_deref()),
         }
     }
 }
@@ -76,7 +103,7 @@ impl execute::Command {
             }
             Self::Completions { shell } => {
                 let mut script = Vec::new();
-                clap_complete::generate(shell, &mut Cli::command(), "mutate", &mut script);
+                clap_complete::generate(shell, &mut command_line(), "mutate", &mut script);
                 terminal::print(String::from_utf8_lossy(&script))?;
             }
         }
@@ -88,7 +115,9 @@ impl execute::Command {
 pub fn main() -> ExitCode {
     let command = || {
         interrupt::install();
-        Cli::parse().execute()
+        let matches = command_line().get_matches();
+        let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        if skill::is_wanted(&matches) { skill::install(cli.config.as_deref()) } else { cli.execute() }
     };
     match language::stand_in().and_then(|()| command()) {
         Ok(Status::Fine) => ExitCode::SUCCESS,

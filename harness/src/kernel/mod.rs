@@ -28,7 +28,9 @@ mod random;
 mod shrink;
 mod simulator;
 mod time;
-mod trace;
+// It is shared with `harness-cluster`, and is no part of the API.
+#[doc(hidden)]
+pub mod trace;
 mod traffic;
 mod workload;
 mod world;
@@ -48,7 +50,7 @@ pub use self::plan::{
     Breakage, Direction, Family, Fault, Kind, Links, Plan, PlanError, Preset, Scenario, Schedule, Settings, Stories,
     Target, Technique, Trouble,
 };
-pub use self::property::{Findings, LINEARIZABILITY, Property, Violation};
+pub use self::property::{Findings, LINEARIZABILITY, Mark, Property, Violation};
 pub use self::protocol::{Io, Node, Protocol};
 pub use self::random::Random;
 pub use self::simulator::Simulator;

@@ -46,6 +46,21 @@ pub struct Violation {
     pub node: Option<NodeId>,
 }
 
+/// One step of one node. An oracle keeps it, in order to point to that step if a later one breaks a claim.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Mark {
+    pub(super) node: Option<NodeId>,
+    pub(super) at: Micros,
+}
+
+/// An earlier step that a violation rests on.
+#[derive(Clone, Debug)]
+pub(super) struct Ground {
+    pub property: &'static str,
+    pub mark: Mark,
+    pub deed: String,
+}
+
 /// Takes reports of broken claims. An oracle is given nothing else to act on, so it cannot change a run.
 #[derive(Debug, Default)]
 pub struct Findings {
@@ -54,6 +69,7 @@ pub struct Findings {
     pub(super) node: Option<NodeId>,
     pub(super) ignored: Vec<String>,
     violations: Vec<Violation>,
+    pub(super) grounds: Vec<Ground>,
 }
 
 impl Findings {
@@ -65,8 +81,26 @@ impl Findings {
         }
     }
 
+    /// The step that is being taken.
+    pub fn mark(&self) -> Mark {
+        Mark { node: self.node, at: self.now }
+    }
+
+    /// Like [`Self::violate`], and points to the earlier steps that the violation rests on. Each comes with what its
+    /// node did there, such as "commits entry 3". The trace page leads its reader to them.
+    pub fn violate_after(&mut self, property: Property, detail: impl Display, steps: &[(Mark, &dyn Display)]) {
+        if self.wants(property.name) {
+            let ground =
+                |&(mark, deed): &(Mark, &dyn Display)| Ground { property: property.name, mark, deed: deed.to_string() };
+            self.grounds.extend(steps.iter().map(ground));
+        }
+        self.violate(property, detail);
+    }
+
     /// Takes over what `other` was told, as if it had been reported here and now.
     pub fn append(&mut self, other: &mut Self) {
+        let grounds: Vec<_> = other.grounds.drain(..).filter(|ground| self.wants(ground.property)).collect();
+        self.grounds.extend(grounds);
         for violation in other.violations.drain(..) {
             if self.wants(violation.property) {
                 self.violations.push(Violation { at: self.now, node: self.node, ..violation });

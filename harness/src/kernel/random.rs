@@ -62,6 +62,12 @@ impl Random {
         Self(Xoshiro256PlusPlus::seed_from_u64(concern.seed(seed)))
     }
 
+    /// One of the independent streams of a seed. It is shared with `harness-cluster`, and is no part of the API.
+    #[doc(hidden)]
+    pub fn stream(seed: u64, number: u8) -> Self {
+        Self::new(seed, Concern::Node(number))
+    }
+
     /// 64 random bits.
     pub fn bits(&mut self) -> u64 {
         self.0.next_u64()

@@ -1,5 +1,7 @@
 //! Shows the nodes to the system's oracle, and passes on what that says.
 
+use std::mem;
+
 use super::system::{Disk, Hosted, Oracle, System};
 use super::unanswered::Unanswered;
 use super::witness::{SUPERSEDED, Witness};
@@ -56,8 +58,10 @@ impl<S: System> kernel::Observer<S> for Observer<S> {
     }
 
     fn observe(&mut self, id: NodeId, node: &Hosted<S::Node>, findings: &mut Findings, moments: &mut Moments) {
+        // The witness borrows the findings, which know the step that is being taken.
+        mem::swap(findings, &mut self.witness.findings);
         self.oracle.observe(id, &node.0, &mut self.witness);
-        findings.append(&mut self.witness.findings);
+        mem::swap(findings, &mut self.witness.findings);
         if !self.witness.moments.is_empty() && self.oracle.leader() == Some(id) && self.latest_leader != Some(id) {
             self.former_leader = self.latest_leader.replace(id);
         }

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use crate::kernel::{self, Findings, NodeId, Property};
+use crate::kernel::{self, Findings, Mark, NodeId, Property};
 
 /// Something that happens on a node, and that is worth counting and aiming faults at. It is the
 /// [kernel's](kernel::Moment), with more that can be at stake.
@@ -69,6 +69,16 @@ impl Witness {
     /// Reports that `property` is broken. Only the first report of each is kept.
     pub fn violate(&mut self, property: Property, detail: impl Display) {
         self.findings.violate(property, detail);
+    }
+
+    /// The step that is being taken.
+    pub fn mark(&self) -> Mark {
+        self.findings.mark()
+    }
+
+    /// Like [`Self::violate`], and points to earlier steps, as [`Findings::violate_after`] does.
+    pub fn violate_after(&mut self, property: Property, detail: impl Display, steps: &[(Mark, &dyn Display)]) {
+        self.findings.violate_after(property, detail, steps);
     }
 
     /// Reports that this node has taken over from `deposed`, which does not know it. A client may then write here and

@@ -1,7 +1,9 @@
 //! The oracle's copies of logs. They are whole, whatever the nodes have compacted.
 
+use std::fmt::Display;
+
 use super::node::{Entry, Index, Position, Term};
-use crate::kernel::{NodeId, fingerprint};
+use crate::kernel::{Findings, Mark, NodeId, Property, fingerprint};
 use crate::kv::Membership;
 
 /// An entry, with what follows from the log up to it.
@@ -69,6 +71,7 @@ pub(super) struct Commitment {
     pub by: NodeId,
     /// That node's term at the time.
     pub during: Term,
+    pub step: Mark,
 }
 
 /// At each index, the entry that was first committed there.
@@ -96,6 +99,18 @@ impl Committed {
     /// The last index that was committed before `term`.
     pub fn last_before(&self, term: Term) -> Index {
         self.commitments.iter().rposition(|commitment| commitment.during < term).map_or(0, |at| at as Index + 1)
+    }
+
+    /// Reports a violation that rests on the commit of the entry at `position`, and points to that commit.
+    pub fn blame(&self, position: Position, property: Property, detail: impl Display, findings: &mut Findings) {
+        match self.commitments.get((position.index as usize).wrapping_sub(1)) {
+            Some(&Commitment { by, during, step }) => findings.violate_after(
+                property,
+                format_args!("{detail}; {by} committed it in term {during}"),
+                &[(step, &format_args!("commits entry {position}"))],
+            ),
+            None => findings.violate(property, detail),
+        }
     }
 
     /// The first committed entry that `log` does not hold.

@@ -120,7 +120,7 @@ impl RaftOracle {
         shadow.end_step();
         if let Some(change) = &change {
             let (known, status) = (self.committed.log.len(), shadow.status);
-            let commitment = Commitment { by: id, during: status.term };
+            let commitment = Commitment { by: id, during: status.term, step: witness.mark() };
             self.committed.extend(&shadow.log, status.commit.max(status.applied), commitment);
             let (shadows, shadow) = (&self.shadows[..], &self.shadows[id.index()]);
             let step = Step { shadows, shadow, change, committed: &self.committed, known };

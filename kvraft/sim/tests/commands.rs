@@ -217,6 +217,22 @@ fn check_history_gives_a_verdict_a_file() {
 }
 
 #[test]
+fn a_checkup_ends_the_faults_that_were_meant_to_last_longer() {
+    let folder = TempDir::new().unwrap();
+    sim_in(&folder, "replay --seed 1 --preset classic --save plan.json", "");
+    let file = folder.path().join("plan.json");
+    let mut plan: Value = serde_json::from_slice(&std::fs::read(&file).unwrap()).unwrap();
+    let fault = |at: u64, kind: Value, lasts: u64| serde_json::json!({ "start": { "at": at }, "aim": null, "lag": 0, "target": "all", "kind": kind, "lasts": lasts });
+    for kind in ["stall-work", "stall-disk", "pause"] {
+        let checkup = fault(1_500_000, serde_json::json!({ "checkup": null }), 0);
+        plan["faults"] = vec![fault(1_000_000, kind.into(), 500_000_000), checkup].into();
+        std::fs::write(&file, plan.to_string()).unwrap();
+        let replay = sim_in(&folder, "replay --plan plan.json", "");
+        assert_eq!(replay.code, 0, "{kind}: {}{}", replay.out, replay.err);
+    }
+}
+
+#[test]
 fn the_plans_of_fixed_bugs_pass() {
     let files = std::fs::read_dir("../bugs").unwrap().map(|entry| entry.unwrap().path());
     let plans: Vec<_> = files.filter(|file| file.extension().is_some_and(|it| it == "json")).collect();

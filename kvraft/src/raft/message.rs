@@ -2,12 +2,14 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Entry, Membership};
 use crate::protocol::Read;
 use crate::{Index, Micros, Position, Term};
 
 /// A message between nodes.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Message {
     /// The sender's term. A pre-vote and its grant carry the term that the candidate would have.
     pub term: Term,
@@ -16,7 +18,7 @@ pub struct Message {
 }
 
 /// What a message says.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Body {
     /// A candidate asks for a vote.
     RequestVote(VoteRequest),
@@ -43,7 +45,7 @@ pub enum Body {
 }
 
 /// The kind of an election.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Poll {
     /// A test for support, which binds nobody and changes no term.
     Pre,
@@ -54,7 +56,7 @@ pub enum Poll {
 }
 
 /// A candidate's request.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct VoteRequest {
     /// What the vote is for.
     pub poll: Poll,
@@ -63,7 +65,7 @@ pub struct VoteRequest {
 }
 
 /// A voter's answer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Vote {
     /// What the vote is for.
     pub poll: Poll,
@@ -72,7 +74,7 @@ pub struct Vote {
 }
 
 /// Stamps a leader's message. The follower echoes the latest, which shows when it still followed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Beat {
     /// How many rounds of heartbeats the leader had begun.
     pub round: u64,
@@ -84,7 +86,7 @@ pub struct Beat {
 pub type Batch = smallvec::SmallVec<[Entry; 1]>;
 
 /// Entries for a follower.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Append {
     /// The entry just before these.
     pub prev: Position,
@@ -97,7 +99,7 @@ pub struct Append {
 }
 
 /// Why an append did not fit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Rejection {
     /// The index of the append's `prev`.
     pub prev: Index,
@@ -108,7 +110,7 @@ pub struct Rejection {
 }
 
 /// Part of a snapshot.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Chunk {
     /// The last entry that the snapshot covers.
     pub last: Position,
@@ -117,6 +119,7 @@ pub struct Chunk {
     /// Where `bytes` belong.
     pub offset: usize,
     /// The part.
+    #[serde(with = "serde_bytes")]
     pub bytes: Vec<u8>,
     /// Whether it is the last one.
     pub done: bool,
@@ -125,7 +128,7 @@ pub struct Chunk {
 }
 
 /// How much of a snapshot a follower has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Receipt {
     /// The last index that the snapshot covers.
     pub snapshot: Index,

@@ -34,15 +34,18 @@ impl Explain {
         let Self { name, json, budget, first_seed, jobs } = self;
         let config = Config::load(file)?;
         let mutant = config.mutant(&name)?;
-        let option = file.into_iter().flat_map(|file| ["--config".to_owned(), file.display().to_string()]);
-        let replay: Vec<_> =
-            ["mutate".to_owned()].into_iter().chain(option).chain(["replay".into(), mutant.name.clone()]).collect();
         let search = Search { budget, first_seed, jobs, kills: Some(1), ..Search::default() };
-        let explanation = engine::explain(&config, mutant, &search, &replay)?;
+        let explanation = engine::explain(&config, &[mutant], &search, &replay_words(file))?.remove(0);
         terminal::print(match json {
             true => serde_json::to_string_pretty(&explanation).cannot("write", Path::new("standard output"))?,
             false => explanation.to_string(),
         })?;
         Ok(Status::Fine)
     }
+}
+
+/// The command that replays a mutant of the config in `file`, up to the mutant's name.
+pub(super) fn replay_words(file: Option<&Path>) -> Vec<String> {
+    let option = file.into_iter().flat_map(|file| ["--config".to_owned(), file.display().to_string()]);
+    ["mutate".to_owned()].into_iter().chain(option).chain(["replay".to_owned()]).collect()
 }

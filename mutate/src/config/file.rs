@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use super::harness::Harness;
+use super::harness::{Harness, HarnessOptions};
 use super::keys;
 use super::mutant::{Mutant, ReadPatch};
 use super::table::{self, Table};
@@ -44,6 +44,7 @@ pub struct Config {
     pub harness: Harness,
     /// The declared defects, in the file's order.
     pub mutants: Vec<Mutant>,
+    pub(crate) options: HarnessOptions,
     /// The `sources` key, which also holds the text of the file.
     pub(crate) sources_place: Place,
     /// Each key of `[harness]` with its value, in one standard spelling.
@@ -105,6 +106,7 @@ impl Config {
             carry: table.strings("carry")?,
             dependencies: table.strings("dependencies")?,
             harness: Harness::read(&harness)?,
+            options: HarnessOptions::read(&harness)?,
             mutants: mutants.iter().map(|mutant| Mutant::read(mutant, read_patch)).collect::<table::Result<_>>()?,
             sources_place: table.place_of("sources"),
             harness_keys: harness.spelled(),

@@ -49,6 +49,31 @@ pub enum Protocol {
     Jsonl,
 }
 
+/// The rest of `[harness]`. It stands beside [`Harness`], which users can build and which can therefore gain no field.
+#[derive(Clone, Debug)]
+pub(crate) struct HarnessOptions {
+    /// Whether a seed gives the same run every time.
+    pub is_deterministic: bool,
+    /// Whether each process also reports assertions, as the Antithesis SDKs do. The [`Protocol`] is then `ExitStatus`.
+    pub is_antithesis: bool,
+    /// Draws the failure of `{seed}` as the page `{file}`.
+    pub trace: Option<Vec<String>>,
+}
+
+impl HarnessOptions {
+    pub(super) fn read(table: &Table) -> Result<Self> {
+        let trace = table.parsed("trace", command)?;
+        if trace.as_ref().is_some_and(|words| words.iter().all(|word| !word.contains("{file}"))) {
+            return Err(table.invalid("trace", "must write its page to `{file}`"));
+        }
+        Ok(Self {
+            is_deterministic: table.boolean("deterministic")?.unwrap_or(true),
+            is_antithesis: table.string("protocol")?.is_some_and(|name| name == "antithesis"),
+            trace,
+        })
+    }
+}
+
 impl Harness {
     pub(super) fn read(table: &Table) -> Result<Self> {
         table.allow_only(&keys::HARNESS)?;
@@ -101,9 +126,9 @@ fn command(line: &str) -> Parsed<Vec<String>> {
 
 fn protocol(name: &str) -> Parsed<Protocol> {
     match name {
-        "exit-status" => Ok(Protocol::ExitStatus),
+        "exit-status" | "antithesis" => Ok(Protocol::ExitStatus),
         "jsonl" => Ok(Protocol::Jsonl),
-        _ => Err(r#"expected "exit-status" or "jsonl""#.to_owned()),
+        _ => Err(r#"expected "exit-status", "jsonl" or "antithesis""#.to_owned()),
     }
 }
 

@@ -9,5 +9,6 @@ mod write;
 
 pub use crate::diagnostic::Place;
 pub use file::{Config, FILE_NAME};
+pub(crate) use harness::HarnessOptions;
 pub use harness::{Harness, Protocol};
 pub use mutant::{Change, Edit, Mutant, Patch};

@@ -107,6 +107,10 @@ impl<'a> Table<'a> {
         self.string(key)?.map(|text| parse(&text).map_err(|cause| self.invalid(key, cause))).transpose()
     }
 
+    pub fn boolean(&self, key: &str) -> Result<Option<bool>> {
+        self.get(key, "true or false", Item::as_bool)
+    }
+
     pub fn positive<T: TryFrom<i64>>(&self, key: &str) -> Result<Option<T>> {
         self.get(key, "a whole number, 1 or more", |item| item.as_integer().filter(|&n| n > 0)?.try_into().ok())
     }

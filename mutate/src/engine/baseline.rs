@@ -1,6 +1,6 @@
 //! Runs the unmutated code, which must pass every seed that a verdict rests on, and learns which tests reach what.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -15,7 +15,7 @@ use crate::error::Error;
 use crate::format::counted;
 use crate::language::{Hits, Id};
 use crate::matrix::Property;
-use crate::trial::{Observed, Request, Runner, Turn, Worker};
+use crate::trial::{OUTPUT_VARIABLE, Observed, Request, Runner, Turn, Worker};
 use crate::verdict::is_repeated;
 
 const TIME_LIMIT: Duration = Duration::from_secs(600);
@@ -61,11 +61,29 @@ pub(super) fn run(
             pass.baseline.seeds.remove(hint);
         }
     }
-    let configured =
-        || context.project.config.harness.properties.iter().map(|name| Property::declared(name, "")).collect();
-    let properties = runner.announced().map_or_else(configured, |announced| announced.properties.clone());
-    let has_traces = runner.announced().is_some_and(|announced| announced.has_traces);
-    Ok(Baseline { has_traces, horizon: positions.start + passed as u64, unsound, properties, ..pass.baseline })
+    finish(context, runner, Baseline { horizon: positions.start + passed as u64, unsound, ..pass.baseline })
+}
+
+/// Adds what the harness and the config say of the harness.
+pub(super) fn finish(context: &Context, runner: &Runner, mut baseline: Baseline) -> Step<Baseline> {
+    let config = context.project.config;
+    let is_silent = baseline.properties.is_empty() && baseline.counts.is_empty();
+    if config.options.is_antithesis && is_silent && baseline.unsound.is_none() {
+        return Err(Error::Baseline(format!(
+            "error: the harness wrote no assertion to the file that {OUTPUT_VARIABLE} names\n\
+             help: check that its SDK is switched on, and that the variable reaches its processes"
+        ))
+        .into());
+    }
+    let configured = || config.harness.properties.iter().map(|name| Property::declared(name, "")).collect();
+    baseline.declare(&runner.announced().map_or_else(configured, |announced| announced.properties.clone()));
+    Ok(Baseline { has_traces: runner.announced().is_some_and(|announced| announced.has_traces), ..baseline })
+}
+
+/// Refuses a harness whose output says that no test passed.
+pub(super) fn require_tests(passed: Option<u64>) -> crate::error::Result<()> {
+    let message = "error: the harness ran no test, so it can catch nothing\nhelp: check the test filter in `run`";
+    if passed == Some(0) { Err(Error::Baseline(message.into())) } else { Ok(()) }
 }
 
 /// The request for a run of the baseline.
@@ -118,6 +136,8 @@ impl<'r> Pass<'r> {
             };
             in_order(context.terms.jobs, &items, work, |&(seed, tests), observed: Observed| {
                 tests_passed = tests_passed.zip(observed.tests_passed).map(|(sum, more)| sum + more);
+                baseline.declare(&observed.properties);
+                baseline.count(&context.terms, seed, observed.counts);
                 let part =
                     Part { tests: tests.to_vec(), hits: Arc::new(observed.hits), elapsed: observed.trial.elapsed };
                 baseline.add(seed, SeedRun { parts: vec![part], ..SeedRun::default() });
@@ -125,12 +145,7 @@ impl<'r> Pass<'r> {
                 until(false)
             })?;
         }
-        if tests_passed == Some(0) && !seeds.is_empty() {
-            let message =
-                "error: the harness ran no test, so it can catch nothing\nhelp: check the test filter in `run`";
-            return Err(Error::Baseline(message.into()).into());
-        }
-        Ok(())
+        Ok(require_tests(tests_passed.filter(|_| !seeds.is_empty()))?)
     }
 
     fn by_workers(&mut self, seeds: &[u64]) -> Result<(), Stopped> {
@@ -176,9 +191,7 @@ impl<'r> Pass<'r> {
             for Observed { trial, counts, .. } in all {
                 let parts = vec![Part { tests: vec![0], hits: hits.clone(), elapsed: trial.elapsed }];
                 baseline.add(trial.seed, SeedRun { digest: trial.digest, is_undecided: trial.is_undecided, parts });
-                if context.terms.seeds.position_of(trial.seed).is_some_and(|at| at < context.terms.budget) {
-                    add_counts(&mut baseline.counts, counts);
-                }
+                baseline.count(&context.terms, trial.seed, counts);
             }
             first_unsound = unsound;
             until(first_unsound.is_some())
@@ -199,13 +212,6 @@ impl<'r> Pass<'r> {
             trial.has_failed() || !trial.is_undecided && !first.is_undecided && trial.digest != first.digest
         };
         Ok(again.into_iter().find(differs).map(|observed| Unsound { trial: observed.trial, when: When::Sometimes }))
-    }
-}
-
-fn add_counts(sums: &mut BTreeMap<String, u64>, counts: BTreeMap<String, u64>) {
-    for (name, count) in counts {
-        let sum = sums.entry(name).or_default();
-        *sum = sum.saturating_add(count);
     }
 }
 

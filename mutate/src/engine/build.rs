@@ -197,6 +197,7 @@ impl<'a> Builder<'a> {
 
         let parts = Parts {
             harness,
+            options: &project.config.options,
             launcher: &self.launcher,
             toolchain: &*self.toolchain,
             supervisor: &context.supervisor,

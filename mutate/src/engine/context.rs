@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::controls::ControlTotals;
 use super::memory::Memory;
 use super::options::Terms;
 use super::progress::Progress;
@@ -37,6 +38,7 @@ pub(super) struct Context<'a> {
     pub terms: Terms,
     pub supervisor: Supervisor,
     pub turns: Turns,
+    pub controls: ControlTotals,
     /// Has a thread for each job.
     pub pool: ThreadPool,
     has_halted: AtomicBool,
@@ -54,6 +56,7 @@ impl<'a> Context<'a> {
             terms,
             supervisor,
             turns: Turns::default(),
+            controls: ControlTotals::default(),
             pool,
             has_halted: false.into(),
         })

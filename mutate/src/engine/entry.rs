@@ -8,7 +8,7 @@ use super::project::Project;
 use super::{keys, pipeline, results};
 use crate::config::Config;
 use crate::error::Result;
-use crate::matrix::{Fingerprint, Results};
+use crate::matrix::{Fingerprint, Results, Supplement};
 use crate::patch::Sources;
 use crate::worktree::{Cache, Snapshot};
 
@@ -17,7 +17,7 @@ use crate::worktree::{Cache, Snapshot};
 /// What an earlier call found for the same sources is not run again, and if that is everything, nothing is built.
 /// Builds start the running program in place of the compiler, so its `main` must be `mutate::cli::main`.
 pub fn run(config: &Config, sources: &Sources, search: &Search, candidates: &[Candidate]) -> Result<Results> {
-    run_with(config, sources, search, &Selection::default(), candidates)
+    run_with(config, sources, search, &Selection::default(), candidates).map(|(results, _)| results)
 }
 
 /// The same, with a say in which tests run.
@@ -27,7 +27,7 @@ pub(crate) fn run_with(
     search: &Search,
     selection: &Selection,
     candidates: &[Candidate],
-) -> Result<Results> {
+) -> Result<(Results, Supplement)> {
     let project = Project::open(config, sources)?;
     let terms = Terms::new(config, search, selection);
     let memory = Memory::open(&project, &terms, search.fresh)?;
@@ -40,7 +40,8 @@ pub(crate) fn run_with(
     };
     project.progress.finish();
     let fingerprint = keys::fingerprint(config, &project.snapshot, search.seeds(config));
-    results::collect(&project.cache, &memory, candidates, &tasks, summary, fingerprint)
+    let supplement = results::supplement(config, &tasks, summary.control.clone());
+    Ok((results::collect(&project.cache, &memory, candidates, &tasks, summary, fingerprint)?, supplement))
 }
 
 /// What [`run`] would say that its results were made from.

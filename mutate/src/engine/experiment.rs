@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::language::{Id, Mode};
 use crate::process::{interrupt, tail};
 use crate::trial::SeedList;
-use crate::verdict::{Fault, Finding, Tally, Trial, finding, is_repeated};
+use crate::verdict::{Failure, Fault, Finding, Tally, Trial, finding, is_repeated};
 
 /// So many mutants that fail beside other trials, and not alone, are no accident.
 const DISTURBED_MUTANTS: usize = 3;
@@ -108,25 +108,29 @@ fn record(subject: Subject, task: &mut Task, runs: &[Trial]) -> Result<Finding> 
     let found = finding(runs, stop.is_impatient);
     match &found {
         Finding::Woven => task.mode = Mode::Probed,
-        Finding::Unclear(failure) => {
-            return Err(Error::usage(format_args!(
-                "cannot tell whether mutant `{}` is killed or crashes: the output does not say where this failure came from\n{}\n\
-                 help: have the panic hook call the one before it, or set `violation` in [harness] to what a kill prints",
-                task.name,
-                tail(&failure.message, 6)
-            )));
-        }
+        Finding::Unclear(failure) => return Err(unclear(task, failure)),
         _ => {
             let shown = if matches!(found, Finding::Flaky(_)) { &runs[0] } else { &runs[runs.len() - 1] };
             task.tally.record(found.clone(), shown, subject.unmutated(task, shown.seed), stop);
             if subject.context.terms.explains && task.tally.witness().is_some_and(|witness| witness.seed == shown.seed)
             {
                 // A replay leaves out the tests that do not decide.
-                task.failures.clone_from(&runs[if is_repeated(&runs[0], shown) { 0 } else { runs.len() - 1 }].failures);
+                let fullest = if is_repeated(&runs[0], shown) { &runs[0] } else { &runs[runs.len() - 1] };
+                task.failures.insert(shown.seed, fullest.failures.clone());
             }
         }
     }
     Ok(found)
+}
+
+/// The error for a failure that may be a kill or a crash.
+pub(super) fn unclear(task: &Task, failure: &Failure) -> Error {
+    Error::usage(format_args!(
+        "cannot tell whether mutant `{}` is killed or crashes: the output does not say where this failure came from\n{}\n\
+         help: have the panic hook call the one before it, or set `violation` in [harness] to what a kill prints",
+        task.name,
+        tail(&failure.message, 6)
+    ))
 }
 
 /// The failures that happened beside other trials, and not again alone.

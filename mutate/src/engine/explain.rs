@@ -1,6 +1,6 @@
-//! Tries one mutant again with more probes, and gathers why it has its verdict.
+//! Tries mutants again with more probes, and gathers why they have their verdicts.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -16,49 +16,46 @@ use crate::config::{Config, Mutant};
 use crate::error::{Error, Result};
 use crate::explanation::{Departure, Enclosing, Explanation, Failed, Runs, TestRuns, differing_part};
 use crate::language::{Id, Landmark, LandmarkKind, Mode, Weaver};
-use crate::matrix::{Cause, Row, Verdict};
+use crate::matrix::{Cause, Verdict};
 use crate::patch::Sources;
 use crate::trial::{Request, Suite};
-use crate::verdict::{Failure, Fault, Reach};
+use crate::verdict::{Failure, Fault, Reach, Witness};
 
-/// Explains `mutant`. `replay` is the command that replays it, up to its seed.
-pub(crate) fn explain(config: &Config, mutant: &Mutant, search: &Search, replay: &[String]) -> Result<Explanation> {
-    let sources = Sources::load(config)?;
-    let declared = |row| Explanation::of(&Row { name: mutant.name.clone(), accept: mutant.accept.clone(), ..row });
-    let candidate = Candidate::new(mutant, sources.apply(mutant));
-    let selection = Selection::default();
+/// Explains each of `mutants`, which share a build. `replay` is the command that replays one, up to its name.
+pub(crate) fn explain(
+    config: &Config,
+    mutants: &[&Mutant],
+    search: &Search,
+    replay: &[String],
+) -> Result<Vec<Explanation>> {
+    let (sources, selection) = (Sources::load(config)?, Selection::default());
+    let candidates: Vec<_> = mutants.iter().map(|mutant| Candidate::new(mutant, sources.apply(mutant))).collect();
     let terms = Terms { explains: true, ..Terms::new(config, search, &selection) };
-    let Some(task) = Task::new(&candidate, config, &terms, &selection) else {
-        let row = Row { verdict: Verdict::Invalid, cause: Some(Cause::Stale), ..Row::default() };
-        let detail =
-            candidate.mutation.as_ref().err().map(|it| anstream::adapter::strip_str(&it.to_string()).to_string());
-        return Ok(Explanation { detail, ..declared(row) });
-    };
-    terms.check_seeds(task.budget)?;
-    let project = Project::open(config, &sources)?;
-    let memory = Memory::open(&project, &terms, false)?;
-    let (id, mut tasks, mut seen) = (task.id, vec![task], Seen::default());
-    let context = Context::new(&project, terms.clone(), &memory)?;
-    pipeline::search(context, &mut tasks, &mut |prepared, weaver| seen.add(prepared, weaver, id))?;
-
-    let task = &tasks[0];
-    let (tally, row) = (&task.tally, results::row(&task.tally));
-    let mut explanation = Explanation { diff: task.mutation.diff(), is_seeded: is_seeded(config), ..declared(row) };
-    if explanation.verdict == Verdict::Invalid {
-        explanation.detail = tally.unbuildable.clone().or(tally.missing.clone());
-    } else if let Some(witness) = tally.witness() {
-        explanation.seed = Some(witness.seed);
-        explanation.failures = task.failures.iter().map(|it| seen.failed(&project, it, witness.seed, replay)).collect();
-    }
-    if explanation.verdict == Verdict::Survived {
-        seen.describe(task, &mut explanation);
-        explanation.changed_runs = (tally.compared > 0).then_some(tally.changed);
-        if let Some(seed) = tally.first_changed.filter(|_| seen.has_traces) {
-            explanation.departure = departure(&Context::new(&project, terms, &memory)?, task, &seen.plan, seed)?;
+    let mut tasks: Vec<_> = candidates.iter().filter_map(|it| Task::new(it, config, &terms, &selection)).collect();
+    let mut tried = HashMap::new();
+    if let Some(budget) = tasks.iter().map(|task| task.budget).max() {
+        terms.check_seeds(budget)?;
+        let project = Project::open(config, &sources)?;
+        let memory = Memory::open(&project, &terms, false)?;
+        let (context, mut seen) = (Context::new(&project, terms.clone(), &memory)?, Seen::default());
+        pipeline::search(context, &mut tasks, &mut |prepared, weaver| seen.add(prepared, weaver))?;
+        let mut departures = departures(&Context::new(&project, terms, &memory)?, &tasks, &seen)?;
+        for task in &tasks {
+            let explanation = seen.explain(&project, task, replay);
+            tried.insert(task.name, Explanation { departure: departures.remove(&task.id), ..explanation });
         }
+        project.progress.finish();
     }
-    project.progress.finish();
-    Ok(Explanation { strengthen: explanation.advice(), ..explanation })
+    let finish = |Candidate { mutant, mutation, .. }: &Candidate| {
+        let explanation = tried.remove(&*mutant.name).unwrap_or_else(|| Explanation {
+            cause: Some(Cause::Stale),
+            detail: mutation.as_ref().err().map(|it| anstream::adapter::strip_str(&it.to_string()).to_string()),
+            ..Explanation::default()
+        });
+        let (name, accept) = (mutant.name.clone(), mutant.accept.clone());
+        Explanation { name, accept, strengthen: explanation.advice(), ..explanation }
+    };
+    Ok(candidates.iter().map(finish).collect())
 }
 
 /// What the baseline showed.
@@ -67,16 +64,17 @@ struct Seen {
     plan: Plan,
     suite: Option<Suite>,
     has_traces: bool,
-    landmarks: Vec<Landmark>,
+    landmarks: HashMap<Id, Vec<Landmark>>,
     /// How often each probe fired, by the seed and any named test.
     hits: BTreeMap<Id, BTreeMap<(u64, Option<String>), u64>>,
 }
 
 impl Seen {
-    fn add(&mut self, Prepared { plan, baseline, .. }: &Prepared, weaver: Option<&dyn Weaver>, id: Id) {
+    fn add(&mut self, Prepared { plan, baseline, .. }: &Prepared, weaver: Option<&dyn Weaver>) {
         (self.plan, self.suite, self.has_traces) = (plan.clone(), Some(baseline.suite.clone()), baseline.has_traces);
         let is_probed = plan.has_landmarks && !plan.is_plain();
-        self.landmarks = weaver.filter(|_| is_probed).map(|weaver| weaver.landmarks(id)).unwrap_or_default();
+        let landmarks = |id| weaver.filter(|_| is_probed).map(|weaver| weaver.landmarks(id)).unwrap_or_default();
+        self.landmarks.extend(plan.modes.keys().map(|&id| (id, landmarks(id))));
         let mut counted = HashSet::new();
         for (&seed, part) in
             baseline.seeds.iter().flat_map(|(seed, run)| run.parts.iter().map(move |part| (seed, part)))
@@ -89,6 +87,25 @@ impl Seen {
                 *known = times.max(*known) * u64::from(is_new);
             }
         }
+    }
+
+    fn explain(&self, project: &Project, task: &Task, replay: &[String]) -> Explanation {
+        let tally = &task.tally;
+        let (diff, is_seeded) = (task.mutation.diff(), is_seeded(project.config));
+        let mut explanation = Explanation { diff, is_seeded, ..Explanation::of(&results::row(tally)) };
+        if explanation.verdict == Verdict::Invalid {
+            explanation.detail = tally.unbuildable.clone().or(tally.missing.clone());
+        } else if let Some(&Witness { seed, .. }) = tally.witness() {
+            let replay = [replay, &[task.name.to_owned()]].concat();
+            let failures = task.failures.get(&seed).into_iter().flatten();
+            explanation.failures = failures.map(|failure| self.failed(project, failure, seed, &replay)).collect();
+            explanation.seed = Some(seed);
+        }
+        if explanation.verdict == Verdict::Survived {
+            self.describe(task, &mut explanation);
+            explanation.changed_runs = (tally.compared > 0).then_some(tally.changed);
+        }
+        explanation
     }
 
     fn runs(&self, probes: impl IntoIterator<Item = Id>, task: &Task) -> Runs {
@@ -107,7 +124,8 @@ impl Seen {
 
     /// Adds what the probes say of a survivor.
     fn describe(&self, task: &Task, explanation: &mut Explanation) {
-        let of_kind = |kind| self.landmarks.iter().filter(move |landmark| landmark.kind == kind);
+        let landmarks = self.landmarks.get(&task.id).map_or(&[][..], Vec::as_slice);
+        let of_kind = |kind| landmarks.iter().filter(move |landmark| landmark.kind == kind);
         let reached = self.runs([task.id], task);
         if task.tally.reach == Reach::Never {
             let enclosing = |it: &Landmark| Enclosing {
@@ -145,22 +163,34 @@ impl Seen {
     }
 }
 
-/// Compares the traces of the baseline and of the mutant on `seed`. `plan` is that of the build that is still warm.
-fn departure(context: &Context, task: &Task, plan: &Plan, seed: u64) -> Result<Option<Departure>> {
-    context.progress.stage(format_args!("Tracing seed {seed}"));
+/// For each survivor that changed a run, compares its trace with the baseline's. The last build is still warm.
+fn departures(context: &Context, tasks: &[Task], seen: &Seen) -> Result<HashMap<Id, Departure>> {
+    let survivors =
+        tasks.iter().filter(|task| seen.has_traces && results::row(&task.tally).verdict == Verdict::Survived);
+    let mut changed: Vec<_> = survivors.filter_map(|task| Some((task, task.tally.first_changed?))).collect();
+    let mut departures = HashMap::new();
+    if changed.is_empty() {
+        return Ok(departures);
+    }
+    changed.sort_by_key(|(task, _)| task.mode != Mode::Woven);
     let mut builder = Builder::new(context)?;
-    let weaver = builder.weaver(&[(task.id, task.mutation)].into());
-    let events = |builder: &Builder, build: &_, active| {
+    let weaver = builder.weaver(&tasks.iter().map(|task| (task.id, task.mutation)).collect());
+    let events = |builder: &Builder, build: &_, active, seed| {
         let runner = builder.runner(build, None, None)?;
         let request = baseline::request(context);
         let limit = request.limit.max(Duration::from_secs(60));
         let observed = runner.seeds(&mut None, Request { active, limit, wants_events: true, ..request }, &[seed])?;
         builder.finish(runner).map(|()| observed.into_iter().flat_map(|observed| observed.events).collect::<Vec<_>>())
     };
-    let mut build = builder.shared(plan.clone(), weaver.as_deref())?.build;
-    let unmutated = events(&builder, &build, Id::BASELINE)?;
-    if task.mode != Mode::Woven {
-        build = builder.alone(task.mutation)?.map_err(|failure| Error::Baseline(failure.log))?;
+    for (task, seed) in changed {
+        context.progress.stage(format_args!("Tracing seed {seed}"));
+        let mut build = builder.shared(seen.plan.clone(), weaver.as_deref())?.build;
+        let unmutated = events(&builder, &build, Id::BASELINE, seed)?;
+        if seen.plan.modes.get(&task.id).is_none_or(|&mode| mode.min(task.mode) != Mode::Woven) {
+            build = builder.alone(task.mutation)?.map_err(|failure| Error::Baseline(failure.log))?;
+        }
+        let departure = Departure::between(seed, &unmutated, &events(&builder, &build, task.id, seed)?);
+        departures.extend(departure.map(|departure| (task.id, departure)));
     }
-    Ok(Departure::between(seed, &unmutated, &events(&builder, &build, task.id)?))
+    Ok(departures)
 }

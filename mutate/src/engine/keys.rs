@@ -7,7 +7,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
 use super::project::Project;
-use crate::config::{Config, Harness};
+use crate::config::{Config, Harness, HarnessOptions};
 use crate::hash::Hash;
 use crate::matrix::{Fingerprint, Seeds};
 use crate::trial::Launcher;
@@ -25,7 +25,7 @@ pub(super) fn fingerprint(config: &Config, snapshot: &Snapshot, search: Seeds) -
     });
     Fingerprint {
         sources: Hash::of(snapshot.portable_hash()).and_all(&config.sources).and_all(&config.dependencies).hex(),
-        harness: harness_hash(&config.harness).hex(),
+        harness: harness_hash(config).hex(),
         declarations: declarations.hex(),
         search,
         catalogue: config.mutants.iter().map(|mutant| mutant.name.clone()).collect(),
@@ -37,7 +37,7 @@ pub(super) fn fingerprint(config: &Config, snapshot: &Snapshot, search: Seeds) -
 pub(super) fn circumstances(Project { config, snapshot, language, .. }: &Project) -> String {
     // Any variable that a command gets may reach a build or a test.
     let variables: BTreeMap<_, _> = Launcher::inherited().collect();
-    harness_hash(&config.harness)
+    harness_hash(config)
         .and(snapshot.content_hash())
         // These decide whose fault a panic is.
         .and_all(&config.sources)
@@ -47,7 +47,7 @@ pub(super) fn circumstances(Project { config, snapshot, language, .. }: &Project
         .hex()
 }
 
-fn harness_hash(harness: &Harness) -> Hash {
+fn harness_hash(config: &Config) -> Hash {
     // Spelled out, so that a new key cannot be forgotten here.
     let Harness {
         build,
@@ -62,8 +62,12 @@ fn harness_hash(harness: &Harness) -> Hash {
         timeout,
         build_timeout,
         memory,
-    } = harness;
-    Hash::of(format!("{protocol:?} {timeout:?} {build_timeout:?} {memory:?}"))
+    } = &config.harness;
+    let HarnessOptions { is_deterministic, is_antithesis, trace: _ } = config.options;
+    // The defaults add nothing, so that results which were saved without these keys still match.
+    let options = [(!is_deterministic).then_some(" sampled"), is_antithesis.then_some(" antithesis")];
+    let options: String = options.into_iter().flatten().collect();
+    Hash::of(format!("{protocol:?} {timeout:?} {build_timeout:?} {memory:?}{options}"))
         .and_all(build.iter().flatten())
         .and_all(run)
         .and_all(env.iter().flat_map(|(name, value)| [name, value]))

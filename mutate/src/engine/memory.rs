@@ -7,6 +7,7 @@ use std::time::SystemTime;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::controls::ControlTotals;
 use super::keys;
 use super::options::Terms;
 use super::plan::Task;
@@ -16,7 +17,7 @@ use crate::error::{Concerning, Error, Result};
 use crate::files::{self, write_atomically};
 use crate::format::counted;
 use crate::hash::Hash;
-use crate::matrix::{self, Property};
+use crate::matrix::{self, Failures, Property};
 use crate::verdict::Tally;
 use crate::worktree::Snapshot;
 
@@ -30,13 +31,16 @@ const TALLIES_KEPT: usize = 4;
 pub(super) struct Summary {
     pub baseline: matrix::Baseline,
     pub properties: Vec<Property>,
+    /// If the harness does not repeat.
+    pub control: Option<Failures>,
 }
 
 impl Summary {
     /// Of a baseline that covers the budget.
     pub fn of(baseline: &Baseline, terms: &Terms) -> Result<Self> {
         let seeds = (0..terms.budget).map(|position| terms.seeds.at(position));
-        let undecided: Vec<_> = seeds.filter(|seed| baseline.seeds[seed].is_undecided).collect();
+        let undecided: Vec<_> =
+            seeds.filter(|seed| baseline.seeds.get(seed).is_some_and(|run| run.is_undecided)).collect();
         if undecided.len() as u64 > terms.budget / 100 {
             return Err(Error::Baseline(format!(
                 "error: the baseline is undecided on {} of {}, first on seed {}\n\
@@ -47,7 +51,14 @@ impl Summary {
             )));
         }
         let (runs, undecided, counts) = (terms.budget, undecided.len() as u64, baseline.counts.clone());
-        Ok(Self { baseline: matrix::Baseline { runs, undecided, counts }, properties: baseline.properties.clone() })
+        let properties = baseline.properties.clone();
+        Ok(Self { baseline: matrix::Baseline { runs, undecided, counts }, properties, control: None })
+    }
+
+    /// The same for a harness that does not repeat, where the controls are the baseline.
+    pub fn with_controls(&self, totals: &ControlTotals) -> Self {
+        let (baseline, failures) = totals.get();
+        Self { baseline, properties: self.properties.clone(), control: Some(failures) }
     }
 }
 
@@ -63,7 +74,8 @@ pub(super) struct Memory<'a> {
 impl<'a> Memory<'a> {
     pub fn open(project: &'a Project, terms: &Terms, is_fresh: bool) -> Result<Self> {
         let all = project.cache.own.join("memory");
-        if is_fresh {
+        // A sampled verdict rests on the controls of its own time.
+        if is_fresh || terms.is_sampled {
             files::remove(&all)?;
         }
         let folder = all.join(keys::circumstances(project));

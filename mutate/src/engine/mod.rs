@@ -5,13 +5,14 @@
 //! ```
 //!
 //! `pipeline` calls these stages in order, and is the place to start reading. `alone` does the same for the mutants
-//! that need a build of their own.
+//! that need a build of their own. For a harness that does not repeat, `sampling` stands in for `run` and `confirm`.
 
 mod alone;
 mod baseline;
 mod build;
 mod confirm;
 mod context;
+mod controls;
 mod entry;
 mod experiment;
 mod explain;
@@ -28,7 +29,9 @@ mod project;
 mod replay;
 mod results;
 mod run;
+mod sampling;
 mod selection;
+mod traces;
 mod unsound;
 mod weaving;
 
@@ -39,3 +42,5 @@ pub(crate) use options::Selection;
 pub use options::{Candidate, Search};
 pub(crate) use replay::replay;
 pub use results::{keep_results, last_results, logs};
+pub(crate) use results::{keep_results_with, last_results_with};
+pub(crate) use traces::draw_traces;

@@ -1,6 +1,6 @@
 //! What to try, and how hard.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::num::NonZeroUsize;
 
 use clap::value_parser;
@@ -67,6 +67,9 @@ pub(crate) struct Selection {
     /// The test that killed each mutant before, by the mutant's name.
     #[arg(skip)]
     pub first_tests: HashMap<String, String>,
+    /// The mutants that a harness which does not repeat tries for longer before it lets them survive.
+    #[arg(skip)]
+    pub were_caught: HashSet<String>,
 }
 
 impl Selection {
@@ -87,6 +90,8 @@ pub(super) struct Terms {
     pub is_isolated: bool,
     pub is_exhaustive: bool,
     pub fails_fast: bool,
+    /// Whether the harness does not repeat, so that trials are compared with controls and not replayed.
+    pub is_sampled: bool,
     /// Whether the search gathers what explains a verdict.
     pub explains: bool,
 }
@@ -94,10 +99,12 @@ pub(super) struct Terms {
 impl Terms {
     pub fn new(config: &Config, search: &Search, selection: &Selection) -> Self {
         let Seeds { budget, first_seed, kills, .. } = search.seeds(config);
+        let (stop, is_sampled) = (Stop::new(kills, search.impatient), !config.options.is_deterministic);
         Self {
             seeds: SeedList::new(first_seed, &config.skip_seeds),
             budget,
-            stop: Stop::new(kills, search.impatient),
+            stop: if is_sampled { stop.sampling() } else { stop },
+            is_sampled,
             jobs: search.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get),
             is_isolated: search.isolated,
             is_exhaustive: selection.exhaustive,
@@ -108,7 +115,9 @@ impl Terms {
 
     /// Refuses a search in which a mutant with this `budget` would run out of seeds.
     pub fn check_seeds(&self, budget: u64) -> Result<(), Error> {
-        match self.seeds.has_room_for(budget.max(self.budget)) {
+        // A search that samples may go past its budget.
+        let spare = if self.is_sampled { u64::from(u32::MAX) } else { 0 };
+        match self.seeds.has_room_for(budget.max(self.budget).saturating_add(spare)) {
             true => Ok(()),
             false => {
                 Err(Error::usage(format_args!("the seeds would run past {}\nhelp: lower `--first-seed`", u64::MAX)))
@@ -117,10 +126,12 @@ impl Terms {
     }
 }
 
-/// Whether the harness is told a seed. If it is not, one run says all that many would.
+/// Whether runs of the harness can differ. If they cannot, one says all that many would.
 pub(crate) fn is_seeded(config: &Config) -> bool {
     let harness = &config.harness;
     harness.protocol == Protocol::Jsonl
+        || config.options.is_antithesis
+        || !config.options.is_deterministic
         || harness.run.iter().chain(harness.env.values()).any(|word| word.contains("{seed}"))
 }
 

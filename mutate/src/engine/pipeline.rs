@@ -10,6 +10,7 @@ use super::memory::Summary;
 use super::plan::{Plan, Task};
 use super::prepare::{Prepared, prepare};
 use super::run::Subject;
+use super::sampling;
 use crate::error::Result;
 use crate::format::counted;
 use crate::language::{Mode, Weaver};
@@ -63,6 +64,7 @@ fn passes(context: &Context, tasks: &mut [Task], observe: Observer) -> Step<Summ
     loop {
         let unfinished = || tasks.iter().filter(|task| !task.is_done(terms.stop));
         let start = match (&summary, unfinished().map(|task| task.tally.runs).min()) {
+            (Some(summary), None) if terms.is_sampled => return Ok(summary.with_controls(&context.controls)),
             (Some(summary), None) => return Ok(summary.clone()),
             (Some(_), Some(runs)) => runs,
             (None, _) => 0,
@@ -130,7 +132,10 @@ fn try_woven(shared: Subject, tasks: &mut [&mut Task]) -> Step<()> {
         shared.context.progress.stage(format_args!("Trying {}", counted(tasks.len() as u64, "mutant")));
     }
     for group in tasks.chunks_mut(GROUP) {
-        experiment::run(shared, Some(shared), group)?;
+        match shared.context.terms.is_sampled {
+            true => sampling::run(shared, group)?,
+            false => drop(experiment::run(shared, Some(shared), group)?),
+        }
         group.iter().try_for_each(|task| shared.context.memory.keep(task))?;
     }
     Ok(())

@@ -9,6 +9,9 @@ use crate::mutation::Mutation;
 use crate::trial::SeedList;
 use crate::verdict::{Failure, Stop, Tally};
 
+/// How many budgets a mutant gets before a kill counts as lost, if the harness does not repeat.
+const RETRIED_BUDGETS: u64 = 4;
+
 /// A mutant that applies, and how far its search has got.
 #[derive(Clone)]
 pub(super) struct Task<'a> {
@@ -29,8 +32,8 @@ pub(super) struct Task<'a> {
     pub tally: Tally,
     /// The kill that the hint gave.
     pub hinted: Option<Tally>,
-    /// Every failure on the seed that its verdict rests on, if it is to be explained.
-    pub failures: Vec<Failure>,
+    /// Every failure on each seed that its verdict may rest on, if it is to be explained.
+    pub failures: BTreeMap<u64, Vec<Failure>>,
 }
 
 impl<'a> Task<'a> {
@@ -43,7 +46,10 @@ impl<'a> Task<'a> {
             Some(own) if is_seeded(config) => own,
             _ => terms.budget,
         };
-        let is_usable = |seed: &u64| budget > 0 && is_seeded(config) && !config.skip_seeds.contains(seed);
+        let is_retried = terms.is_sampled && selection.were_caught.contains(name);
+        let budget = if is_retried { budget.saturating_mul(RETRIED_BUDGETS) } else { budget };
+        let is_usable =
+            |seed: &u64| budget > 0 && is_seeded(config) && !terms.is_sampled && !config.skip_seeds.contains(seed);
         Some(Self {
             id: Id::new(name, &digest),
             name,
@@ -57,13 +63,14 @@ impl<'a> Task<'a> {
             is_built: false,
             tally: Tally::default(),
             hinted: None,
-            failures: Vec::new(),
+            failures: BTreeMap::new(),
         })
     }
 
     /// Whether it has work left within the first `horizon` seeds.
     pub fn is_pending(&self, stop: Stop, horizon: u64) -> bool {
-        let has_work = if self.budget == 0 { !self.is_built } else { self.tally.runs < self.budget.min(horizon) };
+        let end = self.tally.allowance(self.budget).min(horizon);
+        let has_work = if self.budget == 0 { !self.is_built } else { self.tally.runs < end };
         has_work && !self.tallies().any(|tally| tally.has_stopped(stop))
     }
 

@@ -11,6 +11,7 @@ use super::context::{Context, Step};
 use super::inclusion;
 use super::plan::{Plan, Task};
 use super::progress::Phase;
+use super::sampling;
 use super::selection::Baseline;
 use super::unsound::When;
 use crate::language::{Hits, Mode, Weaver};
@@ -108,7 +109,10 @@ fn run_baseline(
         if suite.is_none() {
             runner.list_tests(baseline::request(context))?;
         }
-        baseline::run(context, &runner, positions, hints, !woven.is_empty())
+        match context.terms.is_sampled {
+            true => sampling::baseline(context, &runner, positions.start),
+            false => baseline::run(context, &runner, positions, hints, !woven.is_empty()),
+        }
     })?;
     let (read, has_compiled) = reads.finish().unwrap_or_default();
     builder.finish(runner)?;

@@ -22,7 +22,7 @@ use crate::mutation::Mutation;
 use crate::patch::Sources;
 use crate::process::interrupt;
 use crate::terminal;
-use crate::trial::{Request, Suite, is_failure_line};
+use crate::trial::{Assertions, OUTPUT_VARIABLE, Request, Suite, is_failure_line};
 use crate::verdict::{Fault, Trial};
 
 /// Builds `mutant` alone and runs the config's `replay` with `args` added. A run that fails is a finding.
@@ -54,20 +54,37 @@ pub(crate) fn replay(config: &Config, mutant: &Mutant, seed: Option<u64>, args: 
     let args: Vec<_> = args.iter().map(|arg| anchored(arg, &here)).collect();
     let template = config.harness.replay.as_ref().unwrap_or(&config.harness.run);
     let is_worker = config.harness.protocol == Protocol::Jsonl && config.harness.replay.is_none();
-    let checkpoint = builder.worktree.checkpoint()?;
+    let (checkpoint, scratch) = (builder.worktree.checkpoint()?, context.supervisor.folder()?);
+    let assertions = scratch.path().join("assertions.jsonl");
     let (mut has_failed, mut folders) = (false, Vec::new());
     for program in builder.launcher.programs(template, &build.built)? {
         let mut command = builder.launcher.command(&program, &program.args, Some(seed));
-        context.supervisor.adopt(command.args(&args));
+        context.supervisor.adopt(command.args(&args).envs(labels(&mutant.name, seed, &args)));
+        command.envs(config.options.is_antithesis.then_some((OUTPUT_VARIABLE, &assertions)));
         folders.extend(command.get_current_dir().map(Path::to_owned));
         let program = PathBuf::from(command.get_program());
         let failed = if is_worker { ask(command, seed) } else { command.status().map(|status| !status.success()) };
         has_failed |= failed.cannot("run", &program)?;
         interrupt::check()?;
     }
+    for (_, message) in Assertions::read(&assertions).broken {
+        terminal::print(one_line(&message))?;
+        has_failed = true;
+    }
+    if !has_failed && !config.options.is_deterministic {
+        terminal::note("note: this run passed, and the harness does not repeat, so another may fail");
+    }
     rescue(&checkpoint.changes(), &folders, &args, &here, &log_folder(&project.cache, &mutant.name))?;
     checkpoint.release()?;
     Ok(if has_failed { Status::Finding } else { Status::Fine })
+}
+
+/// The variables that tell a harness what it replays, for the title of its trace.
+pub(super) fn labels(name: &str, seed: u64, args: &[String]) -> [(&'static str, String); 2] {
+    let seed = seed.to_string();
+    let args = ["--"].into_iter().filter(|_| !args.is_empty()).chain(args.iter().map(String::as_str));
+    let command = shlex::try_join(["mutate", "replay", name, "--seed", &seed].into_iter().chain(args));
+    [("MUTATE_MUTANT", name.replace('\0', "")), ("MUTATE_REPLAY", command.unwrap_or_default())]
 }
 
 fn finding(message: impl std::fmt::Display) -> Status {
@@ -86,15 +103,15 @@ fn first_failing_seed(
     /// With no baseline to go by.
     const TIME_LIMIT: Duration = Duration::from_secs(20);
     let (config, terms) = (context.project.config, &context.terms);
-    if !is_seeded(config) {
-        return Ok(terms.seeds.at(0));
+    let known = known_row(config, mutant).and_then(|row| row.seed);
+    if !is_seeded(config) || terms.is_sampled {
+        return Ok(known.unwrap_or(terms.seeds.at(0)));
     }
     let runner = builder.runner(build, Some(&Suite::whole(&[])), Some(mutation))?;
     let request =
         Request { most_stops: 1, ..context.request(Id::BASELINE, config.harness.timeout.unwrap_or(TIME_LIMIT)) };
     let work = |worker: &mut _, &seed: &u64, cancel: &_| runner.whole(worker, Request { cancel, ..request }, seed);
     let (mut kill, mut crashes) = (None, Vec::new());
-    let known = known_row(config, mutant).and_then(|row| row.seed);
     let seeds: Vec<_> = known.into_iter().chain((0..terms.budget).map(|position| terms.seeds.at(position))).collect();
     context.progress.stage("Looking for a seed that fails");
     let take = |&seed: &u64, trial: Trial| {

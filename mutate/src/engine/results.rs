@@ -7,12 +7,15 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::memory::{Memory, Summary};
-use super::options::Candidate;
+use super::options::{Candidate, is_seeded};
 use super::plan::Task;
 use crate::config::{Config, Mutant};
 use crate::error::{Concerning, Error, Result};
 use crate::files;
-use crate::matrix::{Cause, Evidence, FINGERPRINT_FILE, Fingerprint, MATRIX_FILE, Matrix, Results, Row, Site, Verdict};
+use crate::matrix::{
+    Cause, Confidence, Crash, Evidence, FINGERPRINT_FILE, Failures, Fingerprint, MATRIX_FILE, Matrix, Rate, Results,
+    Row, Site, Supplement, TOLERATED_MISS, Verdict,
+};
 use crate::process::tail;
 use crate::verdict::{Tally, verdict};
 use crate::worktree::Cache;
@@ -22,18 +25,26 @@ const QUOTED_LINES: usize = 8;
 
 /// Keeps `results` for [`last_results`].
 pub fn keep_results(config: &Config, results: &Results) -> Result<()> {
+    keep_results_with(config, results, &Supplement::default())
+}
+
+pub(crate) fn keep_results_with(config: &Config, results: &Results, supplement: &Supplement) -> Result<()> {
     let folder = Cache::of(config)?.results();
     let _lock = files::lock_folder(&folder)?;
-    results.save(&folder)
+    results.save_with(&folder, supplement)
 }
 
 /// The results that were last kept for this project.
 pub fn last_results(config: &Config) -> Result<Results> {
+    last_results_with(config).map(|(results, _)| results)
+}
+
+pub(crate) fn last_results_with(config: &Config) -> Result<(Results, Supplement)> {
     let folder = Cache::of(config)?.results();
     if !folder.join(FINGERPRINT_FILE).exists() {
         return Err(Error::usage("this project has no results yet\nhelp: `mutate run` makes them"));
     }
-    Results::load(&folder)
+    Results::load_with_supplement(&folder)
 }
 
 /// The row of `mutant`, as it is now declared, in the last results or else in the committed matrix.
@@ -59,7 +70,7 @@ pub(super) fn collect(
     memory: &Memory,
     candidates: &[Candidate],
     tasks: &[Task],
-    Summary { baseline, properties }: Summary,
+    Summary { baseline, properties, .. }: Summary,
     fingerprint: Fingerprint,
 ) -> Result<Results> {
     let by_name: HashMap<_, _> = tasks.iter().map(|task| (task.name, task)).collect();
@@ -112,10 +123,41 @@ fn tried(task: &Task, memory: &Memory, folder: &Path) -> Result<(Row, Evidence)>
         // It is not there if the run printed nothing.
         let _ = fs::copy(memory.output_file(task, witness.seed), folder.join("output.log"));
     }
-    let head = |message: &str| tail(&message.lines().take(QUOTED_LINES).collect::<Vec<_>>().join("\n"), QUOTED_LINES);
     let detail = tally.witness().map(|witness| head(&witness.message)).filter(|detail| !detail.is_empty());
     let behaviour = tally.behaviour.map(|hash| format!("{hash:016x}"));
     Ok((row, Evidence { detail, behaviour, hinted: hinted.is_some(), ..evidence }))
+}
+
+fn head(message: &str) -> String {
+    tail(&message.lines().take(QUOTED_LINES).collect::<Vec<_>>().join("\n"), QUOTED_LINES)
+}
+
+/// What `tasks` show beside their rows. `control` is the summary's.
+pub(super) fn supplement(config: &Config, tasks: &[Task], control: Option<Failures>) -> Supplement {
+    let crash = |task: &Task| {
+        let (witness, cause) = task.tally.first_crash.as_ref().filter(|_| task.tally.is_killed())?;
+        Some((task.name.to_owned(), Crash { seed: witness.seed, cause: *cause, detail: head(&witness.message) }))
+    };
+    Supplement {
+        is_seedless: !is_seeded(config),
+        control,
+        confidence: tasks.iter().filter_map(|task| Some((task.name.to_owned(), confidence(&task.tally)?))).collect(),
+        crashes: tasks.iter().filter_map(crash).collect(),
+        ..Supplement::default()
+    }
+}
+
+/// Its figures have four decimals, and err on the safe side.
+fn confidence(tally: &Tally) -> Option<Confidence> {
+    let comparison = tally.comparison.as_ref()?;
+    let (confidence, rules_out) = if tally.is_killed() || tally.has_crashed() {
+        (comparison.confidence().min(0.9999), None)
+    } else {
+        let rate = Rate::new(tally.kills + tally.crashes, tally.runs - tally.passed_over);
+        (1.0 - TOLERATED_MISS, Some((rate.map_or(1.0, Rate::ruled_out) * 1e4).ceil() / 1e4))
+    };
+    let (controls, failed_controls) = (comparison.controls, comparison.failed_controls);
+    Some(Confidence { confidence: (confidence * 1e4 + 1e-6).floor() / 1e4, rules_out, controls, failed_controls })
 }
 
 /// The verdict and the counts, in a row with no declaration.
@@ -128,13 +170,13 @@ pub(super) fn row(tally: &Tally) -> Row {
             .witness()
             .map(|witness| witness.seed)
             .filter(|_| matches!(verdict, Verdict::Killed | Verdict::Crashed)),
-        property: tally.first_kill.as_ref().map(|(_, property)| property.clone()),
+        property: tally.first_kill.as_ref().filter(|_| tally.is_killed()).map(|(_, property)| property.clone()),
         runs: tally.runs,
         kills: tally.kills,
         crashes: tally.crashes,
         undecided: tally.undecided + tally.passed_over,
         flaky: tally.flaky,
-        properties: tally.properties.clone(),
+        properties: tally.falsified(),
         ..Row::default()
     }
 }

@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::options::Terms;
 use super::unsound::Unsound;
 use crate::language::{Hits, Id};
-use crate::matrix::{Property, is_part_of};
+use crate::matrix::{Property, add_counts, is_part_of};
 use crate::trial::Suite;
 
 /// With no `timeout` in the config, a mutant may take this many times as long as the baseline.
@@ -87,6 +88,22 @@ impl Baseline {
             known.parts.append(&mut run.parts);
         } else {
             self.seeds.insert(seed, run);
+        }
+    }
+
+    /// Adds those of `properties` that are new.
+    pub fn declare(&mut self, properties: &[Property]) {
+        for property in properties {
+            if self.properties.iter().all(|known| known.name != property.name) {
+                self.properties.push(property.clone());
+            }
+        }
+    }
+
+    /// Adds the harness's counters for `seed`, if that is one of the budget.
+    pub fn count(&mut self, terms: &Terms, seed: u64, counts: BTreeMap<String, u64>) {
+        if terms.seeds.position_of(seed).is_some_and(|at| at < terms.budget) {
+            add_counts(&mut self.counts, counts);
         }
     }
 

@@ -30,7 +30,7 @@ impl Unsound {
         let (fault, help) = match failures.first() {
             _ if *when == When::Sometimes => (
                 "is not deterministic: it is flaky".to_owned(),
-                "a seed must give the same run in every process and in any order",
+                "a seed must give the same run in every process and in any order, unless [harness] has `deterministic = false`",
             ),
             _ if *when == When::Now => (
                 "passed before, and now fails".to_owned(),

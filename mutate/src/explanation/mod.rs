@@ -120,6 +120,22 @@ impl Explanation {
         Self { name, verdict, cause, accept, runs, ..Self::default() }
     }
 
+    /// The advice that follows from the cause in `row` alone, without trying the mutant again.
+    pub fn advice_for(row: &Row, is_seeded: bool) -> Option<Advice> {
+        let ran = |times| Some(Runs { times, ..Runs::default() });
+        let (reached, changed_runs) = match row.cause {
+            Some(Cause::Unreached) => {
+                let reason = "No run reaches the mutated code. Add a test, an operation or a fault that does.";
+                return Some(Advice { part: Part::Workload, reason });
+            }
+            Some(Cause::NoEffect) => (ran(1), Some(0)),
+            Some(Cause::Unnoticed) => (ran(1), Some(1)),
+            Some(Cause::Reached) => (ran(1), None),
+            _ => (None, None),
+        };
+        Self { is_seeded, reached, changed_runs, ..Self::of(row) }.advice()
+    }
+
     /// The first thing that is missing, on the way from running the mutated code to noticing what it did.
     pub fn advice(&self) -> Option<Advice> {
         // Code that runs, but never in the state that matters, needs other faults. A plain test suite has none.

@@ -28,15 +28,21 @@ impl fmt::Display for Explanation {
             let how = crash.map_or("failed".to_owned(), |cause| format!("crashed ({cause})"));
             writeln!(f, "\n{name} {how}:\n{}\n  Repeat it: {}", indented(message), one_line(repeat))?;
         }
-        let Some(Advice { part, reason }) = &self.strengthen else { return Ok(()) };
+        let Some(advice) = &self.strengthen else { return Ok(()) };
         self.write_reach(f)?;
         self.write_effect(f)?;
-        let part = match part {
+        writeln!(f, "\n{advice}")
+    }
+}
+
+impl fmt::Display for Advice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let part = match self.part {
             Part::Workload => "workload",
             Part::Faults => "faults",
             Part::Checks => "checks",
         };
-        writeln!(f, "\nStrengthen the {part}. {reason}")
+        write!(f, "Strengthen the {part}. {}", self.reason)
     }
 }
 

@@ -7,7 +7,7 @@ use similar::TextDiff;
 use super::base::Base;
 use crate::config::{Config, Mutant};
 use crate::format::{counted, mean, number, percent};
-use crate::matrix::{Evidence, Results, Row, Verdict};
+use crate::matrix::{Results, Row, Verdict};
 use crate::report::replay_command;
 
 /// How much a mutant's news matters.
@@ -57,7 +57,9 @@ pub(super) fn compare<'a>(base: &'a Base, config: &Config, results: &'a Results)
     let earlier = base.pair(rows.iter().map(|row| (row.name.as_str(), row.edits.as_str())));
     let mut entries = Vec::new();
     for (now, &before) in rows.iter().zip(&earlier) {
-        let pair = Pair { base, before, now, evidence: results.evidence.get(&now.name) };
+        let is_hinted = results.evidence.get(&now.name).is_some_and(|evidence| evidence.hinted);
+        let has_rates = config.options.is_deterministic && !is_hinted;
+        let pair = Pair { base, before, now, has_rates };
         let mut entry = pair.judge();
         if let Some(before) = before.filter(|before| before.edits != now.edits) {
             entry.say(Level::Warning, "Its edits changed.");
@@ -84,7 +86,8 @@ struct Pair<'a> {
     base: &'a Base,
     before: Option<&'a Row>,
     now: &'a Row,
-    evidence: Option<&'a Evidence>,
+    /// Whether its counts can be compared with the base's, or only its verdict.
+    has_rates: bool,
 }
 
 impl<'a> Pair<'a> {
@@ -134,7 +137,7 @@ impl<'a> Pair<'a> {
                 let had_accept = self.base.accept(&now.name, Some(before)).is_some();
                 let news = format!("Was {}, and now survived {survives}", verdict_in_full(before));
                 entry.say(excused(now.is_accepted() && !had_accept), news);
-                if let Some(rate) = before.failure_rate() {
+                if let Some(rate) = before.failure_rate().filter(|_| self.has_rates) {
                     let (each, odds) = (mean(rate.seeds_per_catch()), percent(rate.miss_odds(now.runs)));
                     let luck =
                         format!("At the base's {each} seeds per catch, the odds that this is bad luck are {odds}.");
@@ -168,7 +171,7 @@ impl<'a> Pair<'a> {
             let level = if before.verdict == Verdict::Killed { Level::Warning } else { Level::Note };
             entry.say(level, format!("Was {}, and is now {}.", verdict_in_full(before), verdict_in_full(now)));
         } else if let (Some(old), Some(new)) = (before.failure_rate(), now.failure_rate())
-            && !self.evidence.is_some_and(|evidence| evidence.hinted)
+            && self.has_rates
             && old.differs_from(new)
         {
             let direction = if new.share() < old.share() { "fell" } else { "rose" };

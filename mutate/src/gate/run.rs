@@ -25,9 +25,11 @@ pub fn run(config: &Config, base: &Base, search: &Search) -> Result<Results> {
         });
     }
     let killed = mutants.iter().zip(&earlier).filter_map(|(mutant, before)| Some((mutant.name.as_str(), (*before)?)));
-    let selection = Selection { fail_fast: true, ..Selection::default() }.after(killed);
+    let caught = killed.clone().filter(|(_, before)| matches!(before.verdict, Verdict::Killed | Verdict::Crashed));
+    let were_caught = caught.map(|(name, _)| name.to_owned()).collect();
+    let selection = Selection { fail_fast: true, were_caught, ..Selection::default() }.after(killed);
     let search = Search { fresh: true, ..search.clone() };
-    let mut results = engine::run_with(config, &sources, &search, &selection, &candidates)?;
+    let (mut results, _) = engine::run_with(config, &sources, &search, &selection, &candidates)?;
     for ((row, candidate), before) in results.matrix.mutants.iter_mut().zip(&candidates).zip(earlier) {
         if let Some(&Row { cause, .. }) = before.filter(|_| candidate.build_only && row.verdict == Verdict::Survived) {
             row.cause = cause;

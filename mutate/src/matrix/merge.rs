@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::fingerprint::Fingerprint;
 use super::results::Results;
 use super::shard::Shard;
+use super::supplement::{Supplement, add_counts};
 use super::table::{Matrix, Property};
 use crate::error::{Error, Result};
 use crate::format::one_line;
@@ -15,12 +16,23 @@ const NAMED: usize = 5;
 
 impl Results {
     /// Joins every shard of one run, each with the folder it came from, into what an unsharded run gives.
-    pub fn merge(mut shards: Vec<(PathBuf, Self)>) -> Result<Self> {
+    pub fn merge(shards: Vec<(PathBuf, Self)>) -> Result<Self> {
+        Self::merge_with(shards, &Supplement::default())
+    }
+
+    /// The same, given the joined supplements. Shards of a harness that does not repeat have each their own controls.
+    pub(crate) fn merge_with(mut shards: Vec<(PathBuf, Self)>, supplement: &Supplement) -> Result<Self> {
         shards.sort_by_key(|(_, results)| results.shard().index());
-        require_one_run(&shards)?;
+        let is_sampled = supplement.control.is_some();
+        require_one_run(&shards, is_sampled)?;
         let first = &shards[0].1;
         let fingerprint = Fingerprint { shard: None, ..first.fingerprint.clone() };
-        let (baseline, declared) = (first.matrix.baseline.clone(), first.declared_properties());
+        let (mut baseline, declared) = (first.matrix.baseline.clone(), first.declared_properties());
+        for (_, shard) in shards.iter().skip(1).filter(|_| is_sampled) {
+            baseline.runs += shard.matrix.baseline.runs;
+            baseline.undecided += shard.matrix.baseline.undecided;
+            add_counts(&mut baseline.counts, shard.matrix.baseline.counts.clone());
+        }
         let (mut evidence, mut files, mut shares) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
         for (_, shard) in shards {
             evidence.extend(shard.evidence);
@@ -74,7 +86,7 @@ impl Results {
 }
 
 /// Refuses anything but each shard of one run, once. `shards` are sorted by index.
-fn require_one_run(shards: &[(PathBuf, Results)]) -> Result<()> {
+fn require_one_run(shards: &[(PathBuf, Results)], is_sampled: bool) -> Result<()> {
     let (first_path, first) = shards.first().ok_or_else(|| Error::usage("there are no shards to merge"))?;
     let count = first.shard().count();
     for (path, shard) in shards {
@@ -87,8 +99,9 @@ fn require_one_run(shards: &[(PathBuf, Results)]) -> Result<()> {
         if shard.shard().count() != count {
             return Err(mismatch(format!("it is shard {}, and not one of {count}", shard.shard())));
         }
-        if shard.matrix.baseline != first.matrix.baseline || shard.declared_properties() != first.declared_properties()
-        {
+        let is_alike = shard.matrix.baseline == first.matrix.baseline
+            && shard.declared_properties() == first.declared_properties();
+        if !is_alike && !is_sampled {
             return Err(mismatch("its baseline behaved differently, so the harness is not deterministic".to_owned()));
         }
         shard.require_own_share(path)?;

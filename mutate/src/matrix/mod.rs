@@ -11,6 +11,7 @@ mod results;
 mod row;
 mod shard;
 mod store;
+mod supplement;
 mod table;
 mod unmutated;
 
@@ -23,5 +24,7 @@ pub(crate) use row::is_part_of;
 pub use row::{Cause, Row, Verdict};
 pub use shard::Shard;
 pub use store::{EVIDENCE_FILE, FINGERPRINT_FILE, MARKDOWN_FILE, MATRIX_FILE};
+pub(crate) use supplement::{Confidence, Crash, Failures, Supplement, add_counts};
+pub(crate) use table::ASSERTION;
 pub use table::{Baseline, Matrix, Property, VERSION};
 pub(crate) use unmutated::Unmutated;

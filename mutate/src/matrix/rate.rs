@@ -41,6 +41,23 @@ impl Rate {
         (((centre - spread) / scale).max(0.0), ((centre + spread) / scale).min(1.0))
     }
 
+    /// The least share at which so few catches would be seen with odds of only [`TOLERATED_MISS`] (Clopper and Pearson).
+    pub(crate) fn ruled_out(self) -> f64 {
+        let odds_of_so_few = |share: f64| {
+            let none = self.runs as f64 * (1.0 - share).ln();
+            let next = |log: &mut f64, catches: u64| {
+                *log += ((self.runs - catches + 1) as f64 / catches as f64 * share / (1.0 - share)).ln();
+                Some(log.exp())
+            };
+            none.exp() + (1..=self.catches).scan(none, next).sum::<f64>()
+        };
+        let halve = |(low, high): (f64, f64), _| {
+            let middle = low.midpoint(high);
+            if odds_of_so_few(middle) > TOLERATED_MISS { (middle, high) } else { (low, middle) }
+        };
+        (0..40).fold((0.0, 1.0), halve).1
+    }
+
     /// Whether chance would part two samples of one rate this far less than about once in 1,000.
     ///
     /// This is a likelihood-ratio test, whose statistic is the same whether a search stopped at a kill or at its budget.
@@ -94,6 +111,14 @@ mod tests {
     fn the_interval_of_one_in_ten_runs_from_2_to_40_percent() {
         let (low, high) = rate(1, 10).interval();
         assert!((low - 0.0179).abs() < 1e-4 && (high - 0.4042).abs() < 1e-4, "{low} {high}");
+    }
+
+    #[test]
+    fn few_catches_rule_out_high_rates() {
+        // 0.8577^30 is 1%, and so are the odds of at most one catch in ten at 50.44%.
+        for (rate, expected) in [(rate(0, 30), 0.1423), (rate(1, 10), 0.5044), (rate(5, 5), 1.0)] {
+            assert!((rate.ruled_out() - expected).abs() < 1e-4, "{rate:?}: {}", rate.ruled_out());
+        }
     }
 
     #[test]

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::evidence::Evidence;
 use super::results::Results;
+use super::supplement::Supplement;
 use super::table::{Matrix, VERSION};
-use super::unmutated::Unmutated;
 use crate::error::{Error, Result};
 use crate::files::write_atomically;
 
@@ -49,41 +49,45 @@ impl Matrix {
     pub fn to_json(&self) -> String {
         to_json(self)
     }
+
+    pub(crate) fn to_json_with(&self, supplement: &Supplement) -> String {
+        supplement.sampled(self).map_or_else(|| self.to_json(), |sampled| to_json(&sampled))
+    }
 }
 
 #[derive(Default, Serialize, Deserialize)]
 struct EvidenceFile {
     mutants: BTreeMap<String, Evidence>,
     files: BTreeMap<String, String>,
-    #[serde(default)]
-    unmutated: Unmutated,
+    #[serde(flatten)]
+    supplement: Supplement,
 }
 
 impl Results {
     /// Writes the matrix, the evidence and the fingerprint into `folder`.
     pub fn save(&self, folder: &Path) -> Result<()> {
-        self.save_with(folder, &Unmutated::default())
+        self.save_with(folder, &Supplement::default())
     }
 
-    pub(crate) fn save_with(&self, folder: &Path, unmutated: &Unmutated) -> Result<()> {
+    pub(crate) fn save_with(&self, folder: &Path, supplement: &Supplement) -> Result<()> {
         // The fingerprint goes first and comes back last, so that it never vouches for another run's matrix.
         let fingerprint = folder.join(FINGERPRINT_FILE);
         if fingerprint.symlink_metadata().is_ok_and(|present| present.is_file()) {
             fs::remove_file(&fingerprint).map_err(|cause| Error::io("replace", &fingerprint, cause))?;
         }
         let evidence =
-            EvidenceFile { mutants: self.evidence.clone(), files: self.files.clone(), unmutated: unmutated.clone() };
+            EvidenceFile { mutants: self.evidence.clone(), files: self.files.clone(), supplement: supplement.clone() };
         write_atomically(&folder.join(EVIDENCE_FILE), &to_json(&evidence))?;
-        write_atomically(&folder.join(MATRIX_FILE), &self.matrix.to_json())?;
+        write_atomically(&folder.join(MATRIX_FILE), &self.matrix.to_json_with(supplement))?;
         write_atomically(&fingerprint, &to_json(&self.fingerprint))
     }
 
     /// Reads saved results, given their folder or the matrix in it. The evidence may be missing.
     pub fn load(path: &Path) -> Result<Self> {
-        Self::load_with_unmutated(path).map(|(results, _)| results)
+        Self::load_with_supplement(path).map(|(results, _)| results)
     }
 
-    pub(crate) fn load_with_unmutated(path: &Path) -> Result<(Self, Unmutated)> {
+    pub(crate) fn load_with_supplement(path: &Path) -> Result<(Self, Supplement)> {
         let file = if path.is_dir() { path.join(MATRIX_FILE) } else { path.to_owned() };
         let matrix = Matrix::load(&file)?;
         let fingerprint = load_if_present(&file.with_file_name(FINGERPRINT_FILE))?.ok_or_else(|| {
@@ -93,9 +97,9 @@ impl Results {
                 file.display()
             ))
         })?;
-        let EvidenceFile { mutants, files, unmutated } =
+        let EvidenceFile { mutants, files, supplement } =
             load_if_present(&file.with_file_name(EVIDENCE_FILE))?.unwrap_or_default();
-        Ok((Self { matrix, evidence: mutants, files, fingerprint }, unmutated))
+        Ok((Self { matrix, evidence: mutants, files, fingerprint }, supplement))
     }
 }
 

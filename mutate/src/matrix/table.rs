@@ -10,6 +10,9 @@ use super::row::{Row, Verdict};
 /// The version of `matrix.json` that this release writes, and the newest that it reads.
 pub const VERSION: u32 = 1;
 
+/// Starts the name of a count of the baseline that says how many of its processes met an assertion.
+pub(crate) const ASSERTION: &str = "assertion: ";
+
 /// The content of `matrix.json`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Matrix {
@@ -42,6 +45,13 @@ pub struct Baseline {
     pub undecided: u64,
     /// The harness's own counters, summed over the runs.
     pub counts: BTreeMap<String, u64>,
+}
+
+impl Baseline {
+    /// The assertions that the workload has to meet at some time, and never did.
+    pub(crate) fn unmet(&self) -> impl Iterator<Item = &str> {
+        self.counts.iter().filter(|(_, count)| **count == 0).filter_map(|(name, _)| name.strip_prefix(ASSERTION))
+    }
 }
 
 /// A claim that the harness tries to falsify.

@@ -7,7 +7,7 @@ use std::{fs, io};
 use super::committed::committed;
 use crate::error::{Error, Result};
 use crate::format::one_line;
-use crate::matrix::{MATRIX_FILE, Matrix, Row, Unmutated};
+use crate::matrix::{MATRIX_FILE, Matrix, Row, Supplement};
 
 /// How much of the committed reports must match a run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -20,18 +20,19 @@ pub enum Check {
 
 /// Says how the reports in `folder` differ from `matrix`, if they do. It writes nothing.
 pub fn outdated(folder: &Path, matrix: &Matrix, check: Check) -> Result<Option<String>> {
-    outdated_with(folder, matrix, &Unmutated::default(), check)
+    outdated_with(folder, matrix, &Supplement::default(), check)
 }
 
-/// The same for reports with the functions that have no mutant.
+/// The same with the rest of what the run found. If the harness does not repeat, only verdicts can be compared.
 pub(crate) fn outdated_with(
     folder: &Path,
     matrix: &Matrix,
-    unmutated: &Unmutated,
+    supplement: &Supplement,
     check: Check,
 ) -> Result<Option<String>> {
+    let check = if supplement.control.is_some() { Check::Verdicts } else { check };
     let mut differences = Vec::new();
-    for (name, expected) in committed(matrix, unmutated) {
+    for (name, expected) in committed(matrix, supplement) {
         if check == Check::Verdicts && name != MATRIX_FILE {
             continue;
         }

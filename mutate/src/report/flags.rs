@@ -1,7 +1,7 @@
 //! What every report says of a mutant and of the whole, in the same words.
 
 use crate::format::{counted, number, percent};
-use crate::matrix::{Matrix, Rate, Row, TOLERATED_MISS, Verdict};
+use crate::matrix::{Confidence, Matrix, Rate, Row, Supplement, TOLERATED_MISS, Verdict};
 
 /// The totals, as in `12 mutants: 11 killed, 1 crashed, 0 survived, 0 invalid`.
 pub fn totals(matrix: &Matrix) -> String {
@@ -38,7 +38,7 @@ pub fn concerns(matrix: &Matrix) -> Vec<(&Row, String)> {
 }
 
 /// What is doubtful about how a mutant was caught.
-pub fn flags(matrix: &Matrix, row: &Row) -> Vec<String> {
+pub fn flags(matrix: &Matrix, supplement: &Supplement, row: &Row) -> Vec<String> {
     let mut flags = Vec::new();
     let unmet = row.expect.as_ref().filter(|&expect| match row.verdict {
         Verdict::Killed => !row.is_killed_by(expect),
@@ -47,8 +47,18 @@ pub fn flags(matrix: &Matrix, row: &Row) -> Vec<String> {
     });
     flags.extend(unmet.map(|expect| format!("expected {expect}")));
     let budget = row.budget.unwrap_or(matrix.budget);
-    if let Some(odds) = row.failure_rate().map(|rate| rate.miss_odds(budget)).filter(|&odds| odds > TOLERATED_MISS) {
+    let rate = row.failure_rate().filter(|_| supplement.control.is_none());
+    if let Some(odds) = rate.map(|rate| rate.miss_odds(budget)).filter(|&odds| odds > TOLERATED_MISS) {
         flags.push(format!("rare: {} odds that a budget of {} misses it", percent(odds), number(budget)));
+    }
+    let failed = if row.verdict == Verdict::Survived { row.kills + row.crashes } else { 0 };
+    if let Some(Confidence { controls, failed_controls, .. }) =
+        supplement.confidence.get(&row.name).filter(|_| failed > 0)
+    {
+        let runs = counted(row.runs, "run");
+        flags.push(format!(
+            "failed {failed} of {runs} and the control {failed_controls} of {controls}, which may be chance"
+        ));
     }
     if row.flaky > 0 {
         flags.push(format!("flaky: {} failed only once", counted(row.flaky, "run")));
@@ -59,9 +69,34 @@ pub fn flags(matrix: &Matrix, row: &Row) -> Vec<String> {
     flags
 }
 
-/// Which budget catches the catalogue with 99% odds, as a sentence.
-pub fn safe_budget(matrix: &Matrix) -> Option<String> {
-    let rates: Vec<Rate> = matrix.mutants.iter().filter_map(Row::kill_rate).collect();
+/// How sure a verdict is, if the harness does not repeat.
+pub fn confidence(supplement: &Supplement, row: &Row) -> Option<String> {
+    let sure = supplement.confidence.get(&row.name)?;
+    Some(match sure.rules_out {
+        Some(rate) => format!("rules out a catch rate of {} or more", percent(rate)),
+        None => format!("{:.2}% confidence", sure.confidence * 100.0),
+    })
+}
+
+/// What the unmutated code did, as a sentence.
+pub fn baseline(matrix: &Matrix, supplement: &Supplement) -> String {
+    let (runs, undecided) = (matrix.baseline.runs, number(matrix.baseline.undecided));
+    match &supplement.control {
+        None if supplement.is_seedless => "The unmutated code passes every test.".to_owned(),
+        None => format!("The unmutated code ran {} with no failure, and {undecided} undecided.", counted(runs, "seed")),
+        Some(control) => format!(
+            "The unmutated code failed {} of {} ({}), and {undecided} were undecided.",
+            number(control.failed),
+            counted(runs, "trial"),
+            percent(control.failed as f64 / runs.max(1) as f64)
+        ),
+    }
+}
+
+/// Which budget catches the catalogue with 99% odds, as a sentence. That follows from the rates only if one failure kills.
+pub fn safe_budget(matrix: &Matrix, supplement: &Supplement) -> Option<String> {
+    let has_rates = !supplement.is_seedless && supplement.control.is_none();
+    let rates: Vec<Rate> = matrix.mutants.iter().filter_map(Row::kill_rate).filter(|_| has_rates).collect();
     let budget = counted(Rate::safe_budget(&rates)?, "seed");
     let caught = match matrix.mutants.len() {
         all if all == rates.len() => "the whole catalogue".to_owned(),
@@ -72,8 +107,13 @@ pub fn safe_budget(matrix: &Matrix) -> Option<String> {
 
 /// A row's verdict and the reason for it, in one phrase.
 pub fn status(row: &Row) -> String {
+    status_on(row, row.seed)
+}
+
+/// The same, with `seed` in place of the row's.
+pub fn status_on(row: &Row, seed: Option<u64>) -> String {
     let by = row.property.as_ref().map(|property| format!(" by {property}"));
-    let seed = row.seed.map(|seed| format!(" on seed {seed}"));
+    let seed = seed.map(|seed| format!(" on seed {seed}"));
     let meaning = row.meaning().map(|meaning| format!(": {meaning}"));
     let accept = row.accept.as_ref().filter(|_| row.is_accepted()).map(|reason| format!("; accepted: {reason}"));
     [Some(row.outcome()), by, seed, meaning, accept].into_iter().flatten().collect()

@@ -4,13 +4,19 @@ use super::chart::CHART_FILE;
 use super::flags;
 use super::unmutated::headline;
 use crate::format::{code, counted, markdown, mean, number};
-use crate::matrix::{Matrix, Row, Unmutated, Verdict};
+use crate::matrix::{Matrix, Row, Supplement, Unmutated, Verdict};
 
 const NOTHING: &str = "-";
 
-pub fn render(matrix: &Matrix, unmutated: &Unmutated) -> String {
-    let sections =
-        [opening(matrix), mutants(matrix), properties(matrix), functions(unmutated), baseline(matrix), cost(matrix)];
+pub fn render(matrix: &Matrix, supplement: &Supplement) -> String {
+    let sections = [
+        opening(matrix),
+        mutants(matrix, supplement),
+        properties(matrix, supplement),
+        functions(&supplement.unmutated),
+        baseline(matrix, supplement),
+        cost(matrix, supplement),
+    ];
     sections.concat().join("\n") + "\n"
 }
 
@@ -27,6 +33,8 @@ fn opening(matrix: &Matrix) -> Vec<String> {
         };
         lines.extend(concerns.iter().map(line));
     }
+    let unmet = |name| format!("\n⚠ **Warning:** the workload never meets the assertion {}.", code(name));
+    lines.extend(matrix.baseline.unmet().map(unmet));
     let accepted: Vec<_> = matrix.mutants.iter().filter(|row| row.is_accepted()).collect();
     if !accepted.is_empty() {
         lines.push("\n## Accepted survivors\n".to_owned());
@@ -45,19 +53,22 @@ fn pointer(row: &Row) -> String {
     }
 }
 
-fn mutants(matrix: &Matrix) -> Vec<String> {
+fn mutants(matrix: &Matrix, supplement: &Supplement) -> Vec<String> {
     let mut lines = vec!["\n## Mutants".to_owned()];
-    let areas = matrix.areas();
+    let (areas, columns) = (matrix.areas(), columns(supplement));
+    let headings = table_row(columns.iter().map(|column| column.heading().to_owned()));
+    let rule: String = columns.iter().map(|column| if column.is_number() { "--:|" } else { "---|" }).collect();
     for (area, rows) in &areas {
         if area.is_some() || areas.len() > 1 {
             lines.push(format!("\n### {}", area.map_or("untagged".to_owned(), markdown)));
         }
-        lines.push(
-            "\n| mutant | verdict | seeds to first catch | mean seeds per catch | caught by | crashes | flags |\n\
-             |---|---|--:|--:|---|--:|---|"
-                .to_owned(),
+        lines.push(format!("\n{headings}\n|{rule}"));
+        lines.extend(
+            rows.iter().map(|row| table_row(columns.iter().map(|column| column.cell(matrix, supplement, row)))),
         );
-        lines.extend(rows.iter().map(|row| mutant(matrix, row)));
+    }
+    if supplement.is_seedless {
+        return lines;
     }
     let mut seeds =
         format!("\nThe budget is {} a mutant, from seed {}.", counted(matrix.budget, "seed"), matrix.first_seed);
@@ -69,33 +80,86 @@ fn mutants(matrix: &Matrix) -> Vec<String> {
     lines
 }
 
-fn mutant(matrix: &Matrix, row: &Row) -> String {
-    let or_nothing = |cell: Option<String>| cell.unwrap_or_else(|| NOTHING.to_owned());
-    let verdict = match (row.is_finding(), row.is_accepted()) {
-        (true, _) => format!("**{}**", row.outcome()),
-        (_, true) => format!("{}, accepted", row.outcome()),
-        _ => row.outcome(),
-    };
-    let flags: Vec<_> = flags::flags(matrix, row).iter().map(|flag| format!("⚠ {}", markdown(flag))).collect();
-    let cells = [
-        code(&row.name),
-        verdict,
-        or_nothing(matrix.seeds_to_first_kill(row).map(number)),
-        or_nothing(row.kill_rate().map(|rate| mean(rate.seeds_per_catch()))),
-        or_nothing(row.property.as_deref().map(code)),
-        number(row.crashes),
-        flags.join("; "),
-    ];
-    format!("| {} |", cells.join(" | "))
+fn table_row(cells: impl Iterator<Item = String>) -> String {
+    format!("| {} |", cells.collect::<Vec<_>>().join(" | "))
 }
 
-fn properties(matrix: &Matrix) -> Vec<String> {
-    let mut lines = vec!["\n## Properties\n".to_owned()];
-    if matrix.properties.is_empty() {
-        lines.push("The harness names no property.".to_owned());
-        return lines;
+/// A column of the table of mutants.
+#[derive(Clone, Copy)]
+enum Column {
+    Mutant,
+    Verdict,
+    FirstCatch,
+    MeanSeeds,
+    FailingTests,
+    Trials,
+    Kills,
+    CaughtBy,
+    Crashes,
+    Confidence,
+    Flags,
+}
+
+fn columns(supplement: &Supplement) -> &'static [Column] {
+    use Column::*;
+    match supplement {
+        Supplement { is_seedless: true, .. } => &[Mutant, Verdict, FailingTests, CaughtBy, Flags],
+        Supplement { control: Some(_), .. } => &[Mutant, Verdict, Trials, Kills, Crashes, CaughtBy, Confidence, Flags],
+        _ => &[Mutant, Verdict, FirstCatch, MeanSeeds, CaughtBy, Crashes, Flags],
     }
-    lines.push("| property | claim | falsified by |\n|---|---|---|".to_owned());
+}
+
+impl Column {
+    fn heading(self) -> &'static str {
+        match self {
+            Self::Mutant => "mutant",
+            Self::Verdict => "verdict",
+            Self::FirstCatch => "seeds to first catch",
+            Self::MeanSeeds => "mean seeds per catch",
+            Self::FailingTests => "tests that fail",
+            Self::Trials => "trials",
+            Self::Kills => "violations",
+            Self::CaughtBy => "caught by",
+            Self::Crashes => "crashes",
+            Self::Confidence => "confidence",
+            Self::Flags => "flags",
+        }
+    }
+
+    fn is_number(self) -> bool {
+        !matches!(self, Self::Mutant | Self::Verdict | Self::CaughtBy | Self::Confidence | Self::Flags)
+    }
+
+    fn cell(self, matrix: &Matrix, supplement: &Supplement, row: &Row) -> String {
+        let or_nothing = |cell: Option<String>| cell.unwrap_or_else(|| NOTHING.to_owned());
+        match self {
+            Self::Mutant => code(&row.name),
+            Self::Verdict if row.is_finding() => format!("**{}**", row.outcome()),
+            Self::Verdict if row.is_accepted() => format!("{}, accepted", row.outcome()),
+            Self::Verdict => row.outcome(),
+            Self::FirstCatch => or_nothing(matrix.seeds_to_first_kill(row).map(number)),
+            Self::MeanSeeds => or_nothing(row.kill_rate().map(|rate| mean(rate.seeds_per_catch()))),
+            Self::FailingTests => number(row.properties.len() as u64),
+            Self::Trials => number(row.runs),
+            Self::Kills => number(row.kills),
+            Self::CaughtBy => or_nothing(row.property.as_deref().map(code)),
+            Self::Crashes => number(row.crashes),
+            Self::Confidence => or_nothing(flags::confidence(supplement, row)),
+            Self::Flags => {
+                let flags = flags::flags(matrix, supplement, row);
+                Vec::from_iter(flags.iter().map(|flag| format!("⚠ {}", markdown(flag)))).join("; ")
+            }
+        }
+    }
+}
+
+fn properties(matrix: &Matrix, supplement: &Supplement) -> Vec<String> {
+    let [heading, none, columns] = match supplement.is_seedless {
+        true => ["Tests", "No test fails under any mutant.", "| test | kills |\n|---|---|"],
+        false => ["Properties", "The harness names no property.", "| property | claim | falsified by |\n|---|---|---|"],
+    };
+    let mut lines =
+        vec![format!("\n## {heading}\n"), if matrix.properties.is_empty() { none } else { columns }.to_owned()];
     for property in &matrix.properties {
         let names: Vec<_> = matrix.falsifiers(property).map(|row| code(&row.name)).collect();
         let falsifiers = if names.is_empty() {
@@ -103,7 +167,8 @@ fn properties(matrix: &Matrix) -> Vec<String> {
         } else {
             names.join(", ")
         };
-        lines.push(format!("| {} | {} | {falsifiers} |", code(&property.name), markdown(&property.claim)));
+        let claim = (!supplement.is_seedless).then(|| markdown(&property.claim));
+        lines.push(table_row([Some(code(&property.name)), claim, Some(falsifiers)].into_iter().flatten()));
     }
     lines
 }
@@ -121,13 +186,12 @@ fn functions(unmutated: &Unmutated) -> Vec<String> {
     lines
 }
 
-fn baseline(matrix: &Matrix) -> Vec<String> {
+fn baseline(matrix: &Matrix, supplement: &Supplement) -> Vec<String> {
     let baseline = &matrix.baseline;
-    let mut lines = vec![format!(
-        "\n## Baseline\n\nThe unmutated code ran {} with no failure, and {} undecided.",
-        counted(baseline.runs, "seed"),
-        number(baseline.undecided)
-    )];
+    let mut lines = vec![format!("\n## Baseline\n\n{}", flags::baseline(matrix, supplement))];
+    for (name, runs) in supplement.control.iter().flat_map(|control| &control.violations) {
+        lines.push(format!("It broke {} in {}.", code(name), counted(*runs, "trial")));
+    }
     if !baseline.counts.is_empty() {
         lines.push("\n| exercised | total | per run |\n|---|--:|--:|".to_owned());
     }
@@ -138,7 +202,7 @@ fn baseline(matrix: &Matrix) -> Vec<String> {
     lines
 }
 
-fn cost(matrix: &Matrix) -> Vec<String> {
-    let budget = flags::safe_budget(matrix).unwrap_or_else(|| "No mutant was killed.".to_owned());
+fn cost(matrix: &Matrix, supplement: &Supplement) -> Vec<String> {
+    let Some(budget) = flags::safe_budget(matrix, supplement) else { return Vec::new() };
     vec![format!("\n## Seeds needed\n\n![The share of mutants caught against seeds spent]({CHART_FILE})\n\n{budget}")]
 }

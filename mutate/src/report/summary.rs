@@ -6,7 +6,7 @@ use super::flags;
 use super::flags::replay_command;
 use super::unmutated::headline;
 use crate::format::{counted, mean, one_line, visible};
-use crate::matrix::{Matrix, Results, Row, Unmutated, Verdict};
+use crate::matrix::{Matrix, Results, Row, Supplement, Unmutated, Verdict};
 
 /// How much of a build's errors the summary quotes; the logs have them all.
 const QUOTED_LINES: usize = 16;
@@ -17,19 +17,21 @@ const NAMED_FUNCTIONS: usize = 5;
 
 /// A line for each mutant, then what needs attention, then the totals. It is styled with ANSI codes.
 pub fn summary(results: &Results) -> String {
-    summary_with(results, &Unmutated::default())
+    summary_with(results, &Supplement::default())
 }
 
-/// The same, with the functions that have no mutant.
-pub(crate) fn summary_with(results: &Results, unmutated: &Unmutated) -> String {
+/// The same, with the rest of what the run found.
+pub(crate) fn summary_with(results: &Results, supplement: &Supplement) -> String {
     let matrix = &results.matrix;
     let widest = |width: fn(&Row) -> usize| matrix.mutants.iter().map(width).max().unwrap_or(0).min(WIDEST_COLUMN);
     let (name_width, outcome_width) = (widest(|row| row.name.chars().count()), widest(|row| row.outcome().len()));
     let mut lines = Vec::new();
     for row in &matrix.mutants {
         let (style, name, outcome) = (style(row), one_line(&row.name), row.outcome());
-        let line = format!("{name:name_width$}  {style}{outcome:outcome_width$}{style:#}  {}", details(matrix, row));
-        lines.push(line);
+        let details = details(matrix, supplement, row);
+        lines.push(
+            format!("{name:name_width$}  {style}{outcome:outcome_width$}{style:#}  {details}").trim_end().to_owned(),
+        );
     }
     let concerns = flags::concerns(matrix);
     if !concerns.is_empty() {
@@ -43,12 +45,15 @@ pub(crate) fn summary_with(results: &Results, unmutated: &Unmutated) -> String {
             let plain = visible(&anstream::adapter::strip_str(detail).to_string());
             lines.extend(plain.lines().take(QUOTED_LINES).map(|line| format!("    {line}")));
         } else if row.verdict == Verdict::Crashed {
-            lines.push(format!("    {}", one_line(&replay_command(row, row.seed))));
+            lines.push(format!("    {}", one_line(&replay_command(row, supplement.seed(row)))));
         } else if row.verdict == Verdict::Survived {
             lines.push(format!("    {}", one_line(&flags::explain_command(row))));
         }
     }
-    lines.extend(functions(unmutated));
+    let unmet = matrix.baseline.unmet();
+    lines.extend(unmet.map(|name| format!("warning: the workload never meets the assertion `{}`", one_line(name))));
+    lines.extend(supplement.control.as_ref().map(|_| format!("\n{}", flags::baseline(matrix, supplement))));
+    lines.extend(functions(&supplement.unmutated));
     let bold = Style::new().bold();
     lines.push(format!("\n{bold}{}{bold:#}", flags::totals(matrix)));
     lines.join("\n") + "\n"
@@ -61,28 +66,31 @@ fn functions(unmutated: &Unmutated) -> Option<String> {
     Some(format!("\n{}: {}{rest}.", headline.trim_end_matches('.'), names.join(", ")))
 }
 
-fn details(matrix: &Matrix, row: &Row) -> String {
+fn details(matrix: &Matrix, supplement: &Supplement, row: &Row) -> String {
     let mut details = Vec::new();
-    let seed = row.seed.map(|seed| format!("seed {seed}"));
+    let seed = supplement.seed(row).map(|seed| format!("on seed {seed}"));
     match row.verdict {
         Verdict::Killed => {
             let property = one_line(row.property.as_deref().unwrap_or("a violation"));
-            details.extend(seed.map(|seed| format!("{property} on {seed}")));
+            details.push(seed.map(|seed| format!("{property} {seed}")).unwrap_or(property));
             let rate = row.kill_rate().filter(|_| row.kills > 1);
             details.extend(rate.map(|rate| format!("{} seeds per catch", mean(rate.seeds_per_catch()))));
         }
-        Verdict::Crashed => details.extend(seed.map(|seed| format!("on {seed}"))),
+        Verdict::Crashed => details.extend(seed),
         Verdict::Survived => {
-            details.push(counted(row.runs, "seed"));
+            details.extend((!supplement.is_seedless).then(|| counted(row.runs, "seed")));
             details.extend(row.is_accepted().then(|| "accepted".to_owned()));
         }
         Verdict::Invalid => details.push("never ran".to_owned()),
     }
-    if row.crashes > 0 {
+    details.extend(flags::confidence(supplement, row));
+    if row.crashes > 0 && !supplement.is_seedless {
         details.push(format!("{} of {} crashed", row.crashes, counted(row.runs, "run")));
     }
     let warning = AnsiColor::Yellow.on_default();
-    details.extend(flags::flags(matrix, row).iter().map(|flag| format!("{warning}{}{warning:#}", one_line(flag))));
+    details.extend(
+        flags::flags(matrix, supplement, row).iter().map(|flag| format!("{warning}{}{warning:#}", one_line(flag))),
+    );
     details.join(", ")
 }
 

@@ -1,8 +1,9 @@
 //! Runs the harness on one build, and reports what it saw.
 //!
 //! A [`Runner`] runs some tests of a [`Suite`] in a process, or some seeds in a worker, apart from what other trials
-//! write. `exit_status` and `jsonl` read the two protocols.
+//! write. `exit_status`, `jsonl` and `antithesis` read the protocols.
 
+mod antithesis;
 mod exit_status;
 mod jsonl;
 mod launcher;
@@ -15,11 +16,12 @@ mod suite;
 mod turns;
 mod worker;
 
+pub(crate) use antithesis::{Assertions, OUTPUT_VARIABLE};
 pub(crate) use jsonl::is_failure_line;
 pub(crate) use launcher::Launcher;
 pub(crate) use origin::Origins;
 pub(crate) use request::{Observed, Request};
-pub(crate) use runner::{Parts, Runner};
+pub(crate) use runner::{DEFAULT_MEMORY, Parts, Runner};
 pub(crate) use seeds::SeedList;
 pub(crate) use suite::Suite;
 pub(crate) use turns::{Turn, Turns};

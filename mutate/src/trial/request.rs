@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::turns::Turn;
 use crate::language::{Hits, Id};
+use crate::matrix::{Property, add_counts};
 use crate::verdict::Trial;
 
 /// How to run something.
@@ -43,8 +44,22 @@ pub(crate) struct Observed {
     pub hits: Hits,
     /// The harness's counters.
     pub counts: BTreeMap<String, u64>,
+    /// The properties that its assertions declared.
+    pub properties: Vec<Property>,
     /// How many tests passed, if the output says.
     pub tests_passed: Option<u64>,
     /// The events of its run, if they were asked for.
     pub events: Vec<String>,
+}
+
+impl Observed {
+    /// Adds the run of further tests on the same seed.
+    pub fn join(&mut self, other: Self) {
+        self.trial.is_undecided |= other.trial.is_undecided;
+        self.trial.join(other.trial);
+        self.hits.extend(other.hits);
+        add_counts(&mut self.counts, other.counts);
+        self.properties.extend(other.properties);
+        self.tests_passed = self.tests_passed.max(other.tests_passed);
+    }
 }

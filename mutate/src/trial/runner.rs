@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
+use super::antithesis::{Assertions, OUTPUT_VARIABLE};
 use super::exit_status::{Ended, Reader};
 use super::launcher::Launcher;
 use super::origin::Origins;
@@ -14,20 +15,24 @@ use super::sharing::SharedCopy;
 use super::suite::{Suite, Test};
 use super::turns::{Turn, Turns};
 use super::worker::{Announced, Worker};
-use crate::config::{Harness, Protocol};
+use crate::config::{Harness, HarnessOptions, Protocol};
 use crate::error::Result;
 use crate::language::{Id, PROBES, ProgramKind, SWITCH, TestProgram, TestResult, Toolchain, Weave};
 use crate::process::{Ending, Event, Kind, Process, Supervisor, Transcript};
-use crate::verdict::{Fault, Trial};
+use crate::verdict::{Failure, Fault, Trial};
 use crate::worktree::Checkpoint;
 
-const DEFAULT_MEMORY: u64 = 2 << 30;
+/// The cap on a harness process, unless the config has one.
+pub(crate) const DEFAULT_MEMORY: u64 = 2 << 30;
 /// The most requests sent to a worker at once: they fit in the smallest pipe.
 const MOST_REQUESTS: usize = 256;
+/// The file of a process's assertions, in the folder of its counters.
+const ASSERTIONS_FILE: &str = "assertions.jsonl";
 
 /// All that a runner is made of.
 pub(crate) struct Parts<'a> {
     pub harness: &'a Harness,
+    pub options: &'a HarnessOptions,
     pub launcher: &'a Launcher<'a>,
     pub toolchain: &'a dyn Toolchain,
     pub supervisor: &'a Supervisor,
@@ -76,9 +81,11 @@ impl<'a> Runner<'a> {
         self.parts.harness.protocol == Protocol::Jsonl
     }
 
-    /// Whether tests run in turn within a process. A user's pattern expects output in the form that the user chose.
+    /// Whether tests run in turn within a process. A user's pattern expects output in the form that the user chose,
+    /// and an assertion does not say which test made it.
     pub fn takes_batches(&self) -> bool {
-        self.parts.harness.violation.is_none() && self.parts.harness.crash.is_none()
+        let Parts { harness, options, .. } = self.parts;
+        harness.violation.is_none() && harness.crash.is_none() && !options.is_antithesis
     }
 
     /// Whether a test reads the sources in order to compile them.
@@ -118,6 +125,10 @@ impl<'a> Runner<'a> {
 
     /// Runs `tests`, which are of one program, on `seed`.
     pub fn tests(&self, request: Request, seed: u64, tests: &[usize]) -> Result<Observed> {
+        if !self.parts.options.is_deterministic {
+            // A failure may not come again, so its stack is asked for at once.
+            return self.all_tests(request, seed, tests, true);
+        }
         let mut observed = self.all_tests(request, seed, tests, false)?;
         let failures = &mut observed.trial.failures;
         let mut unclear: Vec<_> = failures.iter().filter(|it| it.fault == Fault::Unclear).map(|it| it.test).collect();
@@ -147,9 +158,7 @@ impl<'a> Runner<'a> {
                 continue;
             }
             batches.extend((!left.is_empty()).then_some(left));
-            all.trial.join(Trial { had_company, ..observed.trial });
-            all.hits.extend(observed.hits);
-            all.tests_passed = all.tests_passed.max(observed.tests_passed);
+            all.join(Observed { trial: Trial { had_company, ..observed.trial }, ..observed });
         }
         Ok(all)
     }
@@ -193,12 +202,15 @@ impl<'a> Runner<'a> {
             (failures, left) =
                 if let [test] = *tests { (reader.whole(test, &ended), vec![]) } else { (vec![], tests.to_vec()) };
         }
+        let Assertions { properties, broken, counts } = Assertions::read(&probes.join(ASSERTIONS_FILE));
+        let violation = |(name, message)| Failure::new(tests[0], Fault::Violation(name), message);
+        failures.splice(..0, broken.into_iter().map(violation));
         failures.iter_mut().for_each(|failure| failure.message = weave.restore_names(&failure.message));
         let probe_fired = weave.has_probe(request.active).then(|| hits.contains_key(&request.active));
         let tests_passed = toolchain.tests_passed(&output);
         let output = if failures.is_empty() { String::new() } else { weave.restore_names(&output) };
         let trial = Trial { seed, failures, elapsed, probe_fired, output, ..Trial::default() };
-        Ok((Observed { trial, hits, tests_passed, ..Observed::default() }, left))
+        Ok((Observed { trial, hits, counts, properties, tests_passed, ..Observed::default() }, left))
     }
 
     /// Runs a command to its end, and gives what it printed and the folder of its counters.
@@ -206,6 +218,9 @@ impl<'a> Runner<'a> {
         let Parts { harness, supervisor, toolchain, .. } = self.parts;
         let probes = supervisor.folder()?;
         command.env(SWITCH, request.active.to_string()).env(PROBES, probes.path());
+        if self.parts.options.is_antithesis {
+            command.env(OUTPUT_VARIABLE, probes.path().join(ASSERTIONS_FILE));
+        }
         let deadline = Instant::now() + request.limit;
         let mut process = Process::start(supervisor, command, Kind::OneShot(self.memory()))?;
         let notable = toolchain.notable_lines().iter().filter(|_| harness.violation.is_none());

@@ -164,7 +164,7 @@ impl Listener {
         if outcome == Outcome::Violation && violations.is_empty() && self.early.is_empty() {
             violations.push(Violation { property: "violation".into(), detail: detail.clone() });
         }
-        let crash = (outcome == Outcome::Crash).then(|| failure(Fault::Crash(Cause::Panic), detail));
+        let crash = (outcome == Outcome::Crash).then(|| Failure::new(0, Fault::Crash(Cause::Panic), detail));
         let trial = Trial { digest, is_undecided: outcome == Outcome::Undecided, ..Trial::default() };
         self.finish_seed(trial, violations, crash, counts);
     }
@@ -191,7 +191,8 @@ impl Listener {
         counts: BTreeMap<String, u64>,
     ) {
         let violations = violations.into_iter().chain(mem::take(&mut self.early));
-        trial.failures = violations.map(|it| failure(Fault::Violation(it.property), it.detail)).chain(crash).collect();
+        trial.failures =
+            violations.map(|it| Failure::new(0, Fault::Violation(it.property), it.detail)).chain(crash).collect();
         let transcript = mem::take(&mut self.transcript);
         if trial.has_failed() {
             trial.output += &transcript.into_text();
@@ -200,9 +201,4 @@ impl Listener {
         (self.started, self.heard, self.doubt) = (Instant::now(), Instant::now(), None);
         self.answers.push(Observed { trial, counts, events: mem::take(&mut self.events), ..Observed::default() });
     }
-}
-
-fn failure(fault: Fault, mut message: String) -> Failure {
-    message.truncate(message.floor_char_boundary(4096));
-    Failure { test: 0, fault, message, limit: Duration::ZERO, was_stopped: false, overflowed: false }
 }

@@ -37,6 +37,11 @@ impl Finding {
         }
     }
 
+    /// What a trial shows that has not failed.
+    pub fn passed(trial: &Trial) -> Self {
+        if trial.is_undecided { Self::Undecided } else { Self::Pass }
+    }
+
     /// The failures that it rests on, which the control must not have.
     pub fn failures(&self) -> &[Failure] {
         match self {
@@ -54,7 +59,7 @@ impl Finding {
 pub(crate) fn finding(runs: &[Trial], is_impatient: bool) -> Finding {
     let last = runs.last().expect("a seed has a run");
     let mut failures = runs.iter().flat_map(|run| &run.failures);
-    let Some(first_failure) = failures.clone().next() else { return passed(last) };
+    let Some(first_failure) = failures.clone().next() else { return Finding::passed(last) };
     let repeated = if let [.., before, last] = runs { repeated(before, last) } else { Trial::default() };
     if !repeated.has_failed() {
         // A run that is slow both times is not flaky: it is near the limit, and load must not change its outcome.
@@ -63,7 +68,7 @@ pub(crate) fn finding(runs: &[Trial], is_impatient: bool) -> Finding {
                 && (failure.limit < FIRM_LIMIT || runs[1..].iter().any(|run| run.elapsed * 10 > failure.limit))
         };
         let is_excused = !last.has_failed() && failures.all(is_only_slow);
-        return if is_excused { passed(last) } else { Finding::Flaky(first_failure.clone()) };
+        return if is_excused { Finding::passed(last) } else { Finding::Flaky(first_failure.clone()) };
     }
     let is_woven = last.probe_fired.is_some();
     let overflowed = runs.iter().flat_map(|run| &run.failures).any(|failure| failure.overflowed);
@@ -93,8 +98,4 @@ fn repeated(before: &Trial, replay: &Trial) -> Trial {
     // If the replay got as far as a violation, a crash that the two share does not decide.
     let is_violation = |trial: &Trial| trial.failures.iter().any(|it| matches!(it.fault, Fault::Violation(_)));
     if is_violation(replay) && !is_violation(&repeated) { Trial::default() } else { repeated }
-}
-
-fn passed(trial: &Trial) -> Finding {
-    if trial.is_undecided { Finding::Undecided } else { Finding::Pass }
 }

@@ -9,7 +9,11 @@
 //! | `invalid` | It did not build, and the control then did; or nothing ever read its text |
 //!
 //! `finding` judges the runs of one seed, a [`Tally`] adds up the findings, and [`verdict`] judges the tally.
+//!
+//! A harness that does not repeat has no replays. There a mutant is `killed` or `crashed` once its `comparison` shows
+//! that it fails more often than the control.
 
+mod comparison;
 mod finding;
 mod rules;
 mod tally;
@@ -19,5 +23,5 @@ mod trial;
 
 pub(crate) use finding::{Finding, finding, is_repeated};
 pub(crate) use rules::verdict;
-pub(crate) use tally::{Reach, Stop, Tally, Unmutated};
+pub(crate) use tally::{Reach, Stop, Tally, Unmutated, Witness};
 pub(crate) use trial::{Failure, Fault, Trial};

@@ -8,8 +8,8 @@ pub(crate) fn verdict(tally: &Tally) -> Option<(Verdict, Option<Cause>)> {
     Some(match tally {
         Tally { awaits_control: true, .. } => return None,
         Tally { unbuildable: Some(_), .. } => (Verdict::Invalid, Some(Cause::Unbuildable)),
-        Tally { first_kill: Some(_), .. } => (Verdict::Killed, None),
-        Tally { first_crash: Some((_, cause)), .. } => (Verdict::Crashed, Some(*cause)),
+        _ if tally.is_killed() => (Verdict::Killed, None),
+        Tally { first_crash: Some((_, cause)), .. } if tally.has_crashed() => (Verdict::Crashed, Some(*cause)),
         // A run that changed, or a probe that fired, shows that the text was there after all.
         Tally { missing: Some(_), changed: 0, .. } if tally.reach != Reach::Reached => (Verdict::Invalid, None),
         _ => (Verdict::Survived, why_it_survived(tally)),

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::comparison::Comparison;
 use super::finding::Finding;
 use super::trial::{Failure, Fault, Trial};
 use crate::matrix::Cause;
@@ -23,6 +24,11 @@ pub(crate) struct Stop {
 }
 
 impl Stop {
+    /// For a harness that does not repeat, whose trials are slow and whose crashes must have outnumbered the control's.
+    pub fn sampling(self) -> Self {
+        Self { crashes: if self.kills == u64::MAX { self.crashes } else { self.crashes.min(12) }, ..self }
+    }
+
     /// `kills` is `None` for the whole budget.
     pub fn new(kills: Option<u64>, is_impatient: bool) -> Self {
         let (crashes, stops) = if is_impatient { (5, 1) } else { (kills.map_or(u64::MAX, |_| 100), 3) };
@@ -61,6 +67,12 @@ pub(crate) struct Witness {
     pub output: String,
 }
 
+impl Witness {
+    fn of(trial: &Trial, failure: &Failure) -> Self {
+        Self { seed: trial.seed, message: failure.message.clone(), output: trial.output.clone() }
+    }
+}
+
 /// All that is known of a mutant, over a prefix of the seeds. Its size does not grow with them.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Tally {
@@ -92,25 +104,77 @@ pub(crate) struct Tally {
     pub awaits_control: bool,
     #[serde(skip)]
     overtime: Duration,
+    /// With a harness that does not repeat: how its trials compare with the control's.
+    #[serde(skip)]
+    pub comparison: Option<Comparison>,
+    /// There too: the first violation of each property, since the very first may be no fault of the mutant's.
+    #[serde(skip)]
+    first_violations: BTreeMap<String, Witness>,
 }
 
 impl Tally {
     pub fn has_stopped(&self, stop: Stop) -> bool {
+        let has_crashed_enough = self.crashes >= stop.crashes || self.stops >= stop.stops;
         self.unbuildable.is_some()
-            || self.kills >= stop.kills
-            || self.crashes >= stop.crashes
-            || self.stops >= stop.stops
+            || self.is_killed() && self.kills >= stop.kills
+            || has_crashed_enough && self.comparison.as_ref().is_none_or(Comparison::has_crashed)
+    }
+
+    pub fn is_killed(&self) -> bool {
+        self.first_kill.is_some() && self.comparison.as_ref().is_none_or(Comparison::is_killed)
+    }
+
+    pub fn has_crashed(&self) -> bool {
+        self.first_crash.is_some() && self.comparison.as_ref().is_none_or(Comparison::has_crashed)
+    }
+
+    /// How many seeds a mutant with this `budget` runs.
+    pub fn allowance(&self, budget: u64) -> u64 {
+        self.comparison.as_ref().map_or(budget, |comparison| comparison.allowance(budget))
+    }
+
+    /// For each property that the mutant is to blame for, the runs that broke it.
+    pub fn falsified(&self) -> BTreeMap<String, u64> {
+        let Some(comparison) = &self.comparison else { return self.properties.clone() };
+        let is_to_blame = |name: &String| {
+            self.first_kill.as_ref().is_some_and(|(_, clearest)| clearest == name) || comparison.is_to_blame_for(name)
+        };
+        let properties = self.properties.iter().filter(|(name, _)| self.is_killed() && is_to_blame(name));
+        properties.map(|(name, runs)| (name.clone(), *runs)).collect()
     }
 
     /// The failure that the verdict rests on.
     pub fn witness(&self) -> Option<&Witness> {
-        let (kill, crash) = (self.first_kill.as_ref(), self.first_crash.as_ref());
+        let kill = self.first_kill.as_ref().filter(|_| self.is_killed());
+        let crash = self.first_crash.as_ref().filter(|_| self.has_crashed());
         kill.map(|(witness, _)| witness).or(crash.map(|(witness, _)| witness)).or(self.first_flake.as_ref())
     }
 
     /// Notes that the mutant does not build, which the control must then do.
     pub fn refuse(&mut self, log: String) {
         (self.unbuildable, self.awaits_control) = (Some(log), true);
+    }
+
+    /// Adds the next trial on a harness that does not repeat, with the `controls` that were matched with it.
+    pub fn compare(&mut self, mut trial: Trial, controls: &[Trial], stop: Stop) {
+        // A mutant whose code did not run has broken nothing.
+        trial.failures.retain(|_| trial.probe_fired != Some(false));
+        (trial.digest, trial.elapsed) = (None, Duration::ZERO);
+        let reach = if trial.probe_fired.is_some() { Reach::Never } else { Reach::Unknown };
+        let finding = if trial.has_failed() { Finding::of(&trial.deciding()) } else { Finding::passed(&trial) };
+        self.record(finding, &trial, Unmutated { is_undecided: true, reach, ..Unmutated::default() }, stop);
+        self.awaits_control = false;
+        for failure in &trial.failures {
+            if let Fault::Violation(property) = &failure.fault {
+                self.first_violations.entry(property.clone()).or_insert_with(|| Witness::of(&trial, failure));
+            }
+        }
+        let comparison = self.comparison.get_or_insert_default();
+        comparison.add(&trial, controls);
+        let clearest = self.first_kill.as_ref().map(|(_, earliest)| comparison.clearest(earliest));
+        if let Some((property, witness)) = clearest.and_then(|name| self.first_violations.get_key_value(name)) {
+            self.first_kill = Some((witness.clone(), property.clone()));
+        }
     }
 
     /// Adds the next seed: what it showed, the run that showed it, and what the baseline did.
@@ -129,8 +193,7 @@ impl Tally {
             self.changed += u64::from(digest != usual);
             self.first_changed = self.first_changed.or((digest != usual).then_some(trial.seed));
         }
-        let witness =
-            |it: &Failure| Witness { seed: trial.seed, message: it.message.clone(), output: trial.output.clone() };
+        let witness = |failure: &Failure| Witness::of(trial, failure);
         match finding {
             Finding::Undecided if unmutated.is_undecided => self.passed_over += 1,
             Finding::Undecided => self.undecided += 1,

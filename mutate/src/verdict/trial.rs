@@ -1,5 +1,6 @@
 //! What was seen when some code ran one seed.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use crate::matrix::Cause;
@@ -39,6 +40,14 @@ pub(crate) struct Failure {
     pub overflowed: bool,
 }
 
+impl Failure {
+    /// One that the harness reported by itself.
+    pub fn new(test: usize, fault: Fault, mut message: String) -> Self {
+        message.truncate(message.floor_char_boundary(4096));
+        Self { test, fault, message, limit: Duration::ZERO, was_stopped: false, overflowed: false }
+    }
+}
+
 /// The kind of a failure.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Fault {
@@ -54,6 +63,12 @@ pub(crate) enum Fault {
 impl Trial {
     pub fn has_failed(&self) -> bool {
         !self.failures.is_empty()
+    }
+
+    /// The properties that it broke.
+    pub fn broken(&self) -> BTreeSet<&str> {
+        let faults = self.failures.iter().map(|failure| &failure.fault);
+        faults.filter_map(|fault| if let Fault::Violation(name) = fault { Some(name.as_str()) } else { None }).collect()
     }
 
     /// How many of its tests had to be stopped.

@@ -95,3 +95,13 @@ fn fix_follows_an_item_to_another_type_even_if_its_code_is_common() {
     let project = project(&[("src/lib.rs", text)], &mutant("m", "Old::quorum", "3", "2"));
     project.mutate(&["check", "--fix"]).exits(0).says("`Old::quorum` -> `New::quorum`");
 }
+
+#[test]
+fn check_says_as_json_which_mutants_are_stale_and_why() {
+    let declared = [("fine", "1"), ("gone", "7")].map(|(name, find)| crate::support::mutant(name, "one", find, "2"));
+    let config = format!("sources = ['lib.rs']\n[harness]\nrun = 'true'\n{}", declared.concat());
+    let project = crate::support::Project::new(&[("lib.rs", "fn one() -> u8 { 1 }"), ("mutants.toml", &config)]);
+    let json: serde_json::Value = serde_json::from_str(&project.mutate(&["check", "--json"]).exits(1).stdout).unwrap();
+    assert_eq!((&json["stale"], &json["mutants"][0]["applies"]), (&1.into(), &true.into()));
+    assert!(json["mutants"][1]["error"].as_str().unwrap().contains("no longer applies"), "{json}");
+}

@@ -71,3 +71,15 @@ fn every_report_names_the_functions_without_a_mutant() {
         ran.says(headline).says("<code>Log&lt;u8&gt;::sync</code>");
     }
 }
+
+#[test]
+fn a_suite_without_seeds_gets_reports_about_tests() {
+    let config = "sources = ['a.sh']\n[harness]\nrun = 'sh a.sh'\nviolation = 'FAIL (?<property>.+)'\n\
+                  [[mutant]]\nname = 'wrong'\nwhy = 'A test.'\npatch = 'a.diff'\n";
+    let diff = "--- a/a.sh\n+++ b/a.sh\n@@ -1 +1 @@\n-true\n+echo FAIL adds; false\n";
+    let project = crate::support::Project::new(&[("a.sh", "true\n"), ("a.diff", diff), ("mutants.toml", config)]);
+    project.mutate(&["run"]).exits(0).never_says("on seed");
+    let markdown = project.read("reports/matrix.md");
+    assert!(markdown.contains("| `wrong` | killed | 1 | `adds` |") && !markdown.contains("seed"), "{markdown}");
+    project.mutate(&["report", "--format", "html"]).exits(0).says("tests that fail").never_says("seed");
+}

@@ -148,3 +148,25 @@ fn every_command_has_an_example_and_completions() {
         assert!(completions.contains(command));
     }
 }
+
+#[test]
+fn init_writes_the_skill_and_never_replaces_an_edited_one() {
+    let project = Project::quorum("");
+    let config = project.read("mutants.toml");
+    project.mutate(&["init", "--skill"]).exits(0);
+    project.mutate(&["init", "--skill"]).exits(0);
+    let skill = ".agents/skills/mutate/SKILL.md";
+    assert!(project.read(skill).starts_with("---\nname: mutate\ndescription: "));
+    assert_eq!(project.read("mutants.toml"), config);
+    project.append(skill, "Our own rule.\n");
+    project.mutate(&["init", "--skill"]).exits(2).says("never overwrites");
+    assert!(project.read(skill).ends_with("Our own rule.\n"));
+}
+
+#[test]
+fn the_manual_has_a_page_for_each_command() {
+    let project = Project::new(&[]);
+    project.mutate(&["man"]).exits(0).says(".TH mutate 1");
+    project.mutate(&["man", "--out", "man1"]).exits(0);
+    assert!(project.read("man1/mutate-init.1").contains(r"\-\-skill"));
+}

@@ -1,5 +1,6 @@
 //! `mutate run` and the commands around it, on throwaway projects.
 
+mod antithesis;
 mod baseline;
 mod building;
 mod commands;
@@ -16,6 +17,7 @@ mod origins;
 mod outages;
 mod protocols;
 mod remembering;
+mod sampling;
 mod selection;
 mod sharing;
 #[path = "../support/mod.rs"]

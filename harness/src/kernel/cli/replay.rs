@@ -58,7 +58,11 @@ impl Replay {
             title += ", shrunk";
         }
         let mut run = simulator.play(plan, true, &mut |_| {});
-        let trace = Trace { title, ..*run.trace.take().unwrap_or_default() };
+        let mut trace = Trace { title, ..*run.trace.take().unwrap_or_default() };
+        for failure in &mut trace.failures {
+            let property = simulator.space.properties.iter().find(|property| property.name == failure.property);
+            failure.claim = property.map_or("", |property| property.claim).to_owned();
+        }
 
         let saved = self.save.clone().or(shrunk.as_ref().map(|_| format!("minimal-{}.json", original.seed).into()));
         saved.iter().try_for_each(|path| write(path, &plan.to_json()))?;

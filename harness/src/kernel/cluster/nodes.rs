@@ -30,7 +30,7 @@ impl<P: Protocol, O: Observer<P>> Cluster<'_, P, O> {
             return self.world.lose(envelope);
         }
         if let Some(at) = self.world.resumption(id.into()) {
-            return self.world.queue.push(at, Due::Datagram(envelope));
+            return self.world.queue.postpone(at, Due::Datagram(envelope));
         }
         self.world.deliver(&envelope);
         let Envelope { route, sent_at, message } = envelope;
@@ -56,7 +56,7 @@ impl<P: Protocol, O: Observer<P>> Cluster<'_, P, O> {
             return;
         }
         if let Some(at) = world.resumption(id.into()) {
-            return world.schedule(at, id, input);
+            return world.postpone(at, id, input);
         }
         let (now, host) = (world.now, &mut world.hosts[id.index()]);
         match input {
@@ -73,7 +73,7 @@ impl<P: Protocol, O: Observer<P>> Cluster<'_, P, O> {
             }
             Input::Synced { .. } if now < host.disk_stalled_until => {
                 let at = host.disk_stalled_until + host.disk.random.within(world.settings.hosts.fsync);
-                world.schedule(at, id, input);
+                world.postpone(at, id, input);
             }
             Input::Synced { flush, file, ticket, begun_at } => {
                 let lying = world.settings.hosts.lying_fsync;
@@ -89,7 +89,7 @@ impl<P: Protocol, O: Observer<P>> Cluster<'_, P, O> {
             }
             Input::Work if now < host.work_stalled_until => {
                 let at = host.work_stalled_until;
-                world.schedule(at, id, input);
+                world.postpone(at, id, input);
             }
             Input::Work => {
                 (host.process.has_work, host.process.is_work_queued) = (false, false);

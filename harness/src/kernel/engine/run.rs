@@ -5,9 +5,9 @@ use serde::Serialize;
 use crate::kernel::counts::{Counter, Counters, Counts};
 use crate::kernel::fingerprint::fingerprint;
 use crate::kernel::history::{Unexplained, Verdict};
-use crate::kernel::property::{Findings, LINEARIZABILITY, Violation};
+use crate::kernel::property::{Findings, LINEARIZABILITY, Mark, Violation};
 use crate::kernel::time::Micros;
-use crate::kernel::trace::Trace;
+use crate::kernel::trace::{Failure, Ground, Trace};
 
 /// How a run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -108,7 +108,7 @@ impl Remains {
             Stop::Finished => (Outcome::Pass, None),
         };
         if let Some(trace) = &mut trace {
-            trace.violations.clone_from(&violations);
+            trace.failures = violations.iter().map(|violation| failure(violation, &findings)).collect();
             trace.crash = detail.clone().filter(|_| outcome == Outcome::Crash);
             if let Verdict::Violation(unexplained) = verdict {
                 trace.unexplained = Some(unexplained);
@@ -120,6 +120,16 @@ impl Remains {
         let digest = fingerprint(&(digest, now, outcome as u8, broken));
         Run { outcome, violations, detail, digest, end: now, counters, tallies, impossible, struck, trace }
     }
+}
+
+/// A violation as a trace shows it. The step that showed it is its last ground.
+fn failure(&Violation { property, ref detail, at, node }: &Violation, findings: &Findings) -> Failure {
+    let earlier = findings.grounds.iter().filter(|it| it.property == property).map(|it| (it.mark, it.deed.as_str()));
+    let steps = earlier.chain([(Mark { node, at }, "takes the step that shows the violation")]);
+    let ground =
+        |(mark, deed): (Mark, &str)| Some(Ground { lane: mark.node?.into(), at: mark.at, deed: deed.to_owned() });
+    let grounds = steps.filter_map(ground).collect();
+    Failure { property: property.to_owned(), claim: String::new(), detail: detail.clone(), at, grounds }
 }
 
 impl Outcome {

@@ -4,7 +4,6 @@ use std::fmt;
 
 use crate::kernel::address::{Address, NodeId, NodeSet};
 use crate::kernel::history::Unexplained;
-use crate::kernel::property::Violation;
 use crate::kernel::time::{Micros, Millis};
 
 /// The state of a node that is not running.
@@ -23,12 +22,31 @@ pub struct Trace {
     /// In order of their start.
     pub spans: Vec<Span>,
     /// Earliest first.
-    pub violations: Vec<Violation>,
-    /// The panic that ended the run.
+    pub failures: Vec<Failure>,
+    /// The panic or the exit that ended the run.
     pub crash: Option<String>,
     /// The calls that have no linearization.
     pub unexplained: Option<Unexplained>,
     pub end: Micros,
+}
+
+/// A broken property.
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub property: String,
+    pub claim: String,
+    pub detail: String,
+    pub at: Micros,
+    pub grounds: Vec<Ground>,
+}
+
+/// An event that a failure rests on.
+#[derive(Clone, Debug)]
+pub struct Ground {
+    pub lane: Address,
+    pub at: Micros,
+    /// What the node or the client does there.
+    pub deed: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,6 +81,8 @@ pub enum EventKind {
     Fault,
     /// A stage of the ending begins.
     Stage,
+    /// A line that a real process printed.
+    Log,
 }
 
 #[derive(Clone, Debug)]
@@ -106,6 +126,15 @@ impl Trace {
         self.events.iter_mut().rfind(|event| event.lane == Some(lane) && !matches!(event.kind, EventKind::Lost { .. }))
     }
 
+    /// The place of the event that `ground` means. Of several at that time, it is the last that changed the state.
+    pub(super) fn place_of(&self, ground: &Ground) -> Option<usize> {
+        let first = self.events.partition_point(|event| event.at < ground.at);
+        let then = (first..).zip(&self.events[first..]).take_while(|(_, event)| event.at == ground.at);
+        let own =
+            then.filter(|(_, event)| event.lane == Some(ground.lane) && !matches!(event.kind, EventKind::Lost { .. }));
+        own.max_by_key(|(_, event)| event.state.is_some()).map(|(place, _)| place)
+    }
+
     /// The faults that struck, in order.
     pub fn story(&self) -> impl Iterator<Item = &Event> {
         self.events.iter().filter(|event| event.kind == EventKind::Fault)
@@ -115,7 +144,7 @@ impl Trace {
 /// One event a line, with each violation after the event that showed it.
 impl fmt::Display for Trace {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut violations = self.violations.iter().peekable();
+        let mut violations = self.failures.iter().peekable();
         for event in self.events.iter().map(Some).chain([None]) {
             while let Some(violation) =
                 violations.next_if(|violation| event.is_none_or(|event| violation.at < event.at))

@@ -2,5 +2,6 @@
 
 mod events;
 mod page;
+mod window;
 
-pub use self::events::{DOWN, Event, EventKind, Span, SpanKind, Trace};
+pub use self::events::{DOWN, Event, EventKind, Failure, Ground, Span, SpanKind, Trace};

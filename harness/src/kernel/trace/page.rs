@@ -1,44 +1,64 @@
 //! A trace as one self-contained page.
 //!
-//! The page carries the trace as JSON and draws only the part in view, so a long run opens as fast as a short one.
+//! The page carries the events as JSON and draws only those in view, so a long run opens as fast as a short one.
 
+use std::env;
+
+use askama::Template;
 use serde_json::{Value, json};
 
-use super::events::{Event, EventKind, Span, SpanKind, Trace};
+use super::events::{EventKind, Failure, Ground, Span, SpanKind, Trace};
+use super::window::Window;
 use crate::kernel::address::{Address, ClientId, NodeSet};
-use crate::kernel::history::{Answer, Operation, Unexplained};
+use crate::kernel::history::{Answer, Unexplained};
+use crate::kernel::time::Millis;
 
-const SCRIPT: &str = concat!(
-    include_str!("page/model.js"),
-    include_str!("page/sequence.js"),
-    include_str!("page/panels.js"),
-    include_str!("page/main.js"),
-);
+/// The most bytes of one event's text.
+const LONGEST_TEXT: usize = 1000;
+
+#[derive(Template)]
+#[template(path = "page.html")]
+struct Page<'a> {
+    title: &'a str,
+    /// `mutate` says in two variables what it replays.
+    mutant: Option<String>,
+    command: String,
+    /// What is shown, if that is not the whole run.
+    part: Option<String>,
+    data: Value,
+}
 
 impl Trace {
     pub fn to_html(&self) -> String {
-        // With no `<` in it, the data cannot end its element. The script only ever shows it as text.
-        let data = self.to_json().to_string().replace('<', r"\u003c");
-        format!(include_str!("page/page.html"), style = include_str!("page/page.css"), data = data, script = SCRIPT)
+        let window = Window::of(self);
+        let (shown, all) = (window.events.len(), self.events.len());
+        let part = format!("{shown} of its {all} events, from {} to {}", Millis(window.start), Millis(window.end));
+        let words: Vec<_> = env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
+        let own_command = || shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default();
+        Page {
+            title: &self.title,
+            mutant: env::var("MUTATE_MUTANT").ok(),
+            command: env::var("MUTATE_REPLAY").unwrap_or_else(|_| own_command()),
+            part: (shown < all).then_some(part),
+            data: self.to_json(&window),
+        }
+        .to_string()
     }
 
-    fn to_json(&self) -> Value {
+    fn to_json(&self, window: &Window) -> Value {
         let nodes = NodeSet::first(self.nodes).iter().map(Address::from);
         let lanes = nodes.chain((0..self.clients).map(|client| ClientId(client).into()));
-        let violations = self
-            .violations
-            .iter()
-            .map(|found| json!({ "at": found.at, "property": found.property, "detail": found.detail }));
+        let spans = self.spans.iter().filter(|span| span.from <= window.end && span.to >= window.start);
         json!({
-            "title": self.title,
-            "end": self.end,
+            "start": window.start,
+            "end": window.end,
             "nodes": self.nodes,
             "chief": self.chief,
             "lanes": lanes.map(|lane| lane.to_string()).collect::<Value>(),
-            "events": self.events.iter().map(|event| self.event(event)).collect::<Value>(),
-            "spans": self.spans.iter().map(span).collect::<Value>(),
-            "violations": violations.collect::<Value>(),
-            "crash": self.crash,
+            "events": window.events.iter().map(|&place| self.event(place)).collect::<Value>(),
+            "spans": spans.map(span).collect::<Value>(),
+            "violations": self.failures.iter().map(|failure| self.failure(failure)).collect::<Value>(),
+            "crash": self.crash.as_ref().map(|detail| json!({ "at": self.end, "detail": detail })),
             "history": self.unexplained.as_ref().map(|calls| self.intervals(calls)),
         })
     }
@@ -50,8 +70,9 @@ impl Trace {
         }
     }
 
-    /// An array, since a long run has tens of thousands.
-    fn event(&self, event: &Event) -> Value {
+    /// An array, since a long run has tens of thousands. Events are known by their numbers, from 1.
+    fn event(&self, place: usize) -> Value {
+        let event = &self.events[place];
         let (kind, sent) = match event.kind {
             EventKind::Delivered { from, sent_at } => ("message", Some((self.lane(from), sent_at))),
             EventKind::Lost { from, sent_at } => ("lost", Some((self.lane(from), sent_at))),
@@ -59,14 +80,23 @@ impl Trace {
             EventKind::Call => ("call", None),
             EventKind::Fault => ("fault", None),
             EventKind::Stage => ("stage", None),
+            EventKind::Log => ("log", None),
         };
-        json!([event.at, kind, event.lane.map(|lane| self.lane(lane)), event.text, event.state, sent])
+        let text = &event.text[..event.text.floor_char_boundary(LONGEST_TEXT)];
+        json!([event.at, kind, event.lane.map(|lane| self.lane(lane)), text, event.state, sent, place + 1])
     }
 
-    fn intervals(&self, Unexplained { subject, operations, stuck }: &Unexplained) -> Value {
-        let interval = |(index, operation): (usize, &Operation<String, String>)| {
+    fn failure(&self, Failure { property, claim, detail, at, grounds }: &Failure) -> Value {
+        let ground = |ground: &Ground| Some(json!({ "id": self.place_of(ground)? + 1, "deed": ground.deed }));
+        let grounds: Value = grounds.iter().filter_map(ground).collect();
+        json!({ "at": at, "property": property, "claim": claim, "detail": detail, "grounds": grounds })
+    }
+
+    fn intervals(&self, calls: &Unexplained) -> Value {
+        let interval = |place: usize| {
+            let operation = &calls.operations[place];
             let kind = match operation.answer {
-                _ if index == *stuck => "unplaceable",
+                _ if place == calls.stuck => "unplaceable",
                 Answer::Unknown => "unknown",
                 Answer::Failed => "failed",
                 Answer::Ok(_) => "answered",
@@ -80,7 +110,7 @@ impl Trace {
                 "to": operation.completed_at.unwrap_or(self.end),
             })
         };
-        json!({ "subject": subject, "operations": operations.iter().enumerate().map(interval).collect::<Value>() })
+        json!({ "subject": calls.subject, "operations": Window::operations(calls).map(interval).collect::<Value>() })
     }
 }
 
@@ -100,13 +130,40 @@ fn span(span: &Span) -> Value {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::kernel::address::NodeId;
+    use crate::kernel::trace::Event;
+
+    fn data(trace: &Trace) -> Value {
+        let page = trace.to_html();
+        let (_, rest) = page.split_once(r#"type="application/json">"#).unwrap();
+        serde_json::from_str(rest.split_once('<').unwrap().0).unwrap()
+    }
 
     #[test]
     fn text_in_a_trace_cannot_end_the_script_that_holds_it() {
-        let title = "</script><!--<script>";
-        let page = Trace { title: title.to_owned(), ..Trace::default() }.to_html();
-        let (_, rest) = page.split_once(r#"type="application/json">"#).unwrap();
-        let (data, _) = rest.split_once('<').unwrap();
-        assert_eq!(serde_json::from_str::<Value>(data).unwrap()["title"], title);
+        let text = "</script><!--<script>";
+        let trace = Trace { title: text.to_owned(), crash: Some(text.to_owned()), ..Trace::default() };
+        assert_eq!(data(&trace)["crash"]["detail"], text);
+        assert!(!trace.to_html().contains(text));
+    }
+
+    #[test]
+    fn a_long_run_is_cut_to_the_events_around_its_failure_and_those_that_it_rests_on() {
+        let lane = Address::from(NodeId(0));
+        let event = |at| Event {
+            at,
+            lane: Some(lane),
+            kind: EventKind::Step,
+            text: String::new(),
+            state: None,
+            effects: vec![],
+        };
+        let grounds = vec![Ground { lane, at: 7, deed: String::new() }];
+        let failure =
+            Failure { property: String::new(), claim: String::new(), detail: String::new(), at: 60_000, grounds };
+        let events = (0..100_000).map(event).collect();
+        let data = data(&Trace { nodes: 1, events, failures: vec![failure], end: 100_000, ..Trace::default() });
+        let times: Vec<_> = data["events"].as_array().unwrap().iter().map(|event| event[0].as_u64().unwrap()).collect();
+        assert_eq!((times.len(), times[0], times[1], times[times.len() - 1]), (30_001, 7, 33_001, 63_000));
     }
 }

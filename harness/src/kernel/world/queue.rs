@@ -10,7 +10,13 @@ use crate::kernel::time::{Micros, NEVER};
 /// Events that are due at the same time leave in the order of their slots.
 pub struct Queue<E> {
     times: BinaryHeap<Reverse<(Micros, usize)>>,
-    slots: Slab<E>,
+    slots: Slab<Slot<E>>,
+}
+
+struct Slot<E> {
+    event: E,
+    /// Whether it waits for the end of a fault.
+    is_postponed: bool,
 }
 
 impl<E> Queue<E> {
@@ -23,18 +29,27 @@ impl<E> Queue<E> {
     }
 
     pub fn push(&mut self, at: Micros, event: E) {
-        self.times.push(Reverse((at.min(NEVER), self.slots.insert(event))));
+        self.insert(at, Slot { event, is_postponed: at >= NEVER });
+    }
+
+    /// Queues an event that a fault holds up until `at`, unless [`Self::recall`] comes first.
+    pub fn postpone(&mut self, at: Micros, event: E) {
+        self.insert(at, Slot { event, is_postponed: true });
+    }
+
+    fn insert(&mut self, at: Micros, slot: Slot<E>) {
+        self.times.push(Reverse((at.min(NEVER), self.slots.insert(slot))));
     }
 
     /// Takes the earliest event, if it is due by `limit`.
     pub fn pop(&mut self, limit: Micros) -> Option<(Micros, E)> {
         self.times.peek().filter(|Reverse((at, _))| *at <= limit)?;
-        self.times.pop().map(|Reverse((at, slot))| (at, self.slots.remove(slot)))
+        self.times.pop().map(|Reverse((at, slot))| (at, self.slots.remove(slot).event))
     }
 
-    /// Brings the events that were put off for ever forward to `now`.
+    /// Brings the events that faults hold up forward to `now`.
     pub fn recall(&mut self, now: Micros) {
-        let recall = |Reverse((at, slot))| Reverse((if at == NEVER { now } else { at }, slot));
+        let recall = |Reverse((at, slot))| Reverse((if self.slots[slot].is_postponed { now } else { at }, slot));
         self.times = self.times.drain().map(recall).collect();
     }
 }

@@ -124,6 +124,11 @@ impl<M: Clone + Hash + Display, F: Copy + Eq> World<M, F> {
         self.queue.push(at, Due::Input { node, life: self.hosts[node.index()].life, input });
     }
 
+    /// Like [`Self::schedule`], for an input that a fault holds up. Healing releases it.
+    pub fn postpone(&mut self, at: Micros, node: NodeId, input: Input<F>) {
+        self.queue.postpone(at, Due::Input { node, life: self.hosts[node.index()].life, input });
+    }
+
     /// Makes sure that an event is queued for the node's alarm, or for an earlier time.
     pub fn queue_alarm(&mut self, node: NodeId) {
         let host = &mut self.hosts[node.index()];

@@ -153,7 +153,8 @@ impl<M: Clone + Hash + Display, F: Copy + Eq> World<M, F> {
 
     fn move_at(&mut self, route: Route, at: Micros) {
         if !std::mem::replace(&mut self.stream(route).is_moving, true) {
-            self.queue.push(at, Due::Segment(route));
+            // A segment that is looked at too early only waits again.
+            self.queue.postpone(at, Due::Segment(route));
         }
     }
 

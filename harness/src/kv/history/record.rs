@@ -102,8 +102,10 @@ impl History {
         self.check_keys(|_| steps)
     }
 
-    /// Like [`Self::check`], with the operations on a key that has no order.
-    pub(in crate::kv) fn explain(&self) -> general::Verdict {
+    /// Like [`Self::check`], with the operations on a key that has no order. It is shared with `harness-cluster`,
+    /// and is no part of the API.
+    #[doc(hidden)]
+    pub fn explain(&self) -> general::Verdict {
         let (key, stuck) = match self.check() {
             Verdict::Linearizable => return general::Verdict::Linearizable,
             Verdict::Undecided => return general::Verdict::Undecided,

@@ -1,4 +1,6 @@
-use crate::kernel::{Findings, NodeId, Property};
+use std::fmt::Arguments;
+
+use crate::kernel::{Findings, Mark, NodeId, Property};
 use crate::raft::node::{Index, Term};
 use crate::raft::shadow::{Change, Shadow};
 
@@ -14,6 +16,8 @@ struct Acknowledged {
     term: Term,
     /// Up to here in `term`, whose leader never contradicts itself.
     in_term: Index,
+    /// The latest acknowledgement.
+    step: Mark,
 }
 
 #[derive(Debug, Default)]
@@ -31,16 +35,18 @@ impl Acks {
         }
         let acked = &mut self.0[id.index()];
         let in_term = if acked.term == term { acked.in_term.max(index) } else { index };
-        *acked = Acknowledged { ever: acked.ever.max(index), term, in_term };
+        *acked = Acknowledged { ever: acked.ever.max(index), term, in_term, step: findings.mark() };
     }
 
     pub fn check(&mut self, node: &Shadow, change: &Change, findings: &mut Findings) {
         let id = node.id;
         let acked = &mut self.0[id.index()];
+        let step = acked.step;
+        let mut violate =
+            |detail: Arguments| findings.violate_after(PROPERTY, detail, &[(step, &"acknowledges entries")]);
         // In an older term, the node would let an older leader replace them.
         if node.status.term < acked.term {
-            findings
-                .violate(PROPERTY, format_args!("{id} forgot term {}, in which it acknowledged entries", acked.term));
+            violate(format_args!("{id} forgot term {}, in which it acknowledged entries", acked.term));
         }
         if let Some(agreed) = change.replaced_after {
             acked.ever = acked.ever.min(agreed);
@@ -48,11 +54,10 @@ impl Acks {
         let Some(kept) = change.dropped_after else { return };
         if change.booted && kept < acked.ever {
             let lost = kept + 1;
-            findings.violate(PROPERTY, format_args!("{id} restarted without entry {lost}, which it had acknowledged"));
+            violate(format_args!("{id} restarted without entry {lost}, which it had acknowledged"));
         } else if node.status.term == acked.term && kept < acked.in_term {
             let (lost, term) = (kept + 1, acked.term);
-            findings
-                .violate(PROPERTY, format_args!("{id} dropped entry {lost} in term {term}, after acknowledging it"));
+            violate(format_args!("{id} dropped entry {lost} in term {term}, after acknowledging it"));
         }
         // A crash may take the node back to the old term, but the promise has been released.
         (acked.ever, acked.in_term) = (acked.ever.min(kept), acked.in_term.min(kept));

@@ -41,8 +41,8 @@ fn check_rivals(&Step { shadows, committed, .. }: &Step, rule: Option<TakesEffec
         let voters = would_grant.map(|voter| voter.id).collect::<NodeSet>().within(membership.electors());
         if membership.is_quorum(voters) {
             let (id, lacking) = (rival.id, committed.first_missing_from(&rival.log));
-            findings
-                .violate(PROPERTY, format_args!("{id} lacks committed entry {lacking}, yet {voters} could elect it"));
+            let detail = format_args!("{voters} could elect {id}, which lacks committed entry {lacking}");
+            committed.blame(lacking, PROPERTY, detail, findings);
         }
     }
 }

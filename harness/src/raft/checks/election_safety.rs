@@ -1,21 +1,21 @@
 use rustc_hash::FxHashMap;
 
-use crate::kernel::{Findings, NodeId, Property};
+use crate::kernel::{Findings, Mark, NodeId, Property};
 use crate::raft::node::Term;
 
 pub(super) const PROPERTY: Property = Property { name: "election-safety", claim: "At most one leader per term." };
 
 #[derive(Debug, Default)]
-pub(super) struct Leaders(FxHashMap<Term, NodeId>);
+pub(super) struct Leaders(FxHashMap<Term, (NodeId, Mark)>);
 
 impl Leaders {
     pub fn has_won(&self, node: NodeId, term: Term) -> bool {
-        self.0.get(&term) == Some(&node)
+        self.0.get(&term).is_some_and(|&(leader, _)| leader == node)
     }
 
     /// In no particular order.
     pub fn terms_of(&self, node: NodeId) -> Vec<Term> {
-        self.0.iter().filter(|&(_, &leader)| leader == node).map(|(&term, _)| term).collect()
+        self.0.iter().filter(|&(_, &(leader, _))| leader == node).map(|(&term, _)| term).collect()
     }
 
     pub fn forget(&mut self, term: Term) {
@@ -23,9 +23,10 @@ impl Leaders {
     }
 
     pub fn check(&mut self, elected: NodeId, term: Term, findings: &mut Findings) {
-        let first = *self.0.entry(term).or_insert(elected);
+        let (first, step) = *self.0.entry(term).or_insert((elected, findings.mark()));
         if first != elected {
-            findings.violate(PROPERTY, format_args!("{first} and {elected} were both elected in term {term}"));
+            let detail = format_args!("{first} and {elected} were both elected in term {term}");
+            findings.violate_after(PROPERTY, detail, &[(step, &"is elected first")]);
         }
     }
 }

@@ -11,6 +11,7 @@ pub(super) fn check(leader: &Shadow, committed: &Committed, findings: &mut Findi
     let owed = committed.last_before(term);
     if !leader.log.agrees(&committed.log, owed) {
         let lacking = committed.first_missing_from(&leader.log);
-        findings.violate(PROPERTY, format_args!("{id} was elected in term {term} without committed entry {lacking}"));
+        let detail = format_args!("{id} was elected in term {term} without committed entry {lacking}");
+        committed.blame(lacking, PROPERTY, detail, findings);
     }
 }

@@ -23,12 +23,9 @@ impl Compared {
             // The node is asked again, since its shadow would miss a change in the middle of the log.
             let entry = node.entry(theirs.index);
             if entry != first.entry {
-                let (ours, by) =
-                    (Position { term: entry.term, ..theirs }, committed.commitments[theirs.index as usize - 1].by);
-                findings.violate(
-                    PROPERTY,
-                    format_args!("{id} committed {ours} where {by} had committed another, {theirs}"),
-                );
+                let ours = Position { term: entry.term, ..theirs };
+                let detail = format_args!("{id} committed {ours} in the place of another entry, {theirs}");
+                committed.blame(theirs, PROPERTY, detail, findings);
             }
         }
         *compared = decided.max(*compared);

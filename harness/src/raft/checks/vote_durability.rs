@@ -1,4 +1,4 @@
-use crate::kernel::{Findings, NodeId, Property};
+use crate::kernel::{Findings, Mark, NodeId, Property};
 use crate::raft::node::{Status, Term};
 
 pub(super) const PROPERTY: Property = Property {
@@ -10,6 +10,7 @@ pub(super) const PROPERTY: Property = Property {
 struct Vote {
     term: Term,
     candidate: NodeId,
+    step: Mark,
 }
 
 /// The newest vote that each node has sent.
@@ -19,20 +20,21 @@ pub(super) struct Votes([Option<Vote>; NodeId::LIMIT as usize]);
 impl Votes {
     pub fn promise(&mut self, voter: NodeId, term: Term, candidate: NodeId, findings: &mut Findings) {
         match self.0[voter.index()] {
-            Some(Vote { term: then, candidate: other }) if then == term && other != candidate => {
-                findings
-                    .violate(PROPERTY, format_args!("{voter} voted for both {other} and {candidate} in term {term}"));
+            Some(Vote { term: then, candidate: other, step }) if then == term && other != candidate => {
+                let detail = format_args!("{voter} voted for both {other} and {candidate} in term {term}");
+                findings.violate_after(PROPERTY, detail, &[(step, &format_args!("votes for {other}"))]);
             }
             Some(earlier) if earlier.term >= term => {}
-            _ => self.0[voter.index()] = Some(Vote { term, candidate }),
+            _ => self.0[voter.index()] = Some(Vote { term, candidate, step: findings.mark() }),
         }
     }
 
     pub fn check(&self, voter: NodeId, status: &Status, findings: &mut Findings) {
-        if let Some(Vote { term, candidate }) = self.0[voter.index()]
+        if let Some(Vote { term, candidate, step }) = self.0[voter.index()]
             && (status.term < term || (status.term == term && !status.has_voted))
         {
-            findings.violate(PROPERTY, format_args!("{voter} forgot its vote for {candidate} in term {term}"));
+            let detail = format_args!("{voter} forgot its vote for {candidate} in term {term}");
+            findings.violate_after(PROPERTY, detail, &[(step, &format_args!("votes for {candidate}"))]);
         }
     }
 }

@@ -29,7 +29,7 @@ pub enum Command {
         args: Vec<String>,
     },
     /// Write a mutants.toml for the project in this folder
-    #[command(after_help = "Example:\n  mutate init && mutate run")]
+    #[command(after_help = "Examples:\n  mutate init && mutate run\n  mutate init --skill")]
     Init,
     /// Remove this project's worktree, builds, logs and remembered trials
     #[command(after_help = "Example:\n  mutate clean")]

@@ -50,22 +50,22 @@ impl Run {
         let reports = config.root.join(&config.reports);
         let committed = Matrix::load(&reports.join(MATRIX_FILE)).map(|matrix| matrix.mutants).unwrap_or_default();
         let selection = self.selection.after(committed.iter().map(|row| (row.name.as_str(), row)));
-        let mut results =
+        let (mut results, mut supplement) =
             engine::run_with(config, &sources, &self.search, &selection, &candidates(&sources, &mutants))?;
         results.fingerprint.shard = self.shard;
-        engine::keep_results(config, &results)?;
+        supplement.unmutated = report::unmutated(config, &sources);
+        engine::keep_results_with(config, &results, &supplement)?;
 
-        let unmutated = report::unmutated(config, &sources);
         let is_whole = self.names.is_empty() && self.tags.is_empty() && self.shard.is_none();
         let folder = self.out.as_ref().or((is_whole && self.check.is_none()).then_some(&reports));
         if let Some(folder) = folder {
             // The files of a report belong together.
             let _together = (files::lock_folder(folder)?, Deferred::new());
-            report::write_with(folder, &results.matrix, &unmutated)?;
-            self.out.iter().try_for_each(|out| results.save_with(out, &unmutated))?;
+            report::write_with(folder, &results.matrix, &supplement)?;
+            self.out.iter().try_for_each(|out| results.save_with(out, &supplement))?;
         }
 
-        terminal::print(report::summary_with(&results, &unmutated))?;
+        terminal::print(report::summary_with(&results, &supplement))?;
         if config.mutants.is_empty() {
             terminal::print(
                 "The baseline passes. Declare a mutant with `mutate add`, or let `mutate suggest` find some.",
@@ -80,7 +80,7 @@ impl Run {
             terminal::print(format_args!("Reports: {}", folder.display()))?;
         }
         let outdated =
-            self.check.map(|check| report::outdated_with(&reports, &results.matrix, &unmutated, check)).transpose()?;
+            self.check.map(|check| report::outdated_with(&reports, &results.matrix, &supplement, check)).transpose()?;
         if let Some(outdated) = &outdated {
             terminal::print(outdated.as_deref().unwrap_or("The reports are up to date."))?;
         }

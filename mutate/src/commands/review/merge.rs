@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::config::Config;
 use crate::engine::{self, Search};
 use crate::error::{Error, Result, Status};
-use crate::matrix::{Results, Unmutated};
+use crate::matrix::{Results, Supplement};
 use crate::{report, terminal};
 
 pub const EXAMPLE: &str = "\
@@ -27,23 +27,23 @@ pub struct Merge {
 
 impl Merge {
     pub(super) fn execute(self, config: Option<&Path>) -> Result<Status> {
-        let (mut shards, mut unmutated) = (Vec::new(), Unmutated::default());
+        let (mut shards, mut supplement) = (Vec::new(), Supplement::default());
         for folder in self.shards {
-            let results;
-            (results, unmutated) = Results::load_with_unmutated(&folder)?;
+            let (results, own) = Results::load_with_supplement(&folder)?;
+            supplement.merge(own);
             shards.push((folder, results));
         }
-        let results = Results::merge(shards)?;
+        let results = Results::merge_with(shards, &supplement)?;
         let project = project_of(&results, config);
         let (folder, project) = match self.out {
-            Some(folder) => results.save_with(&folder, &unmutated).map(|()| (folder, project.ok()))?,
+            Some(folder) => results.save_with(&folder, &supplement).map(|()| (folder, project.ok()))?,
             None => project.map(|config| (config.root.join(&config.reports), Some(config)))?,
         };
-        report::write_with(&folder, &results.matrix, &unmutated)?;
+        report::write_with(&folder, &results.matrix, &supplement)?;
         if let Some(config) = project {
-            engine::keep_results(&config, &results)?;
+            engine::keep_results_with(&config, &results, &supplement)?;
         }
-        terminal::print(format_args!("{}Reports: {}", report::summary_with(&results, &unmutated), folder.display()))?;
+        terminal::print(format_args!("{}Reports: {}", report::summary_with(&results, &supplement), folder.display()))?;
         Ok(if results.matrix.has_findings() { Status::Finding } else { Status::Fine })
     }
 }

@@ -17,7 +17,7 @@ pub enum Command {
     /// Join the results of `run --shard` into the reports of a whole run
     #[command(after_help = merge::EXAMPLE)]
     Merge(merge::Merge),
-    /// Export the last results as a web page or for another tool, without running anything
+    /// Export the last results as a web page or for another tool
     #[command(after_help = report::EXAMPLE)]
     Report(report::Report),
 }

@@ -1,8 +1,8 @@
-// Wires the panels to the filters, the pointer and the keys, and opens the page on the first failure.
+// Wires the panels to the filters, the pointer, the keys and the address.
 
 const sequence = new Sequence();
 const overview = new Overview(go);
-const filters = { detail: byId("detail"), lane: byId("lane"), text: byId("text") };
+const filters = ["detail", "lane", "text"].map(byId);
 
 function redraw() {
   overview.showWindow(sequence.draw());
@@ -10,6 +10,8 @@ function redraw() {
 
 function choose(event) {
   sequence.chosen = event;
+  const view = [["event", event.id], ...filters.map((filter) => [filter.id, filter.value])];
+  history.replaceState(null, "", `#${new URLSearchParams(view.filter(([, value]) => value))}`);
   drawStates(event);
   redraw();
 }
@@ -22,45 +24,89 @@ function go(event) {
   choose(event);
 }
 
+const isLandmark = (event) => ["violation", "fault"].includes(event.kind) || event.startsReign;
+const details = {
+  "": () => true,
+  changes: (event) => event.state !== null || event.kind === "call" || event.deed,
+  roles: (event) => event.startsReign || event.deed,
+  causes: (event) => causes.has(event),
+};
+
 function applyFilters() {
-  const [detail, words] = [Number(filters.detail.value), filters.text.value.toLowerCase()];
-  const lane = filters.lane.value === "" ? null : Number(filters.lane.value);
+  const [detail, lane, words] = filters.map((filter) => filter.value.toLowerCase());
   const isShown = (event) =>
     ["violation", "fault", "stage"].includes(event.kind) ||
-    ([true, event.state !== null || event.kind === "call", event.startsReign][detail] &&
-      (lane === null || event.lane === lane || event.from === lane) &&
+    (details[detail](event) &&
+      (lane === "" || event.lane === Number(lane) || event.from === Number(lane)) &&
       (words === "" || `${describe(event)} ${event.state ?? ""}`.toLowerCase().includes(words)));
   sequence.setRows(events.filter(isShown));
   byId("shown").textContent = `${sequence.rows.length} of ${events.length} events`;
-  if (sequence.chosen) sequence.scrollTo(sequence.chosen, bestPlace(sequence.chosen));
-  redraw();
+  if (!sequence.chosen) return;
+  sequence.scrollTo(sequence.chosen, bestPlace(sequence.chosen));
+  choose(sequence.chosen);
 }
 
-document.title = byId("title").textContent = trace.title;
-filters.lane.append(...trace.lanes.map((name, lane) => html("option", { value: lane }, name)));
-drawFailures(go);
-drawLegend();
-drawStory(go);
-if (trace.history) drawHistory(trace.history, go);
-overview.draw();
-sequence.chosen = failures[0] ?? events[0];
-applyFilters();
-if (sequence.chosen) choose(sequence.chosen);
+/** Goes to the event that the address names, or else to the first failure. The filters stay, unless they hide it. */
+function arrive() {
+  const wanted = new URLSearchParams(location.hash.slice(1));
+  for (const filter of filters.filter((filter) => wanted.has(filter.id))) filter.value = wanted.get(filter.id);
+  sequence.chosen = eventsById.get(wanted.get("event")) ?? failures[0] ?? events[0];
+  applyFilters();
+  if (sequence.chosen && !sequence.rows.includes(sequence.chosen)) {
+    byId("filters").reset();
+    applyFilters();
+  }
+}
 
-for (const filter of Object.values(filters)) filter.addEventListener("input", applyFilters);
+/** The next shown event that `fits`, in this direction. The chosen one may itself be filtered out. */
+function neighbour(direction, fits) {
+  const isFurther = (event) => (event.index - sequence.chosen.index) * direction > 0 && fits(event);
+  return direction > 0 ? sequence.rows.find(isFurther) : sequence.rows.findLast(isFurther);
+}
+
+byId("lane").append(...trace.lanes.map((name, lane) => html("option", { value: lane }, name)));
+byId("detail").querySelector('[value="causes"]').disabled = failures.length === 0;
+drawFailures();
+drawLegend();
+drawStory();
+if (trace.history) drawHistory(trace.history);
+overview.draw();
+arrive();
+sequence.scroller.focus({ preventScroll: true });
+
+let isTyping = false;
+addEventListener("pointerdown", () => (isTyping = false));
+byId("filters").addEventListener("submit", (submit) => submit.preventDefault());
+byId("filters").addEventListener("input", ({ target }) => {
+  applyFilters();
+  // A list that keeps the focus would take the arrow keys. Whoever works it by keyboard needs it to.
+  if (target.matches("select") && !isTyping) sequence.scroller.focus({ preventScroll: true });
+});
 sequence.scroller.addEventListener("scroll", redraw);
 new ResizeObserver(() => {
   overview.draw();
+  sequence.setRows(sequence.rows);
   redraw();
 }).observe(sequence.scroller);
-byId("rows").addEventListener("click", (click) => {
-  const row = click.target.closest(".event");
-  if (row) choose(events[row.dataset.index]);
+byId("rows").addEventListener("click", ({ target }) => {
+  const row = target.closest(".event");
+  if (row) choose(eventsById.get(row.dataset.id));
 });
-sequence.scroller.addEventListener("keydown", (press) => {
-  const step = { ArrowUp: -1, ArrowDown: 1 }[press.key];
-  const next = step && sequence.chosen && sequence.rows[sequence.rowOf(sequence.chosen) + step];
-  if (!next) return;
+addEventListener("hashchange", () => {
+  arrive();
+  sequence.scroller.focus();
+});
+addEventListener("keydown", (press) => {
+  isTyping = true;
+  const moves = { ArrowUp: [-1, Boolean], ArrowDown: [1, Boolean], p: [-1, isLandmark], n: [1, isLandmark] };
+  const isTaken = press.target.matches(press.key.startsWith("Arrow") ? "select, aside, #failures" : "select, input");
+  if (!moves[press.key] || !sequence.chosen || isTaken || press.ctrlKey || press.metaKey || press.altKey) return;
   press.preventDefault();
-  go(next);
+  const next = neighbour(...moves[press.key]);
+  if (next) go(next);
+});
+byId("copy").addEventListener("click", () => {
+  // Where the clipboard is refused, the selection is there to copy by hand.
+  getSelection().selectAllChildren(byId("command"));
+  navigator.clipboard?.writeText(byId("command").textContent).catch(() => {});
 });

@@ -33,22 +33,21 @@ const trace = JSON.parse(byId("trace").textContent, (_, value) => (typeof value 
 const nodes = [...Array(trace.nodes).keys()];
 const spans = trace.spans.map(([from, to, kind, node, meaning]) => ({ from, to, kind, node, meaning }));
 
-const failures = trace.violations.map(({ at, property, detail }) => ({
-  at,
-  heading: `violation of ${property}`,
-  property,
-  detail,
-}));
-if (trace.crash !== null) failures.push({ at: trace.end, heading: "panic", property: "panic", detail: trace.crash });
-for (const failure of failures) {
-  Object.assign(failure, { kind: "violation", lane: null, state: null, text: `${failure.heading}: ${failure.detail}` });
-}
+const failures = trace.violations.map((violation) => ({ ...violation, heading: `violation of ${violation.property}` }));
+if (trace.crash) failures.push({ ...trace.crash, heading: "crash", property: "crash", claim: "", grounds: [] });
+failures.forEach((failure, index) => {
+  const text = `${failure.heading}: ${failure.detail}`;
+  Object.assign(failure, { id: `failure-${index + 1}`, kind: "violation", lane: null, state: null, text });
+});
 
 /** Every event in order, with each failure after the event that showed it. */
 const events = trace.events
-  .map(([at, kind, lane, text, state, sent]) => ({ at, kind, lane, text, state, from: sent?.[0], sentAt: sent?.[1] }))
+  .map(([at, kind, lane, text, state, sent, id]) => {
+    return { id: String(id), at, kind, lane, text, state, from: sent?.[0], sentAt: sent?.[1] };
+  })
   .concat(failures)
   .sort((one, other) => one.at - other.at);
+const eventsById = new Map(events.map((event) => [event.id, event]));
 const faults = events.filter((event) => event.kind === "fault");
 faults.forEach((fault, index) => (fault.number = index + 1));
 
@@ -57,6 +56,7 @@ const changes = trace.lanes.map(() => []);
 const reigns = trace.lanes.map(() => []);
 events.forEach((event, index) => {
   event.index = index;
+  event.lastChange = changes[event.lane]?.at(-1);
   if (event.state === null || event.lane === null) return;
   [event.standing, event.role] = event.state.match(/^(\S*)(?: t\d+\b)?/);
   changes[event.lane].push(event);
@@ -66,6 +66,41 @@ events.forEach((event, index) => {
 
 /** The last change to a node's state, up to and including the event at `index`. */
 const lastChange = (node, index) => changes[node][countBefore(changes[node], (change) => change.index <= index) - 1];
+
+/** The events on `lane` at this time. A lost message never reached its lane. */
+function eventsAt(at, lane) {
+  const [first, end] = [(event) => event.at < at, (event) => event.at <= at].map((it) => countBefore(events, it));
+  return events.slice(first, end).filter((event) => event.lane === lane && event.kind !== "lost");
+}
+
+for (const failure of failures) {
+  failure.grounds = failure.grounds.map(({ id, deed }) => ({ event: eventsById.get(String(id)), deed }));
+  const stuck = failure.property === "linearizability" && trace.history?.operations.find((it) => it.kind === "unplaceable");
+  const answer = stuck && eventsAt(stuck.to, trace.nodes + stuck.client).at(-1);
+  if (answer) failure.grounds.push({ event: answer, deed: "gets the answer that no order explains" });
+  for (const { event, deed } of failure.grounds) event.deed ??= deed;
+}
+
+/** What led to the failures. An event follows from the sending of its message, and from its node's last change. */
+const causes = new Set(failures.flatMap((failure) => failure.grounds.map((ground) => ground.event)));
+if (causes.size === 0 && failures.length > 0) {
+  for (const own of changes) causes.add(own.findLast((change) => change.at <= failures[0].at));
+}
+for (const event of causes) {
+  if (event?.lastChange) causes.add(event.lastChange);
+  if (event?.kind === "message") eventsAt(event.sentAt, event.from).forEach((sending) => causes.add(sending));
+}
+
+/** The words of a state after `skipped` characters, with those marked that the event changed. */
+function markedState(event, skipped = 0) {
+  const words = (state) => state.match(/(?:[{[(][^}\])]*[}\])]|\S)+|\s+/g) ?? [];
+  const before = new Set(words(event.lastChange?.state ?? event.state));
+  const marked = (word) => (before.has(word) || word.trim() === "" ? word : html("mark", {}, word));
+  return words(event.state.slice(skipped)).map(marked);
+}
+
+/** A link that chooses `event`. */
+const link = (event, attributes, ...children) => html("a", { href: `#event=${event.id}`, ...attributes }, ...children);
 
 /** The role in charge and being down have their own hues. The other roles take theirs in the order of appearance. */
 const hues = new Map([[trace.chief, "chief"], ["down", "down"]]);

@@ -1,33 +1,26 @@
-// The panels around the sequence diagram. Each takes `go`, which chooses an event and brings it into view.
+// The panels around the sequence diagram.
 
-/** The last event that happened by then, preferring one on `lane`. */
+/** The last event that happened by then, preferring a call on `lane`. */
 function eventAt(at, lane) {
-  const count = countBefore(events, (event) => event.at <= at);
-  const then = events.slice(
-    countBefore(events, (event) => event.at < at),
-    count,
-  );
-  return then.find((event) => event.lane === lane && event.kind === "call") ?? events[Math.max(0, count - 1)];
+  const last = events[Math.max(0, countBefore(events, (event) => event.at <= at) - 1)];
+  return eventsAt(at, lane).find((event) => event.kind === "call") ?? last;
 }
 
-function link(event, go, attributes, ...children) {
-  const button = html("button", attributes, ...children);
-  button.addEventListener("click", () => go(event));
-  return button;
-}
-
-function drawFailures(go) {
+function drawFailures() {
   const [first, ...later] = failures;
   if (!first) return byId("failures").append("No property was violated.");
-  const story = ` at ${millis(first.at)}: ${first.detail}`;
-  byId("failures").append(link(first, go, { class: "first" }, html("b", {}, first.heading), story));
-  const brief = (failure) => link(failure, go, { class: "later", title: failure.detail }, failure.property);
-  if (later.length > 0) byId("failures").append(html("span", { class: "quiet" }, "then"), ...later.map(brief));
+  const ground = ({ event, deed }) => [" ★ ", link(event, {}, `${trace.lanes[event.lane]} ${deed}`), ` at ${millis(event.at)}.`];
+  const line = (...children) => html("p", {}, ...children);
+  const box = html("div", { class: "first" }, link(first, {}, first.heading), ` at ${millis(first.at)}: ${first.detail}`);
+  if (first.claim) box.append(line("The claim: ", first.claim));
+  if (first.grounds.length > 0) box.append(line("It rests on:", ...first.grounds.flatMap(ground)));
+  byId("failures").append(box);
+  const brief = (failure, index) => [index ? ", " : " ", link(failure, { title: failure.detail }, failure.property)];
+  if (later.length > 0) byId("failures").append(line("Then:", ...later.flatMap(brief)));
 }
 
-function drawStory(go) {
-  const item = (fault) =>
-    html("li", {}, link(fault, go, {}, html("span", { class: "quiet" }, `${millis(fault.at)}: `), fault.text));
+function drawStory() {
+  const item = (fault) => html("li", {}, link(fault, {}, millis(fault.at)), `: ${fault.text}`);
   if (faults.length > 0) byId("story").append(...faults.map(item));
   else byId("story").replaceWith("None struck.");
 }
@@ -47,23 +40,26 @@ function drawLegend() {
 
 function drawStates(event) {
   byId("moment").textContent = `State at ${millis(event.at)}`;
-  byId("selected").textContent =
-    describe(event) + (event.sentAt === undefined ? "" : `\nsent at ${millis(event.sentAt)}`);
+  const sent = event.sentAt === undefined ? null : `It was sent at ${millis(event.sentAt)}.`;
+  const ground = event.deed && `★ Here ${trace.lanes[event.lane]} ${event.deed}.`;
+  const lines = [describe(event), sent, ground, event.claim && `The claim: ${event.claim}`];
+  byId("selected").textContent = lines.filter(Boolean).join("\n");
   // A span that reaches the end was cut short there, and still holds.
   const holds = ({ from, to }) => from <= event.at && (event.at < to || to === trace.end);
   const active = spans.filter((span) => span.kind !== "down" && holds(span));
   const row = (node) => {
     const change = lastChange(node, event.index);
-    const state = change ? [roleTag(change), change.state.slice(change.standing.length)] : ["not started"];
+    const rest = (skipped) => (change === event ? markedState(event, skipped) : [change.state.slice(skipped)]);
+    const state = change ? [roleTag(change), ...rest(change.standing.length)] : ["not started"];
     const tag = (span) => [" ", html("span", { class: `span ${span.kind}` }, span.meaning)];
     const conditions = new Map(active.filter((span) => span.node === node).map((span) => [span.meaning, span]));
     const cell = html("td", {}, ...state, ...[...conditions.values()].flatMap(tag));
-    return html("tr", { class: node === event.lane ? "chosen" : "" }, html("th", {}, trace.lanes[node]), cell);
+    return html("tr", { class: node === event.lane ? "chosen" : "" }, html("th", { scope: "row" }, trace.lanes[node]), cell);
   };
   byId("states").replaceChildren(...nodes.map(row));
 }
 
-/** The whole run on a true time axis, where the sequence diagram gives every event the same room. */
+/** The run on a true time axis, where the sequence diagram gives every event the same room. */
 class Overview {
   static LEFT = 22;
   static TOP = 13;
@@ -76,18 +72,18 @@ class Overview {
     this.element.setAttribute("height", this.height + 12);
     this.element.addEventListener("click", (click) => {
       const x = click.clientX - this.element.getBoundingClientRect().left - Overview.LEFT;
-      if (events.length > 0) go(eventAt(x / this.scale));
+      if (events.length > 0) go(eventAt(trace.start + x / this.scale));
     });
   }
 
   x(at) {
-    return Overview.LEFT + at * this.scale;
+    return Overview.LEFT + (Math.min(Math.max(at, trace.start), trace.end) - trace.start) * this.scale;
   }
 
   draw() {
-    this.scale = (this.element.clientWidth - Overview.LEFT - 4) / Math.max(1, trace.end);
+    this.scale = (this.element.clientWidth - Overview.LEFT - 4) / Math.max(1, trace.end - trace.start);
     const y = (node) => Overview.TOP + node * Overview.LANE;
-    const extent = (from, to) => ({ x: this.x(from), width: Math.max(2, (to - from) * this.scale) });
+    const extent = (from, to) => ({ x: this.x(from), width: Math.max(2, this.x(to) - this.x(from)) });
     const reign = (start, next) =>
       svg("rect", {
         class: "role",
@@ -100,7 +96,7 @@ class Overview {
       svg("rect", { class: `span ${span.kind}`, y: y(span.node) + 6, height: 3, ...extent(span.from, span.to) });
     const tick = (step) => {
       const anchor = { 0: "start", 4: "end" }[step] ?? "middle";
-      const at = (trace.end * step) / 4;
+      const at = trace.start + ((trace.end - trace.start) * step) / 4;
       return svg("text", { x: this.x(at), y: this.height + 9, "text-anchor": anchor }, millis(at));
     };
     let taken = -Infinity;
@@ -122,12 +118,12 @@ class Overview {
 
   showWindow(rows) {
     const [from, to] = [rows[0]?.at ?? 0, rows.at(-1)?.at ?? 0];
-    fill(this.window, { x: this.x(from), width: Math.max(2, (to - from) * this.scale) }, []);
+    fill(this.window, { x: this.x(from), width: Math.max(2, this.x(to) - this.x(from)) }, []);
   }
 }
 
 /** The operations that have no linearization. Ends keep their order, and each interval fits its label. */
-function drawHistory({ subject, operations }, go) {
+function drawHistory({ subject, operations }) {
   const [LEFT, GAP, CHARACTER] = [30, 10, 7.3];
   const brief = (text) => (text.length > 34 ? `${text.slice(0, 8)}…${text.slice(-25)}` : text);
   const ends = operations.flatMap((operation) => [
@@ -143,7 +139,7 @@ function drawHistory({ subject, operations }, go) {
   const interval = ({ client, kind, call, outcome, from, to, left, right, label }) => {
     const title = `${call} → ${outcome}\n${millis(from)} to ${millis(to)}`;
     const style = `left:${left}px;width:${right - left}px`;
-    return link(eventAt(to, trace.nodes + client), go, { class: `interval ${kind}`, style, title }, label);
+    return link(eventAt(to, trace.nodes + client), { class: `interval ${kind}`, style, title }, label);
   };
   const lane = (client) => {
     const own = operations.filter((operation) => operation.client === client);

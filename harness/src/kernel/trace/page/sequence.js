@@ -1,12 +1,21 @@
 // The sequence diagram: a lane for each node and client, and a row for each event. Only rows in view are drawn.
 
-const ROW = 22;
 const HEADS = 36;
-const [TIME_WIDTH, NODE_WIDTH, CLIENT_WIDTH] = [84, trace.nodes > 5 ? 64 : 84, 24];
-const clientsLeft = TIME_WIDTH + trace.nodes * NODE_WIDTH;
-const textLeft = clientsLeft + (trace.lanes.length - trace.nodes) * CLIENT_WIDTH + 10;
+
+/** The sizes that fit the window. `middle` is how far down its row an event's mark stands. */
+function measure() {
+  const [isNarrow, clients] = [matchMedia("(width < 720px)").matches, trace.lanes.length - trace.nodes];
+  const [time, client] = isNarrow ? [0, 16] : [84, 24];
+  const room = byId("scroller").clientWidth - time - clients * client - (isNarrow ? 0 : 440);
+  const node = isNarrow ? room / trace.nodes : Math.max(52, Math.min(84, room / trace.nodes));
+  const [clientsLeft, row, middle] = [time + trace.nodes * node, ...(isNarrow ? [38, 0.3] : [22, 0.5])];
+  const textLeft = clientsLeft + clients * client + 10;
+  return { time, node, client, clientsLeft, textLeft, row, middle, least: isNarrow ? 0 : textLeft + 240 };
+}
+let size = measure();
+const laneWidth = (lane) => (lane < trace.nodes ? size.node : size.client);
 const laneX = (lane) =>
-  lane < trace.nodes ? TIME_WIDTH + (lane + 0.5) * NODE_WIDTH : clientsLeft + (lane - trace.nodes + 0.5) * CLIENT_WIDTH;
+  lane < trace.nodes ? size.time + (lane + 0.5) * size.node : size.clientsLeft + (lane - trace.nodes + 0.5) * size.client;
 /** Where each condition's bar stands beside its lane: the network's to the left, the machine's to the right. */
 const BAR_OFFSET = { cut: -11, delayed: -16, sync: 7, stalled: 12, paused: 17 };
 
@@ -17,10 +26,10 @@ class Sequence {
 
   /** Shows only `rows`, and works out where every arrow, span and reign lies among them. */
   setRows(rows) {
-    this.rows = rows;
-    const bottom = rows.length * ROW;
+    [this.rows, this.drawn, size] = [rows, null, measure()];
+    const bottom = rows.length * size.row;
     this.arrows = rows
-      .map((event, row) => ({ event, to: (row + 0.5) * ROW }))
+      .map((event, row) => ({ event, to: (row + size.middle) * size.row }))
       .filter(({ event }) => event.from !== undefined)
       .map((arrow) => ({ ...arrow, from: Math.min(arrow.to, this.yOfTime(arrow.event.sentAt, arrow.event.from)) }));
     this.spans = spans.map((span) => ({
@@ -35,9 +44,10 @@ class Sequence {
         to: i + 1 < starts.length ? this.yOf(starts[i + 1]) : bottom,
       })),
     );
-    for (const part of ["heads", "sheet"]) byId(part).style.minWidth = `${textLeft + 320}px`;
-    byId("sheet").style.height = `${bottom + ROW}px`;
-    byId("sheet").style.setProperty("--text-left", `${textLeft}px`);
+    for (const part of ["heads", "sheet"]) byId(part).style.minWidth = `${size.least}px`;
+    byId("sheet").style.height = `${bottom + size.row}px`;
+    byId("sheet").style.setProperty("--text-left", `${size.textLeft}px`);
+    byId("sheet").style.setProperty("--row", `${size.row}px`);
   }
 
   rowOf(event) {
@@ -47,34 +57,34 @@ class Sequence {
   /** The middle of an event's row or, if it is filtered out, the border where it would be. */
   yOf(event) {
     const row = this.rowOf(event);
-    return (row + (this.rows[row] === event ? 0.5 : 0)) * ROW;
+    return (row + (this.rows[row] === event ? size.middle : 0)) * size.row;
   }
 
   /** Where a moment lies: at the event on `lane` that happened then, or else in proportion between two rows. */
   yOfTime(at, lane) {
     const first = countBefore(this.rows, (row) => row.at < at);
     for (let row = first; this.rows[row]?.at === at; row++) {
-      if (this.rows[row].lane === lane) return (row + 0.5) * ROW;
+      if (this.rows[row].lane === lane) return (row + size.middle) * size.row;
     }
     const [before, after] = [this.rows[first - 1], this.rows[first]];
-    return (first + (before && after ? (at - before.at) / (after.at - before.at) - 0.5 : 0)) * ROW;
+    return (first + (before && after ? (at - before.at) / (after.at - before.at) - 0.5 : 0)) * size.row;
   }
 
   /** Scrolls so that `event` stands this share of the way down the view. */
   scrollTo(event, share) {
-    this.scroller.scrollTop = Math.round((this.yOf(event) - (this.scroller.clientHeight - HEADS) * share) / ROW) * ROW;
+    this.scroller.scrollTop = Math.round((this.yOf(event) - (this.scroller.clientHeight - HEADS) * share) / size.row) * size.row;
   }
 
   isInView(event) {
     const y = this.yOf(event) - this.scroller.scrollTop;
-    return y > ROW / 2 && y < this.scroller.clientHeight - HEADS - ROW / 2;
+    return y > size.row / 2 && y < this.scroller.clientHeight - HEADS - size.row / 2;
   }
 
   /** Draws the rows in view, and returns them. */
   draw() {
-    const first = Math.max(0, Math.floor(this.scroller.scrollTop / ROW));
-    const rows = this.rows.slice(first, first + Math.ceil(this.scroller.clientHeight / ROW));
-    const [top, height] = [first * ROW, (rows.length + 1) * ROW];
+    const first = Math.max(0, Math.floor(this.scroller.scrollTop / size.row));
+    const rows = this.rows.slice(first, first + Math.ceil(this.scroller.clientHeight / size.row));
+    const [top, height] = [first * size.row, (rows.length + 1) * size.row];
     const inView = (y) => y >= top && y <= top + height;
     const overlaps = ({ from, to }) => from <= top + height && to >= top;
     // Shapes are drawn relative to the view, since far down a long run coordinates lose their precision.
@@ -85,7 +95,10 @@ class Sequence {
     const [spans, reigns] = [this.spans.filter(overlaps), this.reigns.filter(overlaps)];
 
     byId("rows").style.top = byId("lanes").style.top = `${top}px`;
-    byId("rows").replaceChildren(...rows.map((event) => rowElement(event, event === this.chosen)));
+    // Rows that stay are not drawn again, so that text in them can be selected.
+    if (this.drawn !== `${first} ${rows.length}`) byId("rows").replaceChildren(...rows.map(rowElement));
+    this.drawn = `${first} ${rows.length}`;
+    rows.forEach((event, row) => byId("rows").children[row].classList.toggle("chosen", event === this.chosen));
     byId("lanes").setAttribute("height", height);
     byId("lanes").replaceChildren(
       ...trace.lanes.map((_, lane) => svg("path", { class: "life", d: `M${laneX(lane)} 0v${height}` })),
@@ -102,7 +115,7 @@ class Sequence {
       ...this.arrows
         .filter(({ from, to }) => inView(from) || inView(to))
         .flatMap(({ event, from, to }) => arrowShapes(event, from - top, to - top, event === this.chosen)),
-      ...rows.flatMap((event, row) => markShapes(event, (row + 0.5) * ROW)),
+      ...rows.flatMap((event, row) => markShapes(event, (row + size.middle) * size.row)),
     );
     byId("heads").replaceChildren(...trace.lanes.map((_, lane) => headElement(lane, rows[0])));
     return rows;
@@ -113,23 +126,28 @@ function headElement(lane, event) {
   const change = event && lastChange(lane, event.index - 1);
   return html(
     "div",
-    { style: `left:${laneX(lane)}px` },
+    { style: `left:${laneX(lane)}px;width:${laneWidth(lane)}px`, title: change?.standing ?? "" },
     html("b", {}, trace.lanes[lane]),
     change ? roleTag(change) : "",
   );
 }
 
-function rowElement(event, isChosen) {
-  const state = event.state === null ? "" : html("i", {}, ` ⇒ ${event.state}`);
-  const attributes = { class: `event ${event.kind}${isChosen ? " chosen" : ""}`, "data-index": event.index };
-  return html("div", attributes, html("time", {}, millis(event.at)), html("span", {}, describe(event), state));
+function rowElement(event) {
+  const state = event.state === null ? [] : markedState(event);
+  // A row has room only for what changed. The panel has the whole state.
+  const changed = state.filter((word) => typeof word !== "string").flatMap((mark) => [mark, " "]);
+  const shown = changed.length > 0 && changed.length < state.length ? changed : state;
+  const ground = event.deed ? `★ ${trace.lanes[event.lane]} ${event.deed}: ` : "";
+  const text = html("span", {}, ground, describe(event), shown.length > 0 ? html("i", {}, " ⇒ ", ...shown) : "");
+  const attributes = { class: `event ${event.kind}${event.deed ? " ground" : ""}`, "data-id": event.id };
+  return html("div", attributes, html("time", {}, millis(event.at)), text);
 }
 
 function spanShapes({ kind, node }, extent) {
   const wash = svg("rect", {
     class: `wash ${kind}`,
-    x: laneX(node) - NODE_WIDTH / 2 + 2,
-    width: NODE_WIDTH - 4,
+    x: laneX(node) - size.node / 2 + 2,
+    width: size.node - 4,
     ...extent,
   });
   if (kind === "down") return [wash];
@@ -139,7 +157,7 @@ function spanShapes({ kind, node }, extent) {
 
 function arrowShapes(event, fromY, y, isChosen) {
   const [fromX, laneMiddle] = [laneX(event.from), laneX(event.lane)];
-  const clearance = event.startsReign ? NODE_WIDTH / 2 - 2 : 5;
+  const clearance = event.startsReign ? size.node / 2 - 2 : 5;
   const x = laneMiddle - Math.sign(laneMiddle - fromX) * clearance;
   const line = svg("path", {
     class: `arrow ${event.kind}${isChosen ? " chosen" : ""}`,
@@ -158,7 +176,7 @@ function markShapes(event, y) {
   if (event.lane === null) return [];
   const x = laneX(event.lane);
   if (!event.startsReign) return event.from === undefined ? [svg("circle", { class: "dot", cx: x, cy: y, r: 3 })] : [];
-  const width = NODE_WIDTH - 4;
+  const width = size.node - 4;
   const box = { x: x - width / 2, y: y - 8, width, height: 16, rx: 8 };
   const label = event.standing.slice(0, 20);
   const squeeze = label.length * 5.5 > width - 6 ? { textLength: width - 6, lengthAdjust: "spacingAndGlyphs" } : {};

@@ -34,6 +34,9 @@ pub(super) fn by_behaviour(
     if row.verdict != Verdict::Killed && row.cause != Some(Cause::Unnoticed) {
         return Ok(Vec::new());
     }
+    if !config.options.is_deterministic {
+        return Ok(Vec::new());
+    }
     // Without digests only the kills can be compared, so a suite whose tests fail on every seed has nothing to show.
     if config.harness.protocol != Protocol::Jsonl && !has_telling_kills(row) {
         return Ok(Vec::new());

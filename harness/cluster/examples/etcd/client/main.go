@@ -1,0 +1,57 @@
+// Command client is the adapter: it makes each call on its input at one member of etcd, and prints the answer.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"log"
+	"os"
+
+	etcd "go.etcd.io/etcd/api/v3/etcdserverpb"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+)
+
+func main() {
+	connection, err := grpc.NewClient("passthrough:"+os.Args[1], grpc.WithTransportCredentials(insecure.NewCredentials()))
+	if err != nil {
+		log.Fatal(err)
+	}
+	store, input, output := etcd.NewKVClient(connection), json.NewDecoder(os.Stdin), json.NewEncoder(os.Stdout)
+	for call := map[string]any{}; input.Decode(&call) == nil; clear(call) {
+		call["type"] = "ok"
+		if err := perform(store, call); err != nil {
+			// After an error, a write may still take effect.
+			call["type"], call["error"] = "info", err.Error()
+			connection.ResetConnectBackoff()
+		}
+		output.Encode(call)
+	}
+}
+
+func perform(store etcd.KVClient, call map[string]any) error {
+	ctx, key := context.Background(), bytes(call["key"])
+	switch call["f"] {
+	case "read":
+		found, err := store.Range(ctx, &etcd.RangeRequest{Key: key})
+		for _, pair := range found.GetKvs() {
+			call["value"] = string(pair.Value)
+		}
+		return err
+	case "write":
+		_, err := store.Put(ctx, &etcd.PutRequest{Key: key, Value: bytes(call["value"])})
+		return err
+	}
+	values := call["value"].([]any)
+	holds := &etcd.Compare{Key: key, Target: etcd.Compare_VALUE, TargetUnion: &etcd.Compare_Value{Value: bytes(values[0])}}
+	put := &etcd.RequestOp{Request: &etcd.RequestOp_RequestPut{RequestPut: &etcd.PutRequest{Key: key, Value: bytes(values[1])}}}
+	done, err := store.Txn(ctx, &etcd.TxnRequest{Compare: []*etcd.Compare{holds}, Success: []*etcd.RequestOp{put}})
+	if err == nil {
+		call["swapped"] = done.Succeeded
+	}
+	return err
+}
+
+func bytes(text any) []byte {
+	return []byte(text.(string))
+}

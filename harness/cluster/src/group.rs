@@ -1,0 +1,105 @@
+//! A program with all that it starts, in a process namespace of its own, so that no part of it escapes a signal.
+
+use std::fs::File;
+use std::path::Path;
+use std::process::{Child, Command};
+
+use nix::mount::{MsFlags, mount};
+use nix::sched::{CloneFlags, setns, unshare};
+use nix::sys::signal::{SigSet, Signal, kill};
+use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
+use nix::unistd::Pid;
+
+use crate::error::{Concerning, Facility, Result};
+use crate::sandbox::{apart, own_command};
+
+/// The hidden command that runs [`lead`].
+pub const COMMAND: &str = "__group";
+/// The exit code for a program that cannot be started, as in a shell.
+pub const NOT_FOUND: u8 = 127;
+
+const PAUSE: Signal = Signal::SIGUSR1;
+const RESUME: Signal = Signal::SIGUSR2;
+
+/// A running group. Dropping it kills it, and waits until nothing of it is left.
+pub struct Group(pub Child);
+
+impl Group {
+    /// The command for `words`, to which the caller adds streams and variables.
+    pub fn command(words: &[String], folder: &Path) -> Result<Command> {
+        let mut command = own_command(COMMAND)?;
+        command.arg("--").args(words).current_dir(folder);
+        Ok(command)
+    }
+
+    /// Starts `command` in the `network` namespace, or in the caller's. What `mounts` mounts is there only for the group.
+    pub fn start(
+        mut command: Command,
+        network: Option<&File>,
+        mounts: impl FnOnce() -> Result<()> + Send,
+    ) -> Result<Self> {
+        apart(move || {
+            network.map(|it| setns(it, CloneFlags::CLONE_NEWNET)).transpose().cannot("enter a network namespace")?;
+            unshare(CloneFlags::CLONE_NEWNS | CloneFlags::CLONE_NEWPID)
+                .needing(Facility::Namespaces, "create namespaces")?;
+            mounts()?;
+            command.spawn().map(Self).cannot("start a process")
+        })
+    }
+
+    pub fn set_paused(&self, is_paused: bool) {
+        self.signal(if is_paused { PAUSE } else { RESUME });
+    }
+
+    /// Kills it, and does not wait.
+    pub fn kill(&self) {
+        self.signal(Signal::SIGKILL);
+    }
+
+    /// Its exit code, if it has ended.
+    pub fn exit_code(&mut self) -> Option<i32> {
+        self.0.try_wait().ok().flatten().map(|status| status.code().unwrap_or(-1))
+    }
+
+    /// The caller drops a group once it has seen its exit code, so the id is still the group's own.
+    fn signal(&self, signal: Signal) {
+        let _ = kill(Pid::from_raw(self.0.id().cast_signed()), signal);
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+/// The first process of a group. It runs `words`, passes on pauses, and gives the exit code as a shell would.
+pub fn lead(words: &[String]) -> Result<u8> {
+    // A container may forbid this. Programs then see the outer /proc, where /proc/self is still right.
+    let _ = mount(Some("proc"), "/proc", Some("proc"), MsFlags::empty(), None::<&str>);
+    rustix::thread::clear_ambient_capability_set().cannot("drop capabilities")?;
+    let program = match Command::new(&words[0]).args(&words[1..]).spawn() {
+        Ok(child) => Pid::from_raw(child.id().cast_signed()),
+        Err(cause) => {
+            eprintln!("cannot run `{}`: {cause}", words[0]);
+            return Ok(NOT_FOUND);
+        }
+    };
+    // Only now, since the program would inherit the mask.
+    let signals = SigSet::from_iter([Signal::SIGCHLD, PAUSE, RESUME]);
+    signals.thread_block().cannot("block signals")?;
+    let all = Pid::from_raw(-1);
+    loop {
+        match waitpid(all, Some(WaitPidFlag::WNOHANG)).cannot("wait for a process")? {
+            WaitStatus::Exited(process, code) if process == program => return Ok(code as u8),
+            WaitStatus::Signaled(process, signal, _) if process == program => return Ok(128 + signal as u8),
+            WaitStatus::StillAlive => match signals.wait().cannot("wait for a signal")? {
+                PAUSE => _ = kill(all, Signal::SIGSTOP),
+                RESUME => _ = kill(all, Signal::SIGCONT),
+                _ => {}
+            },
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! Carries out the faults of a plan, and ends them.
+
+use std::sync::Arc;
+use std::sync::mpsc::channel;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use harness::kernel::trace::{EventKind, SpanKind};
+use harness::{Micros, NodeId, NodeSet};
+
+use crate::disk::{Aim, Disk};
+use crate::error::Result;
+use crate::journal::Journal;
+use crate::network::Switch;
+use crate::node::Node;
+use crate::plan::{Fault, Kind};
+
+/// How often the nodes are looked at.
+pub const TICK: Duration = Duration::from_millis(10);
+/// A power cut that has waited so long for its aim strikes without it.
+const LONGEST_AIM: Duration = Duration::from_millis(200);
+
+pub struct Nemesis<'a> {
+    pub nodes: Vec<Node<'a>>,
+    switch: &'a Switch,
+    journal: &'a Journal,
+    /// The faults that are under way, each with the time at which it struck.
+    active: Vec<(Fault, Micros)>,
+}
+
+impl<'a> Nemesis<'a> {
+    pub fn new(nodes: Vec<Node<'a>>, switch: &'a Switch, journal: &'a Journal) -> Self {
+        Self { nodes, switch, journal, active: Vec::new() }
+    }
+
+    /// Notes the nodes that have ended by themselves.
+    pub fn watch(&mut self) -> Result<()> {
+        self.nodes.iter_mut().try_for_each(Node::watch)
+    }
+
+    pub fn play(&mut self, faults: &[Fault], duration: Duration) -> Result<()> {
+        let (mut start, mut faults) = (Instant::now(), faults.iter().peekable());
+        while start.elapsed() < duration || faults.peek().is_some() {
+            self.watch()?;
+            if let Some(fault) = faults.next_if(|fault| fault.at <= start.elapsed()) {
+                self.strike(*fault)?;
+                // The time that an aim or a slow machine has taken is not taken from the next fault.
+                start = Instant::now() - fault.at;
+            }
+            let now = self.journal.now();
+            self.end(|fault, since| since + fault.lasts.as_micros() as Micros <= now)?;
+            thread::sleep(TICK);
+        }
+        Ok(())
+    }
+
+    /// Ends every fault, and starts each node that is down.
+    pub fn heal(&mut self) -> Result<()> {
+        self.end(|_, _| true)?;
+        self.settle()
+    }
+
+    fn strike(&mut self, mut fault: Fault) -> Result<()> {
+        if let Kind::Power(aim) = fault.kind {
+            fault.kind = Kind::Power(self.cut_power(fault.victims, aim));
+        }
+        self.journal.tell(EventKind::Fault, fault);
+        self.journal.count(fault.kind.counter(), 1);
+        self.active.push((fault, self.journal.now()));
+        let mut victims: Vec<_> = self.nodes.iter_mut().filter(|node| fault.victims.contains(node.id)).collect();
+        match fault.kind {
+            Kind::Kill | Kind::Power(_) => {
+                victims.iter().for_each(|node| node.kill());
+                victims
+                    .iter_mut()
+                    .for_each(|node| if fault.kind == Kind::Kill { node.stop("is killed") } else { node.lose_power() });
+            }
+            Kind::Pause | Kind::Partition { .. } => {}
+        }
+        self.settle()
+    }
+
+    /// Cuts the network and then the disk of each victim, so that nothing is heard of what it does after its disk has
+    /// gone. Gives the aim, if that was hit.
+    fn cut_power(&self, victims: NodeSet, aim: Option<Aim>) -> Option<Aim> {
+        let disks: Vec<_> = victims.iter().filter_map(|id| self.nodes[id.index()].disk.clone()).collect();
+        let (switch, own_disks, (struck, has_struck)) = (self.switch.clone(), disks.clone(), channel());
+        let strike = Arc::new(move || {
+            victims.iter().for_each(|id| switch.unplug(id));
+            own_disks.iter().for_each(Disk::cut_power);
+            let _ = struck.send(());
+        });
+        let hit = aim.filter(|&aim| {
+            disks.iter().for_each(|disk| disk.aim(Some((aim, strike.clone()))));
+            has_struck.recv_timeout(LONGEST_AIM).is_ok()
+        });
+        disks.iter().for_each(|disk| disk.aim(None));
+        strike();
+        self.journal.count("fault.power.aimed", hit.is_some().into());
+        self.journal.count("fault.power.all-nodes", (victims.len() == self.nodes.len()).into());
+        hit
+    }
+
+    fn end(&mut self, is_over: impl Fn(&Fault, Micros) -> bool) -> Result<()> {
+        let over: Vec<_> = self.active.extract_if(.., |(fault, since)| is_over(fault, *since)).collect();
+        for &(fault, since) in &over {
+            let span = match fault.kind {
+                Kind::Pause => SpanKind::Paused,
+                Kind::Partition { others, .. } => SpanKind::Cut(others),
+                Kind::Kill | Kind::Power(_) => continue,
+            };
+            fault.victims.iter().for_each(|node| self.journal.span(node, span, since));
+        }
+        if over.is_empty() { Ok(()) } else { self.settle() }
+    }
+
+    /// Brings the nodes and the network to the state that the active faults call for.
+    fn settle(&mut self) -> Result<()> {
+        let faults = || self.active.iter().map(|(fault, _)| fault);
+        self.switch.set_cuts(faults().flat_map(cuts));
+        for node in &mut self.nodes {
+            let kinds: Vec<_> =
+                faults().filter(|fault| fault.victims.contains(node.id)).map(|fault| fault.kind).collect();
+            if !kinds.iter().any(|kind| matches!(kind, Kind::Kill | Kind::Power(_))) {
+                node.start()?;
+            }
+            node.set_paused(kinds.contains(&Kind::Pause));
+        }
+        Ok(())
+    }
+}
+
+/// From which node to which a fault drops packets.
+fn cuts(fault: &Fault) -> Vec<(NodeId, NodeId)> {
+    let Kind::Partition { others, is_one_way } = fault.kind else { return Vec::new() };
+    let pairs = fault.victims.iter().flat_map(|victim| others.iter().map(move |other| (victim, other)));
+    pairs.clone().chain(pairs.map(|(from, to)| (to, from)).filter(|_| !is_one_way)).collect()
+}

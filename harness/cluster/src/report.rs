@@ -1,0 +1,60 @@
+//! The result of a trial. As JSON, it is also an answer of the `jsonl` protocol.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Pass,
+    Violation,
+    /// A node ended by itself.
+    Crash,
+    Undecided,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Violation {
+    pub property: String,
+    pub detail: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Report {
+    pub seed: u64,
+    pub outcome: Outcome,
+    pub violations: Vec<Violation>,
+    /// The first crash, or why it is undecided.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+    pub counts: BTreeMap<String, u64>,
+    /// The faults that struck.
+    pub story: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub files: Option<Files>,
+}
+
+/// The whole record, if it was asked for.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Files {
+    pub page: String,
+    /// One a line, with the nodes' logs among them.
+    pub events: String,
+    pub history: String,
+}
+
+impl Report {
+    /// Each violation, and then any crash.
+    pub fn failures(&self) -> impl Iterator<Item = String> {
+        let violations = self.violations.iter().map(|it| format!("{}: {}", it.property, it.detail));
+        violations.chain(self.detail.clone())
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}

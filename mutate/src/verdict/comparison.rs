@@ -1,0 +1,180 @@
+//! Whether a mutant fails more often than the control, for a harness that does not repeat.
+//!
+//! Each trial of a mutant is matched with a few trials of the control on the same seed, all in a random order. If the
+//! mutant is harmless, each failure in such a set is as likely to be any of its trials, whatever made it fail. An
+//! e-value multiplies, set by set, how much likelier the outcome is if the mutant fails more often. For a harmless
+//! mutant it reaches 100 with odds of at most 1 in 100, however often it is looked at (Ville's inequality).
+
+use std::collections::BTreeMap;
+
+use super::trial::Trial;
+
+/// The e-value at which a mutant is blamed.
+const ENOUGH: f64 = 100.0;
+
+/// How those odds of a wrong verdict are shared among the tests. The last share is for each of 1,000 properties.
+const VIOLATION_SHARE: f64 = 0.5;
+const CRASH_SHARE: f64 = 0.25;
+const PROPERTY_SHARE: f64 = 0.25 / 1000.0;
+
+/// The factors by which a harmful mutant might raise the odds of a failure, each with its weight.
+const EFFECTS: [(f64, f64); 3] = [(3.0, 0.2), (12.0, 0.3), (1000.0, 0.5)];
+
+/// A few trials prove nothing. So a mutant that fails this much more often than the control gets at least so many.
+const SUSPICIOUS_EXCESS: f64 = 0.25;
+const TRIALS_OF_A_SUSPECT: u64 = 40;
+
+/// The evidence that the mutant fails in one way more often than the control.
+#[derive(Clone, Debug, Default)]
+struct Excess {
+    /// The log of the likelihood ratio, for each of the `EFFECTS`.
+    logs: [f64; EFFECTS.len()],
+    /// The largest e-value so far.
+    peak: f64,
+    in_controls: u64,
+}
+
+impl Excess {
+    fn add(&mut self, trial: &Trial, controls: &[Trial], has_it: impl Fn(&Trial) -> bool) {
+        let in_controls = controls.iter().filter(|control| has_it(control)).count();
+        let (size, failed) = (controls.len() as f64 + 1.0, (in_controls + usize::from(has_it(trial))) as f64);
+        for (log, (effect, _)) in self.logs.iter_mut().zip(EFFECTS) {
+            *log += (if has_it(trial) { effect } else { 1.0 } * size / (effect * failed + size - failed)).ln();
+        }
+        self.peak = self.peak.max(self.logs.iter().zip(EFFECTS).map(|(log, (_, weight))| weight * log.exp()).sum());
+        self.in_controls += in_controls as u64;
+    }
+}
+
+/// How a mutant's trials compare with the controls that were matched with them.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Comparison {
+    violations: Excess,
+    crashes: Excess,
+    properties: BTreeMap<String, Excess>,
+    trials: u64,
+    failed: u64,
+    /// Trials that could show nothing, since they were undecided or all their controls failed.
+    wasted: u64,
+    pub controls: u64,
+    pub failed_controls: u64,
+}
+
+impl Comparison {
+    pub fn add(&mut self, trial: &Trial, controls: &[Trial]) {
+        self.violations.add(trial, controls, |it| !it.broken().is_empty());
+        self.crashes.add(trial, controls, |it| it.has_failed() && it.broken().is_empty());
+        let mut properties = trial.broken();
+        properties.extend(controls.iter().flat_map(Trial::broken));
+        for name in properties {
+            self.properties.entry(name.to_owned()).or_default().add(trial, controls, |it| it.broken().contains(name));
+        }
+        let failed_controls = controls.iter().filter(|control| control.has_failed()).count();
+        self.trials += 1;
+        self.failed += u64::from(trial.has_failed());
+        self.wasted += u64::from(trial.is_undecided || failed_controls == controls.len());
+        self.controls += controls.len() as u64;
+        self.failed_controls += failed_controls as u64;
+    }
+
+    pub fn is_killed(&self) -> bool {
+        self.against_violations() >= ENOUGH
+    }
+
+    pub fn has_crashed(&self) -> bool {
+        self.crashes.peak * CRASH_SHARE >= ENOUGH
+    }
+
+    /// One less the odds that a harmless mutant would have given so much evidence for this verdict.
+    pub fn confidence(&self) -> f64 {
+        let evidence = if self.is_killed() { self.against_violations() } else { self.crashes.peak * CRASH_SHARE };
+        1.0 - 1.0 / evidence.max(1.0)
+    }
+
+    /// The property with the most evidence against the mutant. Among equals it is the `earliest`.
+    pub fn clearest<'a>(&'a self, earliest: &'a str) -> &'a str {
+        let peak = |name: &str| self.properties.get(name).map_or(0.0, |excess| excess.peak);
+        let names = self.properties.keys().map(String::as_str).chain([earliest]);
+        names.max_by(|one, other| peak(one).total_cmp(&peak(other))).unwrap_or(earliest)
+    }
+
+    /// Whether a killed mutant, and not chance, has broken `property`.
+    pub fn is_to_blame_for(&self, property: &str) -> bool {
+        self.properties.get(property).is_some_and(|excess| excess.in_controls == 0 || excess.peak >= ENOUGH)
+    }
+
+    /// How many trials a mutant with this `budget` gets. Wasted ones are made up for, within reason.
+    pub fn allowance(&self, budget: u64) -> u64 {
+        let excess = self.failed as f64 / self.trials as f64 - self.failed_controls as f64 / self.controls as f64;
+        let budget = if excess >= SUSPICIOUS_EXCESS { budget.max(TRIALS_OF_A_SUSPECT) } else { budget };
+        budget.saturating_add(self.wasted.min(budget.max(TRIALS_OF_A_SUSPECT)))
+    }
+
+    fn against_violations(&self) -> f64 {
+        let properties = self.properties.values().map(|excess| excess.peak * PROPERTY_SHARE);
+        properties.fold(self.violations.peak * VIOLATION_SHARE, f64::max)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::RngExt;
+    use proptest::test_runner::{RngAlgorithm, TestRng};
+
+    use super::*;
+    use crate::matrix::Cause;
+    use crate::verdict::{Failure, Fault};
+
+    /// The share of `searches` that blame a mutant, when each is looked at after every one of its `trials`. `rates`
+    /// gives the odds that the mutant and that the control fail at a time. A failure is a crash or one of three properties.
+    fn blamed(searches: u32, trials: u32, controls: usize, rates: impl Fn(u32) -> (f64, f64)) -> f64 {
+        let mut random = TestRng::deterministic_rng(RngAlgorithm::ChaCha);
+        let mut trial = |rate| {
+            let failure = random.random_bool(rate).then(|| match random.random_range(0..4) {
+                0 => Fault::Crash(Cause::Panic),
+                property => Fault::Violation(property.to_string()),
+            });
+            let failures = Vec::from_iter(failure.map(|fault| Failure::new(0, fault, String::new())));
+            Trial { failures, ..Trial::default() }
+        };
+        let is_blamed = |_: &u32| {
+            let mut comparison = Comparison::default();
+            (0..trials).map(&rates).any(|(own, control)| {
+                comparison.add(&trial(own), &Vec::from_iter((0..controls).map(|_| trial(control))));
+                comparison.is_killed() || comparison.has_crashed()
+            })
+        };
+        (0..searches).filter(is_blamed).count() as f64 / f64::from(searches)
+    }
+
+    #[test]
+    fn a_harmless_mutant_is_blamed_less_than_once_in_a_hundred() {
+        for (rate, controls) in [(0.1, 2), (0.1, 6), (0.5, 2)] {
+            let share = blamed(1000, 100, controls, |_| (rate, rate));
+            assert!(share < 0.01, "{share} at a rate of {rate} with {controls} controls");
+        }
+        let outages = |time| if time % 20 < 6 { (0.9, 0.9) } else { (0.02, 0.02) };
+        assert!(blamed(500, 60, 2, outages) < 0.01);
+    }
+
+    #[test]
+    fn a_harmful_mutant_is_blamed_within_the_default_budget() {
+        assert!(blamed(200, 100, 2, |_| (0.6, 0.1)) > 0.99);
+        assert!(blamed(200, 100, 2, |_| (0.2, 0.0)) > 0.95);
+    }
+
+    #[test]
+    fn one_test_that_always_fails_shows_among_others_that_nearly_always_do() {
+        let breaking = |names: &[&str]| {
+            let failure = |name: &&str| Failure::new(0, Fault::Violation((*name).into()), String::new());
+            Trial { failures: names.iter().map(failure).collect(), ..Trial::default() }
+        };
+        let mut comparison = Comparison::default();
+        for _ in 0..15 {
+            comparison.add(&breaking(&["flaky", "sound"]), &[breaking(&["flaky"]), breaking(&["flaky"])]);
+        }
+        assert!(comparison.is_killed() && comparison.confidence() > 0.99);
+        assert_eq!(comparison.clearest("flaky"), "sound");
+        assert!(comparison.is_to_blame_for("sound") && !comparison.is_to_blame_for("flaky"));
+    }
+}
