@@ -38,18 +38,30 @@ impl<'a> Nemesis<'a> {
         self.nodes.iter_mut().try_for_each(Node::watch)
     }
 
-    pub fn play(&mut self, faults: &[Fault], duration: Duration) -> Result<()> {
-        let (mut start, mut faults) = (Instant::now(), faults.iter().peekable());
-        while start.elapsed() < duration || faults.peek().is_some() {
-            self.watch()?;
-            if let Some(fault) = faults.next_if(|fault| fault.at <= start.elapsed()) {
-                self.strike(*fault)?;
-                // The time that an aim or a slow machine has taken is not taken from the next fault.
-                start = Instant::now() - fault.at;
+    /// Plays as many of `faults` as fit in `duration`. `writes` counts those that have succeeded.
+    pub fn play(&mut self, faults: &[Fault], duration: Duration, writes: impl Fn() -> u64) -> Result<()> {
+        let end = Instant::now() + duration;
+        for fault in faults {
+            if fault.awaits_recovery {
+                self.wait(end, |nemesis| nemesis.active.is_empty())?;
+                let before = writes();
+                self.wait(end, |_| writes() > before)?;
             }
+            self.wait(end.min(Instant::now() + fault.delay), |_| false)?;
+            if Instant::now() < end {
+                self.strike(*fault)?;
+            }
+        }
+        self.wait(end, |_| false)
+    }
+
+    /// Lets faults run their course until the `deadline`, or until it `is_ready`.
+    fn wait(&mut self, deadline: Instant, is_ready: impl Fn(&Self) -> bool) -> Result<()> {
+        while Instant::now() < deadline && !is_ready(self) {
+            thread::sleep(TICK);
+            self.watch()?;
             let now = self.journal.now();
             self.end(|fault, since| since + fault.lasts.as_micros() as Micros <= now)?;
-            thread::sleep(TICK);
         }
         Ok(())
     }

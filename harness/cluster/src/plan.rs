@@ -17,14 +17,16 @@ pub const CLIENT_STREAMS: u8 = 32;
 pub struct Plan {
     /// How long a sync takes. Slow ones leave more time in which a reply can overtake them.
     pub sync_time: Duration,
-    /// In the order of their starts. They may overlap.
+    /// In the order of their starts. There are enough for a cluster that recovers at once, and a trial plays those that fit.
     pub faults: Vec<Fault>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Fault {
-    /// From the time when the cluster first answered.
-    pub at: Duration,
+    /// Whether it waits until the earlier faults are over and a write has succeeded since. If not, it may overlap them.
+    pub awaits_recovery: bool,
+    /// How long after that, or after the start of the fault before it, it strikes.
+    pub delay: Duration,
     pub lasts: Duration,
     pub victims: NodeSet,
     pub kind: Kind,
@@ -55,14 +57,15 @@ impl Plan {
         // Times are in thousandths of the duration, up to that of a trial of 10 s.
         let unit = config.duration.0.min(Duration::from_secs(10)) / 1000;
         let time = |random: &mut Random, least, most| unit * random.spread(least, most) as u32;
-        let (mut at, mut faults) = (time(random, 30, 120), Vec::new());
-        while at < config.duration.0 && !kinds.is_empty() {
+        let (mut least_time, mut faults) = (Duration::ZERO, Vec::new());
+        while least_time < config.duration.0 && !kinds.is_empty() {
             let (victims, kind) = strike(random.pick(&kinds), all, random);
             let is_restart = matches!(kind, Kind::Kill | Kind::Power(_));
-            let lasts = if is_restart { time(random, 5, 160) } else { time(random, 40, 300) };
-            faults.push(Fault { at, lasts, victims, kind });
-            // Mostly the cluster gets some time to do work that the next fault can undo.
-            at += if random.one_in(3) { time(random, 5, 80) } else { lasts + time(random, 30, 200) };
+            let lasts = if is_restart { time(random, 5, 120) } else { time(random, 40, 300) };
+            // Mostly the cluster gets time to do work that the next fault can undo.
+            let (awaits_recovery, delay) = (faults.is_empty() || !random.one_in(3), time(random, 10, 100));
+            faults.push(Fault { awaits_recovery, delay, lasts, victims, kind });
+            least_time += delay;
         }
         Self { sync_time, faults }
     }

@@ -21,6 +21,8 @@ use crate::sync::lock;
 const SHARED_KEYS: [&str; 3] = ["k0", "k1", "k2"];
 /// The wait after a call that did not succeed.
 const BACKOFF: Duration = Duration::from_millis(50);
+/// After so many failures in a row an adapter is replaced, since it may hold a connection to a node that lost power.
+const FAILURES_OF_AN_ADAPTER: u32 = 10;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Stage {
@@ -40,6 +42,8 @@ pub struct Board {
     pub error: Option<Error>,
     /// The nodes at which a call has succeeded.
     pub answering: NodeSet,
+    /// How many writes have succeeded.
+    pub writes: u64,
     /// The last thing that went wrong with a call.
     pub last_trouble: String,
     /// The keys that were written once and acknowledged.
@@ -87,14 +91,28 @@ pub struct Client<'a> {
     /// The value that it last saw in each key, for a cas to expect.
     seen: HashMap<String, Value>,
     late_in_a_row: u32,
+    failed_in_a_row: u32,
 }
 
 impl<'a> Client<'a> {
     pub fn new(id: ClientId, seed: u64, config: &'a Config, journal: &'a Journal, board: &'a Mutex<Board>) -> Self {
         let (node, mut random) = (NodeId(id.0 % config.nodes.0), Random::stream(seed, CLIENT_STREAMS + id.0));
         let only_reads = id.0 / config.nodes.0 == 1 && !random.one_in(3);
-        let (adapter, values, seen, late_in_a_row) = Default::default();
-        Self { id, node, config, journal, board, adapter, random, only_reads, values, seen, late_in_a_row }
+        let (adapter, values, seen, late_in_a_row, failed_in_a_row) = Default::default();
+        Self {
+            id,
+            node,
+            config,
+            journal,
+            board,
+            adapter,
+            random,
+            only_reads,
+            values,
+            seen,
+            late_in_a_row,
+            failed_in_a_row,
+        }
     }
 
     /// Makes calls until the trial is over. An error goes on the board.
@@ -215,8 +233,11 @@ impl<'a> Client<'a> {
         journal.complete(id, operation, &outcome, trouble.as_deref());
         let is_success = !matches!(outcome, Outcome::Failed | Outcome::Unknown);
         journal.count(if is_success { "calls.ok" } else { "calls.failed-or-unknown" }, 1);
+        self.failed_in_a_row = if is_success { 0 } else { self.failed_in_a_row + 1 };
+        self.adapter.take_if(|_| !is_success && self.failed_in_a_row.is_multiple_of(FAILURES_OF_AN_ADAPTER));
         let mut board = lock(board);
         if is_success {
+            board.writes += u64::from(outcome == Outcome::Done);
             board.answering = board.answering.union(NodeSet::of(node));
         } else {
             board.last_trouble = format!(

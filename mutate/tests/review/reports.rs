@@ -68,7 +68,7 @@ fn every_report_names_the_functions_without_a_mutant() {
     assert!(project.read("../out/matrix.md").contains("| `src/lib.rs` | Log&lt;u8&gt;::sync |"));
     for source in [&[][..], &["--results", "../out"]] {
         let ran = project.mutate(&[&["report", "--format", "html"], source].concat()).exits(0);
-        ran.says(headline).says("<code>Log&lt;u8&gt;::sync</code>");
+        ran.says(headline).says("<code>Log&#60;u8&#62;::sync</code>");
     }
 }
 

@@ -6,14 +6,22 @@ import (
 	"encoding/json"
 	"log"
 	"os"
+	"time"
 
 	etcd "go.etcd.io/etcd/api/v3/etcdserverpb"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/credentials/insecure"
 )
 
+const retry = 50 * time.Millisecond
+
 func main() {
-	connection, err := grpc.NewClient("passthrough:"+os.Args[1], grpc.WithTransportCredentials(insecure.NewCredentials()))
+	// A call waits for a member that is down, and finds it soon after it is back.
+	connection, err := grpc.NewClient("passthrough:"+os.Args[1],
+		grpc.WithTransportCredentials(insecure.NewCredentials()),
+		grpc.WithDefaultCallOptions(grpc.WaitForReady(true)),
+		grpc.WithConnectParams(grpc.ConnectParams{Backoff: backoff.Config{BaseDelay: retry, MaxDelay: retry}, MinConnectTimeout: time.Minute}))
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -23,7 +31,6 @@ func main() {
 		if err := perform(store, call); err != nil {
 			// After an error, a write may still take effect.
 			call["type"], call["error"] = "info", err.Error()
-			connection.ResetConnectBackoff()
 		}
 		output.Encode(call)
 	}
