@@ -6,7 +6,7 @@ import { test } from "node:test";
 import Ajv from "ajv";
 import addFormats from "ajv-formats";
 import { schema } from "mutation-testing-report-schema";
-import { HOSTILE, scratch, withPage } from "./support.js";
+import { HOSTILE, WIDTHS, assertUsable, scratch, withPage } from "./support.js";
 
 const project = join(scratch, "project");
 
@@ -24,13 +24,14 @@ const declare = (keys) =>
 // One mutant of each verdict, with hostile text in a name, a reason, a tag, the code and the harness's output.
 const files = {
   "lib.rs": "pub fn vote() -> bool {\n    is_up_to_date()\n}\nimpl Log<u8> { fn sync() {} }\n",
-  "harness.sh": `grep -q crash lib.rs && exit 9\ngrep -q lie lib.rs || exit 0\necho "one-leader violated $(cat noise)"\nexit 1\n`,
+  "harness.sh": `grep -q crash lib.rs && exit 9\ngrep -q 'lie(8)' lib.rs && [ $1 = 1 ] && exit 7\ngrep -q lie lib.rs || exit 0\necho "one-leader violated $(cat noise)"\nexit 1\n`,
   noise: HOSTILE,
   "mutants.toml": [
-    `sources = ["lib.rs"]\nbudget = 3\n[harness]\nrun = "sh harness.sh {seed}"\nviolation = '(?<property>[a-z-]+) violated.*'\n`,
+    `sources = ["lib.rs"]\nbudget = 3\n[harness]\nrun = "sh harness.sh {seed}"\ntrace = "cp noise {file}"\nviolation = '(?<property>[a-z-]+) violated.*'\n`,
     declare({ name: HOSTILE, why: HOSTILE, tags: [HOSTILE], in: "vote", replace: `lie(r#"${HOSTILE}"#)` }),
     declare({ name: "wild", why: "It dies.", tags: ["election"], in: "vote", replace: "crash()" }),
-    declare({ name: "quiet", why: "Nobody notices.", tags: ["election"], in: "vote", replace: "true" }),
+    declare({ name: "quiet", why: "Nobody notices, unlike in Figure 8.", tags: ["election"], in: "vote", replace: "true" }),
+    declare({ name: "figure8", why: "It commits too early.", in: "vote", replace: "lie(8)" }),
     declare({ name: "moved", why: "Its code is gone.", in: "vote", find: "gone()", replace: "true" }),
   ].join("\n"),
 };
@@ -38,33 +39,83 @@ mkdirSync(project);
 for (const [name, text] of Object.entries(files)) writeFileSync(join(project, name), text);
 mutate(1, "run");
 
+const exported = new Set();
 function report(format) {
   const file = join(scratch, `report.${format}`);
-  mutate(0, "report", "--format", format, "--out", file);
+  if (!exported.has(format)) mutate(0, "report", "--format", format, "--out", file, ...(format === "html" ? ["--explain"] : []));
+  exported.add(format);
   return file;
 }
 
-const shown = (page) => page.locator(".mutant:visible button").allTextContents();
+const shown = (page) => page.locator(".mutant:visible .name").allTextContents();
+const openStory = (page) => page.locator(".story:visible");
 
-test("the report filters by verdict, tag and text", () =>
+for (const options of WIDTHS) {
+  test(`at ${options.viewport.width} px the first screen says what needs attention, and nothing is cut off`, () =>
+    withPage(
+      report("html"),
+      async (page) => {
+        const box = await page.locator("#attention").boundingBox();
+        assert.ok(box.y + box.height <= options.viewport.height);
+        const attention = await page.innerText("#attention");
+        for (const part of ["moved is invalid", "quiet survived", "wild only crashed", "The budget of 3 seeds is too small"]) {
+          assert.ok(attention.includes(part), `no ${part} in ${attention}`);
+        }
+        for (const name of await page.locator(".name").all()) await name.click();
+        await assertUsable(page);
+      },
+      options,
+    ));
+}
+
+test("the address holds the filters, and Back applies the earlier ones", () =>
   withPage(report("html"), async (page) => {
-    assert.equal((await shown(page)).length, 4);
-    await page.selectOption("#tag", { label: "election" });
-    assert.deepEqual(await shown(page), ["wild", "quiet"]);
+    await page.selectOption("#tag", "election");
     await page.selectOption("#verdict", "survived");
     assert.deepEqual(await shown(page), ["quiet"]);
-    await page.fill("#text", "it dies");
-    assert.deepEqual(await shown(page), []);
-    await page.getByRole("link", { name: "quiet" }).click();
-    assert.match(await page.locator(".story:visible").innerText(), /Nobody notices/);
+    await page.reload();
+    assert.deepEqual(await shown(page), ["quiet"]);
+    await page.goBack();
+    await page.locator("#shown", { hasText: "2 of 5" }).waitFor();
+    assert.deepEqual([await shown(page), await page.inputValue("#verdict")], [["wild", "quiet"], ""]);
+    await page.locator("#properties").getByRole("link", { name: "2 mutants" }).click();
+    await page.locator("#property:focus").waitFor();
+    assert.deepEqual(await shown(page), [HOSTILE, "figure8"]);
   }));
 
-test("a click shows a mutant's story, and hostile text in it stays text", () =>
+test("a search ranks names first and shows what matched, and a column sorts", () =>
   withPage(report("html"), async (page) => {
-    const story = page.locator(".story").first();
-    assert.equal(await story.isVisible(), false);
-    await page.getByRole("button", { name: HOSTILE }).click();
-    const text = await story.innerText();
+    await page.fill("#text", "figure 8");
+    assert.deepEqual(await shown(page), ["figure8", "quiet"]);
+    assert.deepEqual(await page.locator("mark:visible").allTextContents(), ["figure8", "Figure 8"]);
+    await page.fill("#text", "");
+    await page.getByRole("button", { name: "verdict" }).click();
+    assert.deepEqual((await shown(page)).slice(0, 3), ["moved", "quiet", "wild"]);
+    assert.match(await page.innerText("#hardest"), /figure8 \(2\.0\)/);
+  }));
+
+test("a link opens a mutant with its crashes, its explanation and its trace, and Tab reaches its commands", () =>
+  withPage(
+    report("html"),
+    async (page) => {
+      const story = await openStory(page).innerText();
+      for (const part of ["1 of its runs crashed, first on seed 1", "figure8: killed on seed 2", "Repeat it: "]) {
+        assert.ok(story.includes(part), `no ${part} in ${story}`);
+      }
+      const trace = await openStory(page).locator(".trace").getAttribute("href");
+      assert.equal(readFileSync(join(scratch, trace), "utf8"), HOSTILE);
+      for (let tabs = 0; tabs < 3; tabs++) await page.keyboard.press("Tab");
+      await page.keyboard.press("Enter");
+      await page.getByText("Copied").waitFor();
+      assert.equal(await page.evaluate(() => navigator.clipboard.readText()), "mutate replay figure8 --seed 2");
+    },
+    { hash: "#mutant=figure8", permissions: ["clipboard-read", "clipboard-write"] },
+  ));
+
+test("hostile text in a mutant's story stays text", () =>
+  withPage(report("html"), async (page) => {
+    await page.getByRole("button", { name: HOSTILE, exact: true }).click();
+    const text = await openStory(page).innerText();
     for (const part of [`one-leader violated ${HOSTILE}`, `lie(r#"${HOSTILE}"#)`, "mutate replay "]) {
       assert.ok(text.includes(part), `no ${part} in ${text}`);
     }
@@ -98,14 +149,14 @@ test("a strict XML parser reads the JUnit export and the chart", () =>
         },
         [readFileSync(file, "utf8"), selector, name],
       );
-    assert.deepEqual(await attributes(report("junit"), "testcase", "name"), [HOSTILE, "wild", "quiet", "moved"]);
+    assert.deepEqual(await attributes(report("junit"), "testcase", "name"), [HOSTILE, "wild", "quiet", "figure8", "moved"]);
     assert.deepEqual(await attributes(join(project, "reports/matrix.svg"), "svg", "role"), ["img"]);
   }));
 
 test("the Stryker export fits its published schema", () => {
   const validate = addFormats(new Ajv({ strict: false })).compile(schema);
-  const exported = JSON.parse(readFileSync(report("stryker"), "utf8"));
-  assert.ok(validate(exported), JSON.stringify(validate.errors));
-  exported.files["lib.rs"].mutants[0].status = "Crashed";
-  assert.equal(validate(exported), false);
+  const stryker = JSON.parse(readFileSync(report("stryker"), "utf8"));
+  assert.ok(validate(stryker), JSON.stringify(validate.errors));
+  stryker.files["lib.rs"].mutants[0].status = "Crashed";
+  assert.equal(validate(stryker), false);
 });

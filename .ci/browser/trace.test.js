@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { HOSTILE, scratch, withPage } from "./support.js";
+import { HOSTILE, WIDTHS, assertUsable, scratch, withPage } from "./support.js";
 
 const sim = (args, input) => spawnSync(process.env.SIM, args, { cwd: scratch, input, encoding: "utf8" });
 
@@ -29,16 +29,69 @@ async function isInView(element) {
 
 const whole = pageOf("whole", seedThatBreaks("linearizability"), "--lying-fsync");
 
-test("a shrunk run opens on its violation, and a click shows the nodes' state", () =>
-  withPage(pageOf("shrunk", seedThatBreaks("vote-durability"), "--lying-fsync", "--shrink"), async (page) => {
-    assert.ok(await isInView(page.locator(".event.violation").first()));
-    for (const mark of [".arrow", ".pill", ".span.sync", ".wash.down"]) {
-      assert.notEqual(await page.locator(`#lanes ${mark}`).count(), 0, mark);
+const shrunk = pageOf("shrunk", seedThatBreaks("vote-durability"), "--lying-fsync", "--shrink");
+const passing = pageOf("passing", 1, "--duration", "1");
+
+/** The page of the whole run, with other data. */
+function edited(name, edit) {
+  const change = (_, opening, json) => {
+    const trace = JSON.parse(json);
+    edit(trace);
+    return opening + JSON.stringify(trace).replaceAll("<", "\\u003c");
+  };
+  const file = join(scratch, `${name}.html`);
+  writeFileSync(file, readFileSync(whole, "utf8").replace(/(application\/json">)([^<]*)/, change));
+  return file;
+}
+
+const panicked = edited("panicked", (trace) => {
+  Object.assign(trace, { violations: [], history: null, crash: { at: trace.end, detail: "n1 panicked" } });
+});
+const chosen = (page) => page.locator(".event.chosen").getAttribute("data-id");
+
+for (const options of WIDTHS) {
+  test(`at ${options.viewport.width} px a trace fits, with several violations, a panic or neither`, async () => {
+    for (const file of [whole, panicked, passing]) {
+      const fits = async (page) => {
+        await assertUsable(page);
+        const heads = await page.locator("#heads div").evaluateAll((all) => all.map((it) => it.getBoundingClientRect().toJSON()));
+        assert.ok(heads.every((head, lane) => head.right <= (heads[lane + 1]?.left ?? options.viewport.width) + 0.5));
+        if (options.viewport.width < 720) assert.equal((await page.locator("#scroller").boundingBox()).width, options.viewport.width);
+      };
+      await withPage(file, fits, options);
     }
-    const crash = page.locator(".event", { hasText: "⇒ down" }).last();
-    await crash.click();
-    assert.equal(await page.innerText("#moment"), `State at ${await crash.locator("time").innerText()}`);
-    assert.match(await page.innerText("#states .chosen"), /down/);
+  });
+}
+
+test("a shrunk run opens on its violation, states its claim, and leads to the step that it rests on", () =>
+  withPage(shrunk, async (page) => {
+    assert.ok(await isInView(page.locator(".event.violation").first()));
+    assert.match(await page.innerText("header"), /replay --seed \d+[^]*The claim: A node stands by a vote/);
+    await page.getByRole("link", { name: /votes for/ }).click();
+    await page.locator(".event.chosen.ground").waitFor();
+    assert.notEqual(await page.locator("#lanes .arrow").count(), 0);
+    assert.notEqual(await page.locator(".event mark").count(), 0);
+    const [id, all] = [await chosen(page), parseInt(await page.innerText("#shown"))];
+    await page.selectOption("#detail", { label: "what led to the failure" });
+    assert.ok(parseInt(await page.innerText("#shown")) < all);
+    await page.reload();
+    assert.deepEqual([await chosen(page), await page.inputValue("#detail")], [id, "causes"]);
+  }));
+
+test("the keys work on load and under a filter, and text can be selected", () =>
+  withPage(whole, async (page) => {
+    await page.keyboard.press("ArrowUp");
+    assert.match(await chosen(page), /^\d+$/);
+    await page.keyboard.press("p");
+    const landmark = await chosen(page);
+    await page.keyboard.press("ArrowUp");
+    await page.fill("#text", "no such event");
+    await page.keyboard.press("ArrowDown");
+    assert.match(await page.locator(".event.chosen").getAttribute("class"), /fault|stage|violation/);
+    await page.goto(`${page.url().split("#")[0]}#event=${landmark}&text=`);
+    await page.locator(`.event.chosen[data-id="${landmark}"]`).waitFor();
+    await page.locator(".event.chosen span").click({ clickCount: 3 });
+    assert.notEqual(await page.evaluate(() => getSelection().toString().trim()), "");
   }));
 
 test("a whole run opens on its violation, draws only what is in view, and can be filtered", () =>
@@ -50,8 +103,8 @@ test("a whole run opens on its violation, draws only what is in view, and can be
     await page.selectOption("#detail", { label: "role changes and faults" });
     assert.ok((await shown()) < all / 2);
     assert.ok(await isInView(page.locator(".event.violation").first()));
-    await page.locator("#story button").first().click();
-    assert.match(await page.innerText(".event.chosen"), /fault 1: /);
+    await page.locator("#story a").first().click();
+    await page.locator(".event.chosen", { hasText: "fault 1: " }).waitFor();
   }));
 
 test("a linearizability failure shows the operation that cannot be placed", () =>
@@ -62,22 +115,18 @@ test("a linearizability failure shows the operation that cannot be placed", () =
   }));
 
 test("a run that passes says so", () =>
-  withPage(pageOf("passing", 1), async (page) => {
+  withPage(passing, async (page) => {
     assert.equal(await page.innerText("#failures"), "No property was violated.");
   }));
 
 test("hostile text in a trace stays text", () => {
-  const corrupt = (_, opening, json) => {
-    const trace = JSON.parse(json);
-    trace.title = trace.violations[0].detail = trace.history.subject = `${HOSTILE}\u001b`;
+  const file = edited("hostile", (trace) => {
+    trace.violations[0].detail = trace.history.subject = `${HOSTILE}\u001b`;
     for (const event of trace.events) event.splice(3, 2, HOSTILE, event[4] && HOSTILE);
     for (const operation of trace.history.operations) operation.call = HOSTILE;
-    return opening + JSON.stringify(trace).replaceAll("<", "\\u003c");
-  };
-  const file = join(scratch, "hostile.html");
-  writeFileSync(file, readFileSync(whole, "utf8").replace(/(application\/json">)([^<]*)/, corrupt));
+  });
   return withPage(file, async (page) => {
-    assert.equal(await page.innerText("h1"), `${HOSTILE}\\u{1b}`);
+    assert.ok((await page.innerText("#failures")).includes(`${HOSTILE}\\u{1b}`));
     assert.ok((await page.innerText("#rows")).includes(HOSTILE));
     assert.equal(await page.locator("img").count(), 0);
   });

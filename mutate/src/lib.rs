@@ -1,6 +1,7 @@
 //! Mutation testing for distributed systems: plant declared defects and see which ones your simulator catches.
 //!
-//! Data flows one way: config -> patch -> worktree -> build -> trial -> matrix -> report, gate.
+//! The stages are config -> patch -> plan -> build -> run -> confirm -> verdict -> matrix -> report, gate. The [`engine`]
+//! has the middle ones, and docs/architecture.md maps them all.
 
 pub mod build;
 pub mod cli;

@@ -139,7 +139,9 @@ function drawHistory({ subject, operations }) {
   const interval = ({ client, kind, call, outcome, from, to, left, right, label }) => {
     const title = `${call} → ${outcome}\n${millis(from)} to ${millis(to)}`;
     const style = `left:${left}px;width:${right - left}px`;
-    return link(eventAt(to, trace.nodes + client), { class: `interval ${kind}`, style, title }, label);
+    const button = html("button", { class: `interval ${kind}`, style, title }, label);
+    button.addEventListener("click", () => (location.hash = `event=${eventAt(to, trace.nodes + client).id}`));
+    return button;
   };
   const lane = (client) => {
     const own = operations.filter((operation) => operation.client === client);
