@@ -1,24 +1,28 @@
 //! Carries out the faults of a plan, and ends them.
 
-use std::sync::Arc;
 use std::sync::mpsc::channel;
+use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use harness::kernel::trace::{EventKind, SpanKind};
 use harness::{Micros, NodeId, NodeSet};
 
-use crate::disk::{Aim, Disk};
+use crate::disk::{Aim, Loss};
 use crate::error::Result;
 use crate::journal::Journal;
 use crate::network::Switch;
 use crate::node::Node;
 use crate::plan::{Fault, Kind};
+use crate::sync::lock;
+use crate::workload::Board;
 
 /// How often the nodes are looked at.
 pub const TICK: Duration = Duration::from_millis(10);
 /// A power cut that has waited so long for its aim strikes without it.
 const LONGEST_AIM: Duration = Duration::from_millis(200);
+/// For so long before a fault the clients call without a break, so that it finds work in flight.
+const RUSH: Duration = Duration::from_millis(60);
 
 pub struct Nemesis<'a> {
     pub nodes: Vec<Node<'a>>,
@@ -38,18 +42,22 @@ impl<'a> Nemesis<'a> {
         self.nodes.iter_mut().try_for_each(Node::watch)
     }
 
-    /// Plays as many of `faults` as fit in `duration`. `writes` counts those that have succeeded.
-    pub fn play(&mut self, faults: &[Fault], duration: Duration, writes: impl Fn() -> u64) -> Result<()> {
-        let end = Instant::now() + duration;
+    /// Plays as many of `faults` as fit in `duration`.
+    pub fn play(&mut self, faults: &[Fault], duration: Duration, board: &Mutex<Board>) -> Result<()> {
+        let (end, writes) = (Instant::now() + duration, || lock(board).writes);
         for fault in faults {
             if fault.awaits_recovery {
                 self.wait(end, |nemesis| nemesis.active.is_empty())?;
                 let before = writes();
                 self.wait(end, |_| writes() > before)?;
             }
-            self.wait(end.min(Instant::now() + fault.delay), |_| false)?;
+            let due = Instant::now() + fault.delay;
+            self.wait(end.min(due - RUSH.min(fault.delay)), |_| false)?;
             if Instant::now() < end {
+                lock(board).is_rushing = true;
+                self.wait(due, |_| false)?;
                 self.strike(*fault)?;
+                lock(board).is_rushing = false;
             }
         }
         self.wait(end, |_| false)
@@ -73,15 +81,15 @@ impl<'a> Nemesis<'a> {
     }
 
     fn strike(&mut self, mut fault: Fault) -> Result<()> {
-        if let Kind::Power(aim) = fault.kind {
-            fault.kind = Kind::Power(self.cut_power(fault.victims, aim));
+        if let Kind::Power { aim, loss } = fault.kind {
+            fault.kind = Kind::Power { aim: self.cut_power(fault.victims, aim, loss), loss };
         }
         self.journal.tell(EventKind::Fault, fault);
         self.journal.count(fault.kind.counter(), 1);
         self.active.push((fault, self.journal.now()));
         let mut victims: Vec<_> = self.nodes.iter_mut().filter(|node| fault.victims.contains(node.id)).collect();
         match fault.kind {
-            Kind::Kill | Kind::Power(_) => {
+            Kind::Kill | Kind::Power { .. } => {
                 victims.iter().for_each(|node| node.kill());
                 victims
                     .iter_mut()
@@ -94,12 +102,12 @@ impl<'a> Nemesis<'a> {
 
     /// Cuts the network and then the disk of each victim, so that nothing is heard of what it does after its disk has
     /// gone. Gives the aim, if that was hit.
-    fn cut_power(&self, victims: NodeSet, aim: Option<Aim>) -> Option<Aim> {
+    fn cut_power(&self, victims: NodeSet, aim: Option<Aim>, loss: Loss) -> Option<Aim> {
         let disks: Vec<_> = victims.iter().filter_map(|id| self.nodes[id.index()].disk.clone()).collect();
         let (switch, own_disks, (struck, has_struck)) = (self.switch.clone(), disks.clone(), channel());
         let strike = Arc::new(move || {
             victims.iter().for_each(|id| switch.unplug(id));
-            own_disks.iter().for_each(Disk::cut_power);
+            own_disks.iter().for_each(|disk| disk.cut_power(loss));
             let _ = struck.send(());
         });
         let hit = aim.filter(|&aim| {
@@ -119,7 +127,7 @@ impl<'a> Nemesis<'a> {
             let span = match fault.kind {
                 Kind::Pause => SpanKind::Paused,
                 Kind::Partition { others, .. } => SpanKind::Cut(others),
-                Kind::Kill | Kind::Power(_) => continue,
+                Kind::Kill | Kind::Power { .. } => continue,
             };
             fault.victims.iter().for_each(|node| self.journal.span(node, span, since));
         }
@@ -133,7 +141,7 @@ impl<'a> Nemesis<'a> {
         for node in &mut self.nodes {
             let kinds: Vec<_> =
                 faults().filter(|fault| fault.victims.contains(node.id)).map(|fault| fault.kind).collect();
-            if !kinds.iter().any(|kind| matches!(kind, Kind::Kill | Kind::Power(_))) {
+            if !kinds.iter().any(|kind| matches!(kind, Kind::Kill | Kind::Power { .. })) {
                 node.start()?;
             }
             node.set_paused(kinds.contains(&Kind::Pause));

@@ -6,7 +6,7 @@ use std::time::Duration;
 use harness::{NodeId, NodeSet, Random};
 
 use crate::config::{Config, FaultKind};
-use crate::disk::Aim;
+use crate::disk::{Aim, Loss};
 
 /// The streams of a seed. Nodes and clients add their numbers to theirs.
 const PLAN_STREAM: u8 = 0;
@@ -42,7 +42,10 @@ pub enum Kind {
         is_one_way: bool,
     },
     /// With an aim, it waits for a victim to do that to its disk.
-    Power(Option<Aim>),
+    Power {
+        aim: Option<Aim>,
+        loss: Loss,
+    },
 }
 
 impl Plan {
@@ -60,7 +63,7 @@ impl Plan {
         let (mut least_time, mut faults) = (Duration::ZERO, Vec::new());
         while least_time < config.duration.0 && !kinds.is_empty() {
             let (victims, kind) = strike(random.pick(&kinds), all, random);
-            let is_restart = matches!(kind, Kind::Kill | Kind::Power(_));
+            let is_restart = matches!(kind, Kind::Kill | Kind::Power { .. });
             let lasts = if is_restart { time(random, 5, 120) } else { time(random, 40, 300) };
             // Mostly the cluster gets time to do work that the next fault can undo.
             let (awaits_recovery, delay) = (faults.is_empty() || !random.one_in(3), time(random, 10, 100));
@@ -80,7 +83,10 @@ fn strike(kind: FaultKind, all: NodeSet, random: &mut Random) -> (NodeSet, Kind)
         FaultKind::Pause => (random.pick(&[one, one, one, some]), Kind::Pause),
         FaultKind::Power => {
             let aim = random.pick(&[None, None, Some(Aim::Write), Some(Aim::Sync), Some(Aim::Sync), Some(Aim::Rename)]);
-            (random.pick(&[one, one, some, all, all, all]), Kind::Power(aim))
+            (
+                random.pick(&[one, one, some, all, all, all]),
+                Kind::Power { aim, loss: random.pick(&[Loss::All, Loss::Some]) },
+            )
         }
         FaultKind::Partition => {
             let side = if some == all { one } else { random.pick(&[one, some]) };
@@ -103,7 +109,7 @@ impl Kind {
             Self::Kill => "fault.kill",
             Self::Pause => "fault.pause",
             Self::Partition { .. } => "fault.partition",
-            Self::Power(_) => "fault.power",
+            Self::Power { .. } => "fault.power",
         }
     }
 }
@@ -116,10 +122,10 @@ impl fmt::Display for Fault {
             Kind::Pause => write!(f, "pause {victims}"),
             Kind::Partition { others, is_one_way: true } => write!(f, "drop packets from {victims} to {others}"),
             Kind::Partition { others, .. } => write!(f, "cut {victims} off from {others}"),
-            Kind::Power(None) => write!(f, "cut the power of {victims}"),
-            Kind::Power(Some(Aim::Write)) => write!(f, "just after a write, cut the power of {victims}"),
-            Kind::Power(Some(Aim::Sync)) => write!(f, "during a sync, cut the power of {victims}"),
-            Kind::Power(Some(Aim::Rename)) => write!(f, "just after a rename, cut the power of {victims}"),
+            Kind::Power { aim: None, .. } => write!(f, "cut the power of {victims}"),
+            Kind::Power { aim: Some(Aim::Write), .. } => write!(f, "just after a write, cut the power of {victims}"),
+            Kind::Power { aim: Some(Aim::Sync), .. } => write!(f, "during a sync, cut the power of {victims}"),
+            Kind::Power { aim: Some(Aim::Rename), .. } => write!(f, "just after a rename, cut the power of {victims}"),
         }?;
         write!(f, " for {} ms", self.lasts.as_millis())
     }

@@ -75,7 +75,7 @@ impl Trial<'_> {
         self.nemesis.nodes.iter().filter_map(|node| node.disk.as_ref()).for_each(Disk::sync_all);
         self.journal.tell(EventKind::Stage, "the cluster answers, and the faults begin");
         lock(self.board).stage = Stage::Faults;
-        self.nemesis.play(&plan.faults, self.config.duration.0, || lock(self.board).writes)?;
+        self.nemesis.play(&plan.faults, self.config.duration.0, self.board)?;
 
         self.journal.tell(EventKind::Stage, "all faults end, and every key is read");
         self.nemesis.heal()?;

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::Mutex;
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use harness::history::{Call, Outcome, Value};
 use harness::{ClientId, Micros, NodeId, NodeSet, Random};
@@ -21,6 +21,8 @@ use crate::sync::lock;
 const SHARED_KEYS: [&str; 3] = ["k0", "k1", "k2"];
 /// The wait after a call that did not succeed.
 const BACKOFF: Duration = Duration::from_millis(50);
+/// How often a client that waits looks at the board.
+const GLANCE: Duration = Duration::from_millis(10);
 /// After so many failures in a row an adapter is replaced, since it may hold a connection to a node that lost power.
 const FAILURES_OF_AN_ADAPTER: u32 = 10;
 
@@ -42,6 +44,8 @@ pub struct Board {
     pub error: Option<Error>,
     /// The nodes at which a call has succeeded.
     pub answering: NodeSet,
+    /// Whether the clients call without a break.
+    pub is_rushing: bool,
     /// How many writes have succeeded.
     pub writes: u64,
     /// The last thing that went wrong with a call.
@@ -134,9 +138,13 @@ impl<'a> Client<'a> {
 
     /// The choices do not depend on the answers, so a seed fixes them.
     fn random_call(&mut self) -> Result<()> {
-        thread::sleep(self.config.interval.0 * self.random.below(200) as u32 / 100);
+        let due = Instant::now() + self.config.interval.0 * self.random.below(200) as u32 / 100;
+        let is_waiting = |board: &Board| board.stage == Stage::Faults && !board.is_rushing;
+        while Instant::now() < due && is_waiting(&lock(self.board)) {
+            thread::sleep(GLANCE.min(due - Instant::now()));
+        }
         let (key, kind, is_own_key) =
-            (self.random.pick(&SHARED_KEYS), self.random.pick(&self.config.calls), self.random.one_in(2));
+            (self.random.pick(&SHARED_KEYS), self.random.pick(&self.config.calls), !self.random.one_in(3));
         let text = self.new_value();
         let new = Value::Text(text.as_str().into());
         let call = match (kind, self.seen.get(key)) {
@@ -189,7 +197,7 @@ impl<'a> Client<'a> {
             board.unanswered -= 1;
             board.written.entry(key).and_modify(|written| written.found = (value != written.value).then_some(value));
         } else if has_written {
-            thread::sleep(BACKOFF / 5);
+            thread::sleep(GLANCE);
         } else {
             let value = Value::Text(self.new_value().into());
             let outcome = self.call("last", Call::Write(value))?;

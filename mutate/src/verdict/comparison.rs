@@ -23,6 +23,8 @@ const EFFECTS: [(f64, f64); 3] = [(3.0, 0.2), (12.0, 0.3), (1000.0, 0.5)];
 /// A few trials prove nothing. So a mutant that fails this much more often than the control gets at least so many.
 const SUSPICIOUS_EXCESS: f64 = 0.25;
 const TRIALS_OF_A_SUSPECT: u64 = 40;
+/// A mutant with so much evidence against it gets twice its budget. Few harmless ones get this far.
+const PROMISING: f64 = 5.0;
 
 /// The evidence that the mutant fails in one way more often than the control.
 #[derive(Clone, Debug, Default)]
@@ -82,12 +84,12 @@ impl Comparison {
     }
 
     pub fn has_crashed(&self) -> bool {
-        self.crashes.peak * CRASH_SHARE >= ENOUGH
+        self.against_crashes() >= ENOUGH
     }
 
     /// One less the odds that a harmless mutant would have given so much evidence for this verdict.
     pub fn confidence(&self) -> f64 {
-        let evidence = if self.is_killed() { self.against_violations() } else { self.crashes.peak * CRASH_SHARE };
+        let evidence = if self.is_killed() { self.against_violations() } else { self.against_crashes() };
         1.0 - 1.0 / evidence.max(1.0)
     }
 
@@ -106,8 +108,14 @@ impl Comparison {
     /// How many trials a mutant with this `budget` gets. Wasted ones are made up for, within reason.
     pub fn allowance(&self, budget: u64) -> u64 {
         let excess = self.failed as f64 / self.trials as f64 - self.failed_controls as f64 / self.controls as f64;
-        let budget = if excess >= SUSPICIOUS_EXCESS { budget.max(TRIALS_OF_A_SUSPECT) } else { budget };
+        let least = if excess >= SUSPICIOUS_EXCESS { TRIALS_OF_A_SUSPECT } else { 0 };
+        let is_promising = self.against_violations().max(self.against_crashes()) >= PROMISING;
+        let budget = least.max(if is_promising { budget.saturating_mul(2) } else { budget });
         budget.saturating_add(self.wasted.min(budget.max(TRIALS_OF_A_SUSPECT)))
+    }
+
+    fn against_crashes(&self) -> f64 {
+        self.crashes.peak * CRASH_SHARE
     }
 
     fn against_violations(&self) -> f64 {

@@ -26,7 +26,7 @@ pub(crate) struct Stop {
 impl Stop {
     /// For a harness that does not repeat, whose trials are slow and whose crashes must have outnumbered the control's.
     pub fn sampling(self) -> Self {
-        Self { crashes: if self.kills == u64::MAX { self.crashes } else { self.crashes.min(12) }, ..self }
+        Self { crashes: if self.kills == u64::MAX { self.crashes } else { self.crashes.min(8) }, ..self }
     }
 
     /// `kills` is `None` for the whole budget.

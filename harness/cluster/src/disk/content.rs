@@ -10,6 +10,13 @@ pub const SECTOR: usize = 512;
 
 type Sector = [u8; SECTOR];
 
+/// How much of what is not synced a power cut takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Loss {
+    All,
+    Some,
+}
+
 /// Sectors of zeros are left out, so that room which a program reserves costs nothing.
 #[derive(Clone, Debug, Default)]
 struct Image {
@@ -84,11 +91,11 @@ impl Content {
         self.pending.drain(..).for_each(|edit| self.durable.apply(edit));
     }
 
-    /// What is left after a power cut. The edits up to some point are kept, often none. Sometimes a few later sectors
+    /// What is left after a power cut. The edits up to some point are kept. Sometimes a few later sectors
     /// are too, since a disk writes in any order. The length never runs ahead of the data.
-    pub fn after_power_cut(&self, random: &mut Random) -> Self {
-        let kept = if random.one_in(2) { 0 } else { random.between(0, self.pending.len() as u64) as usize };
-        let (mut image, is_scattered) = (self.durable.clone(), random.one_in(3));
+    pub fn after_power_cut(&self, loss: Loss, random: &mut Random) -> Self {
+        let kept = if loss == Loss::All { 0 } else { random.between(0, self.pending.len() as u64) as usize };
+        let (mut image, is_scattered) = (self.durable.clone(), loss == Loss::Some && random.one_in(2));
         let later = self.pending[kept..].iter().filter(|edit| is_scattered && matches!(edit, Edit::Sector(..)));
         self.pending[..kept]
             .iter()

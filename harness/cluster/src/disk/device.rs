@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use harness::Random;
 
+use super::content::Loss;
 use super::tree::{Number, Tree};
 use crate::sync::lock;
 
@@ -45,9 +46,9 @@ impl Disk {
     }
 
     /// Nothing that the node does after this reaches the disk.
-    pub fn cut_power(&self) {
+    pub fn cut_power(&self, loss: Loss) {
         let State { tree, remains, random, .. } = &mut *lock(&self.state);
-        remains.get_or_insert_with(|| tree.after_power_cut(random));
+        remains.get_or_insert_with(|| tree.after_power_cut(loss, random));
     }
 
     /// The node must be dead.

@@ -10,5 +10,6 @@ mod fuse;
 mod tests;
 mod tree;
 
+pub use content::Loss;
 pub use device::{Aim, Disk};
 pub use fuse::Connection;

@@ -7,7 +7,7 @@ use harness::Random;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::content::{Content, SECTOR};
+use super::content::{Content, Loss, SECTOR};
 use super::tree::{Name, ROOT, Tree};
 
 fn whole(content: &Content) -> Vec<u8> {
@@ -44,7 +44,7 @@ proptest! {
         let expected: Vec<_> = plain.iter().copied().skip(offset).take(size).collect();
         prop_assert_eq!(content.read(offset as u64, size as u64), expected);
         content.sync();
-        prop_assert_eq!(whole(&content.after_power_cut(&mut Random::stream(1, 0))), plain);
+        prop_assert_eq!(whole(&content.after_power_cut(Loss::Some, &mut Random::stream(1, 0))), plain);
     }
 }
 
@@ -52,12 +52,12 @@ proptest! {
 fn an_append_is_cut_short_at_a_sector_and_an_overwrite_may_keep_any_of_its_sectors() {
     let mut content = Content::default();
     content.write(0, &[1; 2 * SECTOR]);
-    let left = outcomes(|random| whole(&content.after_power_cut(random)));
+    let left = outcomes(|random| whole(&content.after_power_cut(Loss::Some, random)));
     assert_eq!(left, [0, 1, 2].map(|sectors| vec![1; sectors * SECTOR]).into());
 
     content.sync();
     content.write(0, &[2; 2 * SECTOR]);
-    let left = outcomes(|random| whole(&content.after_power_cut(random)));
+    let left = outcomes(|random| whole(&content.after_power_cut(Loss::Some, random)));
     assert_eq!(left, [[1, 1], [2, 1], [1, 2], [2, 2]].map(|bytes| bytes.map(|byte| [byte; SECTOR]).concat()).into());
 }
 
@@ -75,7 +75,7 @@ fn a_rename_is_whole_and_lasts_only_once_its_folder_is_synced() {
     tree.sync(new);
     let left = |tree: &Tree| {
         outcomes(|random| {
-            let after = tree.after_power_cut(random);
+            let after = tree.after_power_cut(Loss::Some, random);
             (after.find(&name("data")), after.find(&name("draft")))
         })
     };

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use fuser::FileType;
 use harness::Random;
 
-use super::content::Content;
+use super::content::{Content, Loss};
 
 pub type Number = u64;
 pub const ROOT: Number = 1;
@@ -130,14 +130,16 @@ impl Tree {
     }
 
     /// What is left after a power cut.
-    pub fn after_power_cut(&self, random: &mut Random) -> Self {
+    pub fn after_power_cut(&self, loss: Loss, random: &mut Random) -> Self {
         let mut names = self.durable_names.clone();
-        let keeps_some = random.one_in(2);
-        self.pending.iter().filter(|_| keeps_some && random.one_in(2)).for_each(|naming| naming.apply(&mut names));
+        self.pending
+            .iter()
+            .filter(|_| loss == Loss::Some && random.one_in(2))
+            .for_each(|naming| naming.apply(&mut names));
         let named: BTreeSet<_> = names.values().copied().chain([ROOT]).collect();
         let survivor = |(&file, inode): (&Number, &Inode)| {
             let Inode { kind, mode, modified, .. } = *inode;
-            (file, Inode { kind, mode, modified, content: inode.content.after_power_cut(random) })
+            (file, Inode { kind, mode, modified, content: inode.content.after_power_cut(loss, random) })
         };
         let inodes = self.inodes.iter().filter(|(file, _)| named.contains(file)).map(survivor).collect();
         Self { inodes, next: self.next, durable_names: names.clone(), names, pending: Vec::new() }
