@@ -67,9 +67,10 @@ pub struct Written {
 }
 
 impl Board {
-    /// Has the clients read these keys.
+    /// Has the clients read these keys too.
     pub fn read(&mut self, keys: Vec<String>) {
-        (self.unanswered, self.unread) = (keys.len(), keys.into());
+        self.unanswered += keys.len();
+        self.unread.extend(keys);
     }
 
     pub fn all_keys(&self) -> Vec<String> {
@@ -171,8 +172,7 @@ impl<'a> Client<'a> {
             let mut board = lock(self.board);
             // The call may have outlasted the faults.
             if board.stage == Stage::End {
-                board.unread.push_back(key.clone());
-                board.unanswered += 1;
+                board.read(vec![key.clone()]);
             }
             board.written.insert(key, Written { value, by: self.id, at, found: None });
         }

@@ -159,7 +159,8 @@ mod tests {
     fn a_harmless_mutant_is_blamed_less_than_once_in_a_hundred() {
         for (rate, controls) in [(0.1, 2), (0.1, 6), (0.5, 2)] {
             let share = blamed(1000, 100, controls, |_| (rate, rate));
-            assert!(share < 0.01, "{share} at a rate of {rate} with {controls} controls");
+            println!("{share} are blamed at a rate of {rate} with {controls} controls");
+            assert!(share < 0.01);
         }
         let outages = |time| if time % 20 < 6 { (0.9, 0.9) } else { (0.02, 0.02) };
         assert!(blamed(500, 60, 2, outages) < 0.01);

@@ -13,7 +13,7 @@ pub enum Command {
   mutate run figure8 stale_vote --full
   mutate run --shard 0/4 --out shard0
   mutate run --check=verdicts")]
-    Run(run::Run),
+    Run(Box<run::Run>),
     /// Build one mutant alone, and show a failing seed on the terminal
     #[command(
         after_help = "Examples:\n  mutate replay figure8\n  mutate replay figure8 --seed 12 -- --shrink --html run.html"
