@@ -68,12 +68,11 @@ fn a_store_that_syncs_passes_and_one_that_does_not_loses_writes_only_to_a_power_
     if !can_run() {
         return;
     }
-    let sound = Cluster::new("none", &[]).json("campaign --seeds 4 --jobs 4");
-    assert_eq!(sound["failures"], serde_json::json!([]));
-    assert!(
-        ["fault.kill", "fault.pause", "fault.power"].iter().all(|name| sound["counts"][name].as_u64() > Some(0)),
-        "{sound}"
-    );
+    for fault in ["kill", "pause", "power"] {
+        let sound = Cluster::new("none", &[&format!("faults = ['{fault}']")]).json("campaign --seeds 3 --jobs 3");
+        assert_eq!(sound["failures"], serde_json::json!([]));
+        assert!(sound["counts"][format!("fault.{fault}")].as_u64() > Some(0), "{sound}");
+    }
     let killed = Cluster::new("unsynced", &["faults = ['kill']"]).json("campaign --seeds 2");
     assert_eq!(killed["failures"], serde_json::json!([]));
 

@@ -108,7 +108,7 @@ fn each_kind_of_bad_config_is_named() {
         (HEAD.replace("true", "SEED=1 a"), "move `SEED=1` to `env`"),
         (HEAD.replace("true", "a 'b"), "never closed"),
         (HEAD.replace("true", "{exe}"), "missing key `build`"),
-        (format!("{HEAD}protocol = \"json\""), "\"exit-status\" or \"jsonl\""),
+        (format!("{HEAD}protocol = \"json\""), "\"exit-status\", \"jsonl\" or \"antithesis\""),
         (format!("{HEAD}violation = '(a'"), "unclosed group"),
         (format!("{HEAD}timeout = \"10\""), "such as \"10s\""),
         (format!("{HEAD}memory = \"512\""), "such as \"2GiB\""),
