@@ -111,6 +111,8 @@ pub(crate) enum Trace {
     Place { location: Location, may_be_callers: bool },
     /// The runtime ended the program, since it was making no progress.
     Hang,
+    /// The program died while it printed its stack, as it may once its memory is corrupt.
+    Interrupted,
     /// The output does not say.
     Hidden,
 }

@@ -99,6 +99,7 @@ impl Reader<'_> {
         let message = if message.is_empty() { format!("{name} failed") } else { format!("{name}: {message}") };
         let fault = match self.origins.of(&trace, ended.was_traced) {
             _ if trace == Trace::Hang => Fault::Crash(Cause::Timeout),
+            _ if trace == Trace::Interrupted => crash.fault.clone(),
             Some(Origin::Test) => Fault::Violation(name),
             Some(Origin::Mutable) if crash.was_stopped => Fault::Crash(Cause::Panic),
             Some(Origin::Mutable) => crash.fault.clone(),

@@ -38,7 +38,7 @@ impl<'a> Origins<'a> {
             Trace::Place { location, may_be_callers } => {
                 self.code_at(location).filter(|_| was_asked_for || !may_be_callers)
             }
-            Trace::Hang | Trace::Hidden => None,
+            Trace::Hang | Trace::Interrupted | Trace::Hidden => None,
         }
     }
 

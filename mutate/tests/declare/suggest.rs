@@ -51,6 +51,15 @@ fn names_outlast_reformatting_and_changes_to_other_code() {
 }
 
 #[test]
+fn the_json_of_a_suggestion_says_which_of_several_matches_it_edits() {
+    let project = project(&[("src/lib.rs", "fn a() { if p { g(); } if q { g(); } }\n")], "");
+    let answer = json(&project, &["suggest", "--no-run"], 0);
+    let places = answer["suggestions"].as_array().unwrap().iter().filter(|entry| entry["find"] == "g();");
+    let places: Vec<_> = places.map(|entry| format!("{} of {}", entry["nth"], entry["of"])).collect();
+    assert_eq!(places, ["1 of 2", "2 of 2"]);
+}
+
+#[test]
 fn in_and_base_narrow_the_search() {
     let project = project(&[("src/lib.rs", "mod log;\nfn c() { g(); }\n"), ("src/log.rs", LOG)], "").in_git();
     let items = |args: &[&str]| column(&json(&project, &[&["suggest", "--no-run"], args].concat(), 0), "in").join(" ");

@@ -62,6 +62,28 @@ fn a_hook_that_hides_the_place_is_refused() {
 }
 
 #[test]
+fn a_program_that_dies_while_it_prints_its_stack_has_crashed() {
+    // As a corrupt heap would, this allocator fails on the large blocks that a backtrace needs.
+    let test = "use std::alloc::{GlobalAlloc, Layout, System};
+        struct Corrupt;
+        #[global_allocator]
+        static HEAP: Corrupt = Corrupt;
+        unsafe impl GlobalAlloc for Corrupt {
+            unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+                if layout.size() > 4096 && std::thread::panicking() { std::process::abort() }
+                unsafe { System.alloc(layout) }
+            }
+            unsafe fn dealloc(&self, block: *mut u8, layout: Layout) { unsafe { System.dealloc(block, layout) } }
+        }
+        #[test] fn waits() { subject::longest(); }";
+    let code = "use std::time::Duration;\npub fn longest() -> Duration { Duration::MAX * 1 }\n";
+    let files = [("src/lib.rs", code), ("tests/t.rs", test)];
+    let project = Project::package(&files, &[mutant("overflows", "longest", "1", "2")]);
+    project.mutate(&["run"]).exits(0);
+    assert_eq!(project.outcome("overflows"), "crashed signal");
+}
+
+#[test]
 fn when_a_later_test_hangs_or_exits() {
     for end in ["std::thread::park()", "std::process::exit(0)"] {
         let test = format!(

@@ -142,6 +142,7 @@ fn to_json(ranked: &BTreeMap<Rank, Vec<Entry>>, budget: Option<u64>) -> Value {
         json!({
             "name": mutant.name, "rank": rank, "operator": operator.name(), "why": mutant.why,
             "file": file.to_string(), "line": line, "in": edit.item, "find": edit.find, "replace": edit.replace,
+            "nth": edit.nth, "of": edit.of,
             "diff": mutation.diff(), "verdict": row.map(|row| row.verdict), "cause": counts.cause, "seed": counts.seed,
             "property": counts.property, "runs": counts.runs, "kills": counts.kills, "crashes": counts.crashes,
         })

@@ -107,6 +107,10 @@ impl Reader<'_> {
         // A doc test has no lines of its own: it reports those of the file that it is written in.
         let is_doc_test = test.is_some_and(|test| test.contains(" - "));
         if symbols.peek().is_none() {
+            // The stack of a stripped program may be empty too, but it ends with a note on this variable.
+            if panic.contains("stack backtrace:") && !panic.contains("RUST_BACKTRACE") {
+                return Trace::Interrupted;
+            }
             return Trace::Place { location, may_be_callers: is_doc_test || self.habits.blames_callers };
         }
         let mut stack: Vec<_> = FRAME.captures_iter(panic).filter_map(|frame| self.location(&frame)).collect();
