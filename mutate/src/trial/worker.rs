@@ -190,7 +190,9 @@ impl Listener {
         crash: Option<Failure>,
         counts: BTreeMap<String, u64>,
     ) {
-        let violations = violations.into_iter().chain(mem::take(&mut self.early));
+        let mut early = mem::take(&mut self.early);
+        early.retain(|announced| violations.iter().all(|answered| answered.property != announced.property));
+        let violations = violations.into_iter().chain(early);
         trial.failures =
             violations.map(|it| Failure::new(0, Fault::Violation(it.property), it.detail)).chain(crash).collect();
         let transcript = mem::take(&mut self.transcript);

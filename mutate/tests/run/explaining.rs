@@ -82,3 +82,11 @@ fn a_harness_with_traces_shows_where_a_survivor_departs() {
     assert_eq!([&early["departure"], &early["strengthen"]["part"]], [&departure, &json!("checks")]);
     project.mutate(&["explain", "wrong"]).exits(0).says("safe failed").says("it broke").says("replay wrong --seed 1");
 }
+
+#[test]
+fn a_violation_that_is_announced_and_then_answered_is_shown_once() {
+    let project = Project::scripted("budget = 1", WORKER);
+    let early = r#"echo "{\"seed\":$seed,\"violation\":{\"property\":\"safe\",\"detail\":\"it broke\"}}""#;
+    project.plant("wrong", &format!("{early}; {VIOLATE}"));
+    assert_eq!(explain(&project, "wrong")["failures"].as_array().unwrap().len(), 1);
+}
