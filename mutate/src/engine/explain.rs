@@ -16,7 +16,7 @@ use crate::config::{Config, Mutant};
 use crate::error::{Error, Result};
 use crate::explanation::{Departure, Enclosing, Explanation, Failed, Runs, TestRuns, differing_part};
 use crate::language::{Id, Landmark, LandmarkKind, Mode, Weaver};
-use crate::matrix::{Cause, Verdict};
+use crate::matrix::{Cause, PANIC, Property, Verdict};
 use crate::patch::Sources;
 use crate::trial::{Request, Suite};
 use crate::verdict::{Failure, Fault, Reach, Witness};
@@ -33,11 +33,12 @@ pub(crate) fn explain(
     let terms = Terms { explains: true, ..Terms::new(config, search, &selection) };
     let mut tasks: Vec<_> = candidates.iter().filter_map(|it| Task::new(it, config, &terms, &selection)).collect();
     let mut tried = HashMap::new();
+    let mut seen = Seen::default();
     if let Some(budget) = tasks.iter().map(|task| task.budget).max() {
         terms.check_seeds(budget)?;
         let project = Project::open(config, &sources)?;
         let memory = Memory::open(&project, &terms, false)?;
-        let (context, mut seen) = (Context::new(&project, terms.clone(), &memory)?, Seen::default());
+        let context = Context::new(&project, terms.clone(), &memory)?;
         pipeline::search(context, &mut tasks, &mut |prepared, weaver| seen.add(prepared, weaver))?;
         let mut departures = departures(&Context::new(&project, terms, &memory)?, &tasks, &seen)?;
         for task in &tasks {
@@ -53,7 +54,9 @@ pub(crate) fn explain(
             ..Explanation::default()
         });
         let (name, accept) = (mutant.name.clone(), mutant.accept.clone());
-        Explanation { name, accept, strengthen: explanation.advice(), ..explanation }
+        let missing_property = mutant.expect.clone().filter(|expected| seen.lacks(expected));
+        let explanation = Explanation { name, accept, missing_property, ..explanation };
+        Explanation { strengthen: explanation.advice(), ..explanation }
     };
     Ok(candidates.iter().map(finish).collect())
 }
@@ -64,6 +67,7 @@ struct Seen {
     plan: Plan,
     suite: Option<Suite>,
     has_traces: bool,
+    properties: Vec<Property>,
     landmarks: HashMap<Id, Vec<Landmark>>,
     /// How often each probe fired, by the seed and any named test.
     hits: BTreeMap<Id, BTreeMap<(u64, Option<String>), u64>>,
@@ -72,6 +76,7 @@ struct Seen {
 impl Seen {
     fn add(&mut self, Prepared { plan, baseline, .. }: &Prepared, weaver: Option<&dyn Weaver>) {
         (self.plan, self.suite, self.has_traces) = (plan.clone(), Some(baseline.suite.clone()), baseline.has_traces);
+        self.properties.clone_from(&baseline.properties);
         let is_probed = plan.has_landmarks && !plan.is_plain();
         let landmarks = |id| weaver.filter(|_| is_probed).map(|weaver| weaver.landmarks(id)).unwrap_or_default();
         self.landmarks.extend(plan.modes.keys().map(|&id| (id, landmarks(id))));
@@ -87,6 +92,11 @@ impl Seen {
                 *known = times.max(*known) * u64::from(is_new);
             }
         }
+    }
+
+    /// Whether the harness lists its properties, and `expected` names none of them.
+    fn lacks(&self, expected: &str) -> bool {
+        expected != PANIC && !self.properties.is_empty() && self.properties.iter().all(|it| it.name != expected)
     }
 
     fn explain(&self, project: &Project, task: &Task, replay: &[String]) -> Explanation {

@@ -9,6 +9,9 @@ pub(crate) use excerpt::differing_part;
 
 use crate::matrix::{Cause, Row, Verdict};
 
+/// An effect on fewer than one run in so many is rare: the checks seldom get a chance to object to it.
+const RARE: u64 = 10;
+
 /// All that `mutate explain` says. Its JSON is described in `docs/explaining.md`.
 #[derive(Debug, Default, Serialize)]
 pub(crate) struct Explanation {
@@ -35,6 +38,8 @@ pub(crate) struct Explanation {
     /// How many runs had another digest than the baseline's. `None` if the harness gives none.
     pub changed_runs: Option<u64>,
     pub departure: Option<Departure>,
+    /// The property in its `expect`, if the harness lists its properties and that is not among them.
+    pub missing_property: Option<String>,
     pub strengthen: Option<Advice>,
 }
 
@@ -129,7 +134,7 @@ impl Explanation {
                 return Some(Advice { part: Part::Workload, reason });
             }
             Some(Cause::NoEffect) => (ran(1), Some(0)),
-            Some(Cause::Unnoticed) => (ran(1), Some(1)),
+            Some(Cause::Unnoticed) => (ran(1), Some(row.runs)),
             Some(Cause::Reached) => (ran(1), None),
             _ => (None, None),
         };
@@ -145,10 +150,18 @@ impl Explanation {
             _ if self.verdict != Verdict::Survived => return None,
             (Some(Cause::Flaky), _) => (Part::Checks, "A run failed, but not again. Make the harness repeat itself."),
             (Some(Cause::Undecided), _) => (Part::Checks, "Some runs could not be judged. Give the checks more room."),
+            (_, Some(1..)) if self.missing_property.is_some() => {
+                (Part::Checks, "The mutant changes runs, and the property that it expects is not checked. Check it.")
+            }
+            (_, Some(1..)) if self.is_rare() => (
+                scenario,
+                "The mutant matters in few runs, so the checks have had few chances. Make that state common, and aim \
+                 further faults at it.",
+            ),
             (_, Some(1..)) => (
                 Part::Checks,
                 "The mutant changes runs, and nothing objects. Check what changed. If that is harmless until something \
-                 else goes wrong, add the faults that make it matter.",
+                 else goes wrong, add the faults that make it matter. If it is always harmless, accept the mutant.",
             ),
             _ if reached == Some(false) && self.enclosing.is_none() => {
                 (Part::Workload, "Nothing calls this function. Add a test or an operation that does.")
@@ -179,11 +192,36 @@ impl Explanation {
         };
         Some(Advice { part, reason })
     }
+
+    /// Whether few runs change, or few have a changed condition come out otherwise.
+    fn is_rare(&self) -> bool {
+        let differed = self.condition_differed.as_ref().map(|runs| runs.seeds.len() as u64);
+        self.changed_runs.into_iter().chain(differed).any(|runs| runs * RARE < self.runs)
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_rare_effect_calls_for_faults_unless_the_expected_property_is_missing() {
+        let part = |changed, differed: Option<u64>, missing: Option<&str>| {
+            let runs = |seeds| Runs { times: seeds, seeds: (0..seeds).collect(), tests: Vec::new() };
+            let explanation = Explanation {
+                verdict: Verdict::Survived,
+                is_seeded: true,
+                runs: 100,
+                changed_runs: Some(changed),
+                condition_differed: differed.map(runs),
+                missing_property: missing.map(String::from),
+                ..Explanation::default()
+            };
+            explanation.advice().unwrap().part
+        };
+        assert_eq!([part(9, None, None), part(90, Some(9), None)], [Part::Faults; 2]);
+        assert_eq!([part(10, None, None), part(90, Some(10), None), part(9, None, Some("safe"))], [Part::Checks; 3]);
+    }
 
     #[test]
     fn a_departure_is_the_first_event_that_differs_or_is_missing() {

@@ -31,6 +31,9 @@ impl fmt::Display for Explanation {
         let Some(advice) = &self.strengthen else { return Ok(()) };
         self.write_reach(f)?;
         self.write_effect(f)?;
+        if let Some(property) = &self.missing_property {
+            writeln!(f, "\nIt expects `{}`, which is not among the harness's properties.", one_line(property))?;
+        }
         writeln!(f, "\n{advice}")
     }
 }

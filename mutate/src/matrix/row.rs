@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::rate::Rate;
 
+/// The `expect` of a mutant that is meant to crash, in place of a property.
+pub(crate) const PANIC: &str = "panic";
+
 /// What became of a mutant.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

@@ -1,7 +1,7 @@
 //! What every report says of a mutant and of the whole, in the same words.
 
 use crate::format::{counted, number, percent};
-use crate::matrix::{Confidence, Matrix, Rate, Row, Supplement, TOLERATED_MISS, Verdict};
+use crate::matrix::{Confidence, Matrix, PANIC, Rate, Row, Supplement, TOLERATED_MISS, Verdict};
 
 /// The totals, as in `12 mutants: 11 killed, 1 crashed, 0 survived, 0 invalid`.
 pub fn totals(matrix: &Matrix) -> String {
@@ -25,7 +25,7 @@ pub fn concern(row: &Row) -> Option<String> {
         Verdict::Killed | Verdict::Crashed if row.accept.is_some() => {
             Some(format!("is {outcome}, so its accept is out of date"))
         }
-        Verdict::Crashed if row.expect.as_deref() != Some("panic") => Some(format!("only {outcome}: {meaning}")),
+        Verdict::Crashed if row.expect.as_deref() != Some(PANIC) => Some(format!("only {outcome}: {meaning}")),
         Verdict::Killed | Verdict::Crashed => None,
     }
 }
@@ -42,7 +42,7 @@ pub fn flags(matrix: &Matrix, supplement: &Supplement, row: &Row) -> Vec<String>
     let mut flags = Vec::new();
     let unmet = row.expect.as_ref().filter(|&expect| match row.verdict {
         Verdict::Killed => !row.is_killed_by(expect),
-        Verdict::Crashed => expect != "panic",
+        Verdict::Crashed => expect != PANIC,
         Verdict::Survived | Verdict::Invalid => false,
     });
     flags.extend(unmet.map(|expect| format!("expected {expect}")));

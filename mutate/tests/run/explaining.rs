@@ -66,6 +66,32 @@ fn a_survivor_shows_what_reached_it_and_what_is_missing() {
 }
 
 #[test]
+fn an_operand_that_is_added_or_dropped_at_either_end_of_a_condition_is_compared() {
+    let code = "pub fn fits(n: u32) -> u32 { if n > 1 && n < 9 { 1 } else { 0 } }
+        #[test] fn all() { (0..10).for_each(|n| _ = fits(n)); }";
+    let cases = [("n > 1", 1), ("n < 9", 2), ("n > 1 && n < 9 && n != 4", 1), ("4 < n && n > 1 && n < 9", 3)];
+    let mutants = cases.map(|(new, times)| mutant(&format!("m{times}_{}", new.len()), "fits", "n > 1 && n < 9", new));
+    let project = Project::package(&[("src/lib.rs", code)], &mutants);
+    for (new, times) in cases {
+        assert_eq!(
+            explain(&project, &format!("m{times}_{}", new.len()))["condition_differed"]["times"],
+            times,
+            "{new}"
+        );
+    }
+}
+
+#[test]
+fn a_survivor_that_expects_an_unknown_property_is_told_so() {
+    let project = Project::scripted("budget = 1", WORKER);
+    project.plant("idle", ":");
+    project.edit("mutants.toml", "[[mutant]]", "[[mutant]]\nexpect = 'live'");
+    project.mutate(&["explain", "idle"]).exits(0).says("It expects `live`, which is not among");
+    project.edit("mutants.toml", "'live'", "'safe'");
+    assert_eq!(explain(&project, "idle")["missing_property"], Value::Null);
+}
+
+#[test]
 fn a_harness_with_traces_shows_where_a_survivor_departs() {
     let project = Project::scripted("budget = 5", WORKER);
     project.edit("worker.sh", r#""protocol":1"#, r#""protocol":1,"traces":true"#);

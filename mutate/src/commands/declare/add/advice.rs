@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::format::{counted, number, one_line, percent};
-use crate::matrix::{Cause, Matrix, Row, TOLERATED_MISS, Verdict};
+use crate::matrix::{Cause, Matrix, PANIC, Row, TOLERATED_MISS, Verdict};
 
 /// A mutant that falls on this share of its seeds tests nothing that any run would not.
 const NEARLY_EVERY_SEED: f64 = 0.9;
@@ -35,7 +35,7 @@ impl Advice {
         let row = &trial.mutants[0];
         match row.verdict {
             Verdict::Killed => on_kill(row, trial.budget),
-            Verdict::Crashed if row.expect.as_deref() != Some("panic") => vec![Self::new(
+            Verdict::Crashed if row.expect.as_deref() != Some(PANIC) => vec![Self::new(
                 "blatant",
                 "it is too blatant: it only crashes, so no oracle was put to the test. Make the mistake subtler, or set \
                  `expect = \"panic\"` if the crash is the point",

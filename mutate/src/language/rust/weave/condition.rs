@@ -9,13 +9,20 @@ use syn::{BinOp, Block, Expr};
 
 use super::context::Context;
 use super::probe::Probe;
+use crate::mutation::difference;
 
-/// A probe for the `old` body that fires when its condition and that of the `new` one differ. The two bodies differ
-/// only in the bytes `change` of the old one.
-pub(super) fn comparison(old: &str, new: &str, change: Range<usize>, context: &Context) -> Option<Probe> {
-    let mut finder = Finder { change, found: None };
-    finder.visit_block(&syn::parse_str::<syn::ExprBlock>(old).ok()?.block);
-    let place = finder.found?;
+/// A probe for the `old` body that fires when its condition and that of the `new` one differ.
+pub(super) fn comparison(old: &str, new: &str, context: &Context) -> Option<Probe> {
+    let (body, change) = (syn::parse_str::<syn::ExprBlock>(old).ok()?.block, difference(old, new).0);
+    // The space after a condition looks like the one before an operand that is added to its end, or taken from it.
+    let space = change.start - old[..change.start].trim_end().len();
+    let earlier = Some(change.start - space..change.end - space)
+        .filter(|earlier| old.get(earlier.end..).is_some_and(|rest| new.ends_with(rest)));
+    let place = [change].into_iter().chain(earlier).find_map(|change| {
+        let mut finder = Finder { change, found: None };
+        finder.visit_block(&body);
+        finder.found
+    })?;
     let versions = [&old[place.clone()], new.get(place.start..new.len().checked_sub(old.len() - place.end)?)?];
     let [old, new] = versions.map(|code| syn::parse_str(code).ok().filter(|code| is_pure(code, context)));
     old.and(new).map(|new| Probe::Compare(place, new.to_token_stream().to_string()))

@@ -29,7 +29,7 @@ pub(crate) struct Context {
     pub knows_unsafe_extern: bool,
     /// The project's own macros, each with whether it is plain.
     macros: HashMap<String, bool>,
-    /// The project's own methods, each with whether all of that name take `&self` and nothing mutable.
+    /// The project's own methods, each with whether all of that name only look at their arguments.
     methods: HashMap<String, bool>,
     /// The texts that `include_str!` and `include_bytes!` plainly name, and the arguments of their other calls.
     included_texts: HashSet<Vec<u8>>,
@@ -64,7 +64,9 @@ impl Context {
                 }
             }
             for method in method.captures_iter(&text) {
-                let only_looks = method[2].trim_start().starts_with("&self") && !method[2].contains("&mut");
+                let (parameters, is_well_known) = (method[2].trim_start(), is_pure_in_std(&method[1]));
+                let is_shared = parameters.starts_with("&self") || is_well_known && parameters.starts_with("self");
+                let only_looks = is_shared && !parameters.contains("&mut");
                 *methods.entry(method[1].to_owned()).or_insert(true) &= only_looks;
             }
             if text.contains("macro_rules!") {
@@ -93,7 +95,7 @@ impl Context {
 
     /// Whether calling a method of this name once more is unlikely to change anything.
     pub fn is_pure_method(&self, name: &str) -> bool {
-        self.methods.get(name).copied().unwrap_or_else(|| PURE_METHODS.split(' ').any(|pure| pure == name))
+        self.methods.get(name).copied().unwrap_or_else(|| is_pure_in_std(name))
     }
 
     /// Whether the value of a constant or a static may call a function of this name.
@@ -107,6 +109,10 @@ impl Context {
         self.included_texts.contains(text.as_bytes())
             || self.included.iter().any(|arguments| arguments.contains(&name) || arguments.contains("file!"))
     }
+}
+
+fn is_pure_in_std(method: &str) -> bool {
+    PURE_METHODS.split(' ').any(|pure| pure == method)
 }
 
 /// The distinct words of some code.

@@ -16,7 +16,7 @@ use crate::diagnostic::line_at;
 use crate::language::interface::{Locate, Mutations};
 use crate::language::toolchain::{CompileError, Location};
 use crate::language::weave::{Blame, Id, Landmark, LandmarkKind, Mode, Weave, Weaver};
-use crate::mutation::{FileChange, Mutation, SourcePath, difference};
+use crate::mutation::{FileChange, Mutation, SourcePath};
 use crate::syntax::with_deep_stack;
 
 /// The most bytes of copies in one function. Beyond that, the compiler's time grows faster than the code.
@@ -79,7 +79,7 @@ impl<'a> RustWeaver<'a> {
     fn landmark_probes(&self, id: Id) -> Vec<(Id, Probe, &ChangedFunction<'a>)> {
         let probes = self.functions(id).iter().flat_map(|changed| {
             let (old, new) = (changed.original_body(), changed.mutated_body());
-            let compare = with_deep_stack(|| comparison(old, &new, difference(old, &new).0, &self.context));
+            let compare = with_deep_stack(|| comparison(old, &new, &self.context));
             compare.into_iter().chain(changed.original_probes[1..].iter().cloned()).map(move |probe| (probe, changed))
         });
         let name = |(nth, (probe, changed))| (Id::new(&id.to_string(), &format!("{nth}")), probe, changed);
