@@ -96,11 +96,11 @@ def run_ours(project, flags, scratch):
 def compare(args, scratch):
     project = download(args.crate, args.version, scratch)
     selection = ["--shard", args.shard, "--sharding=round-robin"] if args.shard else []
-    (their_time, their_cpu, _), theirs = run_theirs(project, selection, scratch)
-    print(f"{'cargo mutants':24} {their_time:6.1f} s wall {their_cpu:6.1f} s CPU", flush=True)
     declare(project, selection)
     # cargo-mutants too stops at the first test program that fails.
     our_time, matrix = run_ours(project, ["--fail-fast"], scratch)
+    (their_time, their_cpu, _), theirs = run_theirs(project, selection, scratch)
+    print(f"{'cargo mutants':24} {their_time:6.1f} s wall {their_cpu:6.1f} s CPU", flush=True)
 
     pairs = [(theirs[row["why"]], row["verdict"], row["why"]) for row in matrix["mutants"]]
     for (their, our), count in sorted(collections.Counter(pair[:2] for pair in pairs).items()):
@@ -113,6 +113,9 @@ def compare(args, scratch):
     if args.exhaustive:
         selected, exhaustive = [run_ours(project, flags, scratch)[1] for flags in [[], ["--exhaustive"]]]
         is_sound = selected == exhaustive
+        for one, other in zip(selected["mutants"], exhaustive["mutants"]):
+            if one != other:
+                print(f"differs: {one}, but {other}")
         print(f"with selection and without, the matrices {'are equal' if is_sound else 'differ'}")
     return is_sound and not differing and their_time >= TARGET * our_time
 

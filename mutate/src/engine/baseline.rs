@@ -231,11 +231,11 @@ fn check(
         return Err(Stopped::Unsound(Box::new(Unsound { trial: second.trial, when })));
     }
     if first.trial.had_company {
-        collision(runner, alone, first.trial.seed, failure.test)?;
         // In one process, tests can keep out of each other's way by means that do not work between processes.
         if runner.suite().tests[failure.test].name.is_some() {
             return Err(Halt::Disturbed(failure.message.clone()).into());
         }
+        collision(runner, alone, first.trial.seed, failure.test)?;
     }
     // The baseline's limits are arbitrary, and a busy machine is not its fault.
     if failure.was_stopped {

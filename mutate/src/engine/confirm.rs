@@ -51,7 +51,7 @@ fn replay_one(subject: Subject, task: &Task, first: Trial) -> Result<Vec<Trial>>
         return Ok(vec![first]);
     }
     let again = |trial: &Trial| {
-        let wants_origins = trial.deciding()[0].fault == Fault::Unclear;
+        let wants_origins = trial.deciding()[0].fault.is_unclear();
         run_alone(subject, task.id, trial.seed, &deciding_tests(trial), wants_origins)
     };
     let second = again(&first)?;

@@ -164,7 +164,7 @@ impl Seen {
         let (name, crash) = match &failure.fault {
             Fault::Violation(property) => (Some(property.clone()), None),
             Fault::Crash(cause) => (test, Some(*cause)),
-            Fault::Unbuildable | Fault::Unclear => (test, None),
+            Fault::Unbuildable | Fault::Unclear(_) => (test, None),
         };
         let bare = name.as_ref().and_then(|name| failure.message.strip_prefix(&format!("{name}: ")));
         let message = differing_part(&anstream::adapter::strip_str(bare.unwrap_or(&failure.message)).to_string());

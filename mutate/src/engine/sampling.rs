@@ -130,7 +130,7 @@ pub(super) fn record(context: &Context, task: &mut Task, trial: Trial, controls:
         task.mode = Mode::Probed;
         return Ok(());
     }
-    if let Some(failure) = trial.deciding().into_iter().find(|failure| failure.fault == Fault::Unclear) {
+    if let Some(failure) = trial.deciding().into_iter().find(|failure| failure.fault.is_unclear()) {
         return Err(experiment::unclear(task, failure));
     }
     if context.terms.explains && trial.has_failed() {

@@ -32,7 +32,7 @@ pub(crate) use packaging::{Product, References};
 pub use registry::locked_dependencies;
 pub(crate) use registry::{ALL, is_build_folder, of_project, stand_in, workspace};
 pub(crate) use toolchain::{
-    Built, CompileError, Location, ProgramKind, Setting, TestFailure, TestProgram, TestResult, Toolchain, Trace,
-    Variables,
+    Built, CompileError, Location, Output, ProgramKind, Setting, TestFailure, TestProgram, TestResult, Toolchain,
+    Trace, Variables,
 };
 pub(crate) use weave::{Blame, Hits, Id, Landmark, LandmarkKind, Mode, PROBES, SWITCH, Weave, Weaver};

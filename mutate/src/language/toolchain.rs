@@ -109,12 +109,25 @@ pub(crate) enum Trace {
     Stack(Vec<Location>),
     /// The place that it reports, which `may_be_callers` and not its own.
     Place { location: Location, may_be_callers: bool },
+    /// Both of those.
+    PlaceAndStack(Location, Vec<Location>),
     /// The runtime ended the program, since it was making no progress.
     Hang,
     /// The program died while it printed its stack, as it may once its memory is corrupt.
     Interrupted,
     /// The output does not say.
     Hidden,
+}
+
+/// What a process of tests shows of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Output {
+    /// It may hold back what they print, which is much faster if that is a lot. That is lost if the process dies.
+    Captured,
+    /// All that they print, at once.
+    Shown,
+    /// That, and the stack of each failure.
+    Traced,
 }
 
 /// What became of one of several tests that a process was asked to run.
@@ -206,8 +219,11 @@ pub(crate) trait TestRunner: Sync {
     /// The names in a listing, in the order in which the tests run; none if `output` is not one.
     fn listed(&self, output: &str) -> Vec<String>;
 
+    /// Whether [`Output::Captured`] holds anything back.
+    fn captures(&self) -> bool;
+
     /// The arguments that run only `tests`. With `in_turn`, they print what [`TestRunner::results`] reads.
-    fn select_args(&self, args: &[String], tests: &[&str], in_turn: bool) -> Vec<String>;
+    fn select_args(&self, args: &[String], tests: &[&str], in_turn: Option<Output>) -> Vec<String>;
 
     /// What became of each of `tests`.
     fn results<'a>(&self, output: &'a str, tests: &[&str]) -> Vec<TestResult<'a>>;

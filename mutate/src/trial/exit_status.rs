@@ -8,7 +8,7 @@ use regex::Regex;
 
 use super::origin::{Origin, Origins};
 use crate::config::Harness;
-use crate::language::{TestFailure, TestResult, Toolchain, Trace};
+use crate::language::{Output, TestFailure, TestResult, Toolchain, Trace};
 use crate::matrix::Cause;
 use crate::process::{Ending, tail};
 use crate::verdict::{Failure, Fault};
@@ -25,8 +25,8 @@ pub(super) struct Ended<'a> {
     pub shown: &'a str,
     pub folder: &'a Path,
     pub probes: &'a Path,
-    /// It was asked to print the stack of each failure.
-    pub was_traced: bool,
+    /// What it was asked to show.
+    pub asked: Output,
 }
 
 /// Reads what processes of one build printed.
@@ -73,12 +73,17 @@ impl Reader<'_> {
             let failures = self.toolchain.test_runner().map(|runner| runner.test_failures(name, result, ended.folder));
             failures.into_iter().flatten().take(MOST_PROPERTIES)
         };
+        let may_be_lost = ended.asked == Output::Captured;
         match result {
             TestResult::Passed | TestResult::NotStarted => Vec::new(),
             TestResult::Failed(_) => {
                 let panic =
                     Failure { fault: Fault::Crash(Cause::Panic), was_stopped: false, overflowed: false, ..crash };
-                reported().map(|failure| self.judge(failure, &panic, ended)).collect()
+                let judge = |failure: TestFailure| {
+                    let trace = if may_be_lost && failure.message.is_empty() { Trace::Hidden } else { failure.trace };
+                    self.judge(TestFailure { trace, ..failure }, &panic, ended)
+                };
+                reported().map(judge).collect()
             }
             TestResult::Unfinished(_) => {
                 // If it was cut off, its last error is not what ended it. A part of it that had failed by then counts.
@@ -86,7 +91,8 @@ impl Reader<'_> {
                 let failures = reported().filter(|failure| !was_cut_off || failure.trace == Trace::Test);
                 let mut failures: Vec<_> = failures.map(|failure| self.judge(failure, &crash, ended)).collect();
                 if failures.is_empty() || was_cut_off {
-                    failures.push(Failure { message: format!("during {name}, {}", crash.message), ..crash });
+                    let fault = if may_be_lost && !was_cut_off { crash.fault.unclear() } else { crash.fault.clone() };
+                    failures.push(Failure { fault, message: format!("during {name}, {}", crash.message), ..crash });
                 }
                 failures
             }
@@ -94,16 +100,18 @@ impl Reader<'_> {
     }
 
     /// A failure is a violation, unless it came from the mutable code. Then it is the `crash`.
-    fn judge(&self, TestFailure { test, message, trace }: TestFailure, crash: &Failure, ended: &Ended) -> Failure {
+    fn judge(&self, failure: TestFailure, crash: &Failure, ended: &Ended) -> Failure {
+        let origin = self.origins.of(&failure, ended.asked == Output::Traced);
+        let TestFailure { test, message, trace } = failure;
         let name = test.unwrap_or_else(|| "assertion".to_owned());
         let message = if message.is_empty() { format!("{name} failed") } else { format!("{name}: {message}") };
-        let fault = match self.origins.of(&trace, ended.was_traced) {
+        let fault = match origin {
             _ if trace == Trace::Hang => Fault::Crash(Cause::Timeout),
             _ if trace == Trace::Interrupted => crash.fault.clone(),
             Some(Origin::Test) => Fault::Violation(name),
             Some(Origin::Mutable) if crash.was_stopped => Fault::Crash(Cause::Panic),
             Some(Origin::Mutable) => crash.fault.clone(),
-            None => Fault::Unclear,
+            None => crash.fault.unclear(),
         };
         Failure { fault, message, was_stopped: false, overflowed: false, ..crash.clone() }
     }

@@ -1,8 +1,10 @@
 //! Tells whether a failure came from a test or from the mutable code.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
-use crate::language::{self, Location, Trace};
+use crate::language::{self, Location, TestFailure, Trace};
 use crate::mutation::{Mutation, SourcePath, Splice};
 use crate::patch::Sources;
 use crate::worktree::{Snapshot, Worktree};
@@ -22,21 +24,35 @@ pub(crate) struct Origins<'a> {
     sources: &'a Sources,
     /// The mutant, if it is built alone: its lines may have moved.
     alone: Option<&'a Mutation>,
+    /// The places of panics, as they are printed, that a stack has shown to be in the mutable code.
+    known: Mutex<HashSet<String>>,
 }
 
 impl<'a> Origins<'a> {
     pub fn new(worktree: &Worktree, snapshot: &'a Snapshot, sources: &'a Sources, alone: Option<&'a Mutation>) -> Self {
-        Self { tree: worktree.tree(), bodies: worktree.folders().bodies(), snapshot, sources, alone }
+        let (tree, bodies) = (worktree.tree(), worktree.folders().bodies());
+        Self { tree, bodies, snapshot, sources, alone, known: Mutex::default() }
     }
 
     /// The innermost frame in the project decides. A stack takes longer to print than most tests take to run, so the
     /// reported place stands for that frame if it must be the same, or if a stack `was_asked_for` and none came.
-    pub(super) fn of(&self, trace: &Trace, was_asked_for: bool) -> Option<Origin> {
-        match trace {
+    pub(super) fn of(&self, failure: &TestFailure, was_asked_for: bool) -> Option<Origin> {
+        let place = failure.message.lines().next().unwrap_or_default();
+        let known = || self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        match &failure.trace {
             Trace::Test => Some(Origin::Test),
             Trace::Stack(frames) => frames.iter().find_map(|frame| self.code_at(frame)).or(Some(Origin::Test)),
+            Trace::PlaceAndStack(location, frames) => {
+                let innermost = frames.iter().find_map(|frame| Some((frame, self.code_at(frame)?)));
+                // The frames of a program that was stripped after all have no lines.
+                let Some((frame, origin)) = innermost else { return self.code_at(location).or(Some(Origin::Test)) };
+                if origin == Origin::Mutable && (frame == location || location.file.starts_with(&self.bodies)) {
+                    known().insert(place.to_owned());
+                }
+                Some(origin)
+            }
             Trace::Place { location, may_be_callers } => {
-                self.code_at(location).filter(|_| was_asked_for || !may_be_callers)
+                self.code_at(location).filter(|_| was_asked_for || !may_be_callers || known().contains(place))
             }
             Trace::Hang | Trace::Interrupted | Trace::Hidden => None,
         }

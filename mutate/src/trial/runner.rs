@@ -17,7 +17,7 @@ use super::turns::{Turn, Turns};
 use super::worker::{Announced, Worker};
 use crate::config::{Harness, HarnessOptions, Protocol};
 use crate::error::Result;
-use crate::language::{Id, PROBES, ProgramKind, SWITCH, TestProgram, TestResult, Toolchain, Weave};
+use crate::language::{Id, Output, PROBES, ProgramKind, SWITCH, TestProgram, TestResult, Toolchain, Weave};
 use crate::process::{Ending, Event, Kind, Process, Supervisor, Transcript};
 use crate::verdict::{Failure, Fault, Trial};
 use crate::worktree::Checkpoint;
@@ -127,15 +127,21 @@ impl<'a> Runner<'a> {
     pub fn tests(&self, request: Request, seed: u64, tests: &[usize]) -> Result<Observed> {
         if !self.parts.options.is_deterministic {
             // A failure may not come again, so its stack is asked for at once.
-            return self.all_tests(request, seed, tests, true);
+            return self.all_tests(request, seed, tests, Output::Traced);
         }
-        let mut observed = self.all_tests(request, seed, tests, false)?;
+        let mut observed = self.all_tests(request, seed, tests, Output::Captured)?;
         let failures = &mut observed.trial.failures;
-        let mut unclear: Vec<_> = failures.iter().filter(|it| it.fault == Fault::Unclear).map(|it| it.test).collect();
+        let mut unclear: Vec<_> = failures.iter().filter(|it| it.fault.is_unclear()).map(|it| it.test).collect();
         unclear.dedup();
         if request.wants_origins && !unclear.is_empty() {
-            let traced = self.all_tests(request.patient(), seed, &unclear, true)?.trial;
+            let traced = self.all_tests(request.patient(), seed, &unclear, Output::Traced)?.trial;
             failures.retain(|failure| traced.failures.iter().all(|again| again.test != failure.test));
+            // With nothing else running, one that passes when it is traced will never tell, as if its memory is corrupt.
+            for failure in failures.iter_mut().filter(|_| request.turn == Turn::Alone) {
+                if let Fault::Unclear(cause) = failure.fault {
+                    failure.fault = Fault::Crash(cause);
+                }
+            }
             failures.extend(traced.failures);
             failures.sort_by_key(|failure| failure.test);
         }
@@ -143,14 +149,18 @@ impl<'a> Runner<'a> {
     }
 
     /// Starts a new process for the tests that are left whenever one dies.
-    fn all_tests(&self, request: Request, seed: u64, tests: &[usize], is_traced: bool) -> Result<Observed> {
+    fn all_tests(&self, mut request: Request, seed: u64, tests: &[usize], mut asked: Output) -> Result<Observed> {
         let mut all = Observed { trial: Trial { seed, ..Trial::default() }, ..Observed::default() };
         let mut batches = vec![tests.to_vec()];
         while let Some(batch) = batches.pop().filter(|_| all.trial.stops() < request.most_stops) {
             let ((observed, left), had_company) =
-                self.apart(request, &batch, || self.once(request, seed, &batch, is_traced))?;
+                self.apart(request, &batch, || self.once(request, seed, &batch, asked))?;
             if request.cancel.load(Ordering::Relaxed) {
                 break;
+            }
+            // The next process is likely to die too, and need then not be run twice for its last words.
+            if asked == Output::Captured && !left.is_empty() && observed.trial.stops() == 0 {
+                (asked, request) = (Output::Shown, request.patient());
             }
             if left.len() == batch.len() {
                 // It failed outside any of its tests, so each must show by itself whether it is the cause.
@@ -164,15 +174,16 @@ impl<'a> Runner<'a> {
     }
 
     /// Runs one process, and gives the tests that it did not get to.
-    fn once(&self, request: Request, seed: u64, tests: &[usize], is_traced: bool) -> Result<(Observed, Vec<usize>)> {
+    fn once(&self, request: Request, seed: u64, tests: &[usize], asked: Output) -> Result<(Observed, Vec<usize>)> {
         let Parts { harness, launcher, toolchain, origins, weave, programs, suite, .. } = &self.parts;
         let program = &programs[suite.tests[tests[0]].program];
         let names = tests.iter().filter_map(|&test| suite.tests[test].name.as_deref());
         let names: Vec<_> = names.filter(|_| program.test.is_none()).collect();
         let runner = toolchain.test_runner().filter(|_| !names.is_empty());
-        let args = runner.map(|runner| runner.select_args(&program.args, &names, self.takes_batches()));
+        let args =
+            runner.map(|runner| runner.select_args(&program.args, &names, self.takes_batches().then_some(asked)));
         let mut command = launcher.command(program, args.as_ref().unwrap_or(&program.args), Some(seed));
-        command.envs(toolchain.trace_variables(is_traced));
+        command.envs(toolchain.trace_variables(asked == Output::Traced));
         let started = Instant::now();
         let (ending, output, probes) = self.process(command, request)?;
         let (elapsed, hits) = (started.elapsed(), weave.hits(probes.path()));
@@ -180,7 +191,9 @@ impl<'a> Runner<'a> {
         let shown = if ending.is_success() { String::new() } else { weave.restore_names(&output) };
         let folder = program.folder.as_ref().unwrap_or(&launcher.dir);
         let (limit, probes) = (request.limit, probes.path());
-        let ended = Ended { ending, limit, output: &output, shown: &shown, folder, probes, was_traced: is_traced };
+        let captures = runner.is_some_and(|runner| runner.captures());
+        let asked = if asked == Output::Captured && !captures { Output::Shown } else { asked };
+        let ended = Ended { ending, limit, output: &output, shown: &shown, folder, probes, asked };
         let reader = Reader { harness, toolchain: *toolchain, origins };
         let (mut failures, mut left) = (Vec::new(), Vec::new());
         let is_fine = ending.is_success() && !toolchain.is_cut_short(&output);

@@ -33,7 +33,7 @@ impl Finding {
             Fault::Violation(_) => Self::Kill(failures.iter().copied().cloned().collect()),
             Fault::Crash(cause) => Self::Crash(first, cause),
             Fault::Unbuildable => Self::Unbuildable(first),
-            Fault::Unclear => Self::Unclear(first),
+            Fault::Unclear(_) => Self::Unclear(first),
         }
     }
 
@@ -88,8 +88,8 @@ fn repeated(before: &Trial, replay: &Trial) -> Trial {
     let earlier = |again: &Failure| {
         before.failures.iter().find_map(|first| match (&first.fault, &again.fault) {
             // A replay is spared the backtrace that told the first run's kind.
-            (_, Fault::Unclear) if first.test == again.test => Some(first.clone()),
-            (Fault::Unclear, _) if first.test == again.test => Some(again.clone()),
+            (_, Fault::Unclear(_)) if first.test == again.test => Some(first.clone()),
+            (Fault::Unclear(_), _) if first.test == again.test => Some(again.clone()),
             (Fault::Crash(_), Fault::Crash(_)) => Some(again.clone()),
             (first, second) => (first == second).then(|| again.clone()),
         })

@@ -13,7 +13,7 @@ fn run(words: &str) -> Trial {
             "panic" | "overflow" => Some(Fault::Crash(Cause::Panic)),
             "timeout" | "early-timeout" => Some(Fault::Crash(Cause::Timeout)),
             "unbuildable" => Some(Fault::Unbuildable),
-            "unclear" => Some(Fault::Unclear),
+            "unclear" => Some(Fault::Unclear(Cause::Panic)),
             "A" | "B" => Some(Fault::Violation(word.into())),
             _ => None,
         };

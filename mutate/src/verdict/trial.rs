@@ -56,8 +56,20 @@ pub(crate) enum Fault {
     Crash(Cause),
     /// The harness compiles the code as it runs, and could not.
     Unbuildable,
-    /// A test failed, and its output does not say whether the test or the mutable code panicked.
-    Unclear,
+    /// A test failed, and its output does not say whether the test or the mutable code panicked. If it is a
+    /// crash, this is the cause.
+    Unclear(Cause),
+}
+
+impl Fault {
+    /// This crash, as one that may be a violation after all.
+    pub fn unclear(&self) -> Self {
+        if let Self::Crash(cause) = self { Self::Unclear(*cause) } else { self.clone() }
+    }
+
+    pub fn is_unclear(&self) -> bool {
+        matches!(self, Self::Unclear(_))
+    }
 }
 
 impl Trial {

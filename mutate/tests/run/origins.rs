@@ -31,6 +31,18 @@ fn in_doc_tests_of_any_edition_and_under_any_command() {
 }
 
 #[test]
+fn in_a_doc_test_that_goes_through_traits_and_types_of_the_standard_library() {
+    let code = "/// ```\n/// use subject::Half;\n/// let _ = &[0; 2][..vec![1, 2, 3, 4].half()];\n/// ```\n\
+                pub trait Half { fn half(&self) -> usize; }\n\
+                impl Half for Vec<u8> { #[inline] fn half(&self) -> usize { self.len() / (4 - 2) } }\n";
+    let files = [("Cargo.toml", &*manifest("subject").replace("2024", "2021")), ("src/lib.rs", code)];
+    let mutants = [mutant("wrong", "Vec::half", "2", "3"), mutant("panics", "Vec::half", "2", "self.len()")];
+    let project = Project::package(&files, &mutants);
+    project.edit("mutants.toml", CARGO_TEST, "run = 'cargo test'\n");
+    tells_apart(&project, "src/lib.rs - Half");
+}
+
+#[test]
 fn a_doc_test_that_no_longer_panics_or_compiles_kills() {
     let code = "/// ```should_panic\n/// subject::check(9);\n/// ```\npub fn check(n: u32) { assert!(n < 9); }\n\
                 /// ```\n/// let _: [u8; 2] = [0; subject::SIZE];\n/// ```\npub const SIZE: usize = 2;\n";
@@ -38,6 +50,13 @@ fn a_doc_test_that_no_longer_panics_or_compiles_kills() {
     let project = Project::package(&files, &[mutant("lax", "check", "9", "10"), mutant("larger", "SIZE", "2", "3")]);
     project.edit("mutants.toml", CARGO_TEST, "run = 'cargo test'\n");
     project.mutate(&["run"]).exits(0).says("2 killed");
+}
+
+#[test]
+fn where_a_function_blames_its_caller_within_an_assertion() {
+    let (code, test) = (format!("#[track_caller]\n{LAST}"), format!("#[test] fn lasts() {{ {ASSERTION} }}"));
+    let code = code.replace("all[all.len() - 1]", "*all.get(all.len() - 1).unwrap()");
+    tells_apart(&package(&[("src/lib.rs", &code), ("tests/t.rs", &test)]), "lasts");
 }
 
 #[test]
@@ -81,6 +100,15 @@ fn a_program_that_dies_while_it_prints_its_stack_has_crashed() {
     let project = Project::package(&files, &[mutant("overflows", "longest", "1", "2")]);
     project.mutate(&["run"]).exits(0);
     assert_eq!(project.outcome("overflows"), "crashed signal");
+}
+
+#[test]
+fn a_panic_that_cannot_unwind_keeps_its_origin() {
+    let guard = "struct Guard; impl Drop for Guard { fn drop(&mut self) { check() } }";
+    for body in ["let _guards = (Guard, Guard);", "extern \"C\" fn foreign() { check() } foreign();"] {
+        let test = format!("fn check() {{ {ASSERTION} }}\n{guard}\n#[test] fn lasts() {{ {body} }}");
+        tells_apart(&package(&[("src/lib.rs", LAST), ("tests/t.rs", &test)]), "lasts");
+    }
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::test_output::{Report, State};
-use crate::language::toolchain::{TestFailure, TestResult, TestRunner};
+use crate::language::toolchain::{Output, TestFailure, TestResult, TestRunner};
 use crate::matrix::is_part_of;
 
 const RUN: &str = "-test.run=";
@@ -35,7 +35,12 @@ impl TestRunner for Testing {
     }
 
     /// Flags end at the first word that is none, so ours come first.
-    fn select_args(&self, args: &[String], tests: &[&str], in_turn: bool) -> Vec<String> {
+    fn captures(&self) -> bool {
+        false
+    }
+
+    fn select_args(&self, args: &[String], tests: &[&str], in_turn: Option<Output>) -> Vec<String> {
+        let in_turn = in_turn.is_some();
         let is_replaced = |arg: &&String| arg.starts_with(RUN) || in_turn && arg.starts_with("-test.v=");
         let ours =
             [format!("{RUN}^({})$", tests.join("|"))].into_iter().chain(in_turn.then(|| "-test.v=test2json".into()));

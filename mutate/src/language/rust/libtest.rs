@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::language::toolchain::TestResult;
+use crate::language::toolchain::{Output, TestResult};
 
 fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the pattern is valid")
@@ -73,10 +73,13 @@ pub(super) fn listed(output: &str) -> Vec<String> {
     output.lines().map(name).collect::<Option<_>>().unwrap_or_default()
 }
 
-pub(super) fn select_args(args: &[String], tests: &[&str], in_turn: bool) -> Vec<String> {
+pub(super) fn select_args(args: &[String], tests: &[&str], in_turn: Option<Output>) -> Vec<String> {
     let Args { choosing, styling, .. } = Args::parse(args).unwrap_or_default();
-    // Captured output is lost if the process dies, and with it the failures so far.
-    let styling = if in_turn { words(&["--test-threads=1", "--nocapture"]).collect() } else { styling };
+    let styling = match in_turn {
+        None => styling,
+        Some(Output::Captured) => words(&["--test-threads=1"]).collect(),
+        Some(Output::Shown | Output::Traced) => words(&["--test-threads=1", "--nocapture"]).collect(),
+    };
     choosing.into_iter().chain(styling).chain(words(&["--exact"])).chain(words(tests)).collect()
 }
 
@@ -107,7 +110,12 @@ pub(super) fn results<'a>(output: &'a str, tests: &[&str]) -> Vec<TestResult<'a>
         let printed = &output[starts[at].1.end..next.map_or(output.len(), |(_, next)| next.start)];
         let has_failed = if has_ended { is_listed(test) } else { printed.contains("FAILED\n") };
         match has_failed {
-            true => TestResult::Failed(printed.split("\nfailures:\n").next().unwrap_or(printed)),
+            true => {
+                let shown = printed.split("\nfailures:\n").next().unwrap_or(printed);
+                // What a child process prints is never captured.
+                let tells_more = |captured: &&str| captured.contains("panicked at") || !shown.contains("panicked at");
+                TestResult::Failed(captured(&output[last_start..], test).filter(tells_more).unwrap_or(shown))
+            }
             false if has_ended || next.is_some() => TestResult::Passed,
             false => TestResult::Unfinished(printed),
         }
@@ -182,7 +190,7 @@ mod tests {
     fn filters_give_way_to_names_and_an_unknown_flag_stops_selection() {
         let args = shlex::split("raft --skip slow --include-ignored --test-threads 3").unwrap();
         assert_eq!(list_args(&args).unwrap().join(" "), "--include-ignored raft --skip slow --list --format=terse");
-        assert_eq!(select_args(&args, &["a"], false).join(" "), "--include-ignored --test-threads 3 --exact a");
+        assert_eq!(select_args(&args, &["a"], None).join(" "), "--include-ignored --test-threads 3 --exact a");
         assert_eq!([list_args(&["--shuffle".into()]), list_args(&["case_{seed}".into()])], [None, None]);
     }
 }

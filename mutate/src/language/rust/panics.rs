@@ -1,5 +1,6 @@
 //! Reads where a Rust program panicked.
 
+use std::fs;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -16,14 +17,16 @@ fn regex(pattern: &str) -> Regex {
 /// How the standard hook starts its report. A hook that prints what it is given leaves out the thread.
 static PANIC: LazyLock<Regex> = LazyLock::new(|| {
     regex(
-        r"(?m)(?:thread '(?<thread>.*)'(?: \([0-9]+\))? )?panicked at (?:'.*', )?(?<file>.+?):(?<line>[0-9]+):[0-9]+:?",
+        r"(?m)(?:thread '(?<thread>.*)'(?: \([0-9]+\))? )?panicked at (?:'.*', )?(?<file>.+?):(?<line>[0-9]+):(?<column>[0-9]+):?",
     )
 });
 /// A place, as any other hook may print it.
 static PLACE: LazyLock<Regex> =
     LazyLock::new(|| regex(r"(?<file>[\w./@+-]+\.rs)\W{1,9}(?:line\W{1,2})?(?<line>[0-9]+)"));
 static FRAME: LazyLock<Regex> = LazyLock::new(|| regex(r"(?m)^ +at (?<file>.+?):(?<line>[0-9]+)(?::[0-9]+)?$"));
-static SYMBOL: LazyLock<Regex> = LazyLock::new(|| regex(r"(?m)^ +[0-9]+: +(?:0x[0-9a-f]+ - )?[<&]*(\w+)"));
+/// A frame's crate or, for a method of a trait, that of its type and that of the trait. A primitive type has none.
+static SYMBOL: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"(?m)^ +[0-9]+: +(?:0x[0-9a-f]+ - )?(?:<&*(?:(\w+)[:\[])?.*? as (\w+)|[<&]*(\w+))"));
 
 pub(super) fn notable_lines() -> Vec<Regex> {
     vec![PANIC.clone(), FRAME.clone(), SYMBOL.clone()]
@@ -103,7 +106,8 @@ impl Reader<'_> {
 
     fn trace(&self, panic: &str, place: &regex::Captures, test: Option<&str>) -> Trace {
         let Some(location) = self.location(place) else { return Trace::Hidden };
-        let mut symbols = SYMBOL.captures_iter(panic).filter_map(|symbol| symbol.get(1)).peekable();
+        let mut symbols =
+            SYMBOL.captures_iter(panic).flat_map(|it| [1, 2, 3].map(|nth| it.get(nth))).flatten().peekable();
         // A doc test has no lines of its own: it reports those of the file that it is written in.
         let is_doc_test = test.is_some_and(|test| test.contains(" - "));
         if symbols.peek().is_none() {
@@ -111,9 +115,11 @@ impl Reader<'_> {
             if panic.contains("stack backtrace:") && !panic.contains("RUST_BACKTRACE") {
                 return Trace::Interrupted;
             }
-            return Trace::Place { location, may_be_callers: is_doc_test || self.habits.blames_callers };
+            let column = place.name("column").and_then(|column| column.as_str().parse().ok());
+            let is_own = || column.is_some_and(|column| is_assertion(&location, column));
+            let may_be_callers = is_doc_test || self.habits.blames_callers && !is_own();
+            return Trace::Place { location, may_be_callers };
         }
-        let mut stack: Vec<_> = FRAME.captures_iter(panic).filter_map(|frame| self.location(&frame)).collect();
         if is_doc_test {
             let is_runtime =
                 |name: &str| ["std", "core", "alloc", "__rustc", "dyn", "rust_begin_unwind"].contains(&name);
@@ -122,14 +128,20 @@ impl Reader<'_> {
                 return Trace::Test;
             }
         }
-        // The frames of a program that was stripped after all have no lines.
-        stack.push(location);
-        Trace::Stack(stack)
+        Trace::PlaceAndStack(location, FRAME.captures_iter(panic).filter_map(|frame| self.location(&frame)).collect())
     }
 
     fn location(&self, place: &regex::Captures) -> Option<Location> {
         Some(Location { file: normalize(self.base.join(&place["file"])), line: place["line"].parse().ok()? })
     }
+}
+
+/// Whether a macro of the standard library that panics starts at this place. A call among its arguments has another.
+fn is_assertion(Location { file, line }: &Location, column: usize) -> bool {
+    let text = fs::read_to_string(file).unwrap_or_default();
+    let code = text.lines().nth(line.saturating_sub(1)).unwrap_or_default().chars().skip(column.saturating_sub(1));
+    let code: String = code.collect();
+    ["assert!", "assert_eq!", "assert_ne!", "panic!"].iter().any(|name| code.starts_with(name))
 }
 
 fn name(test: &str) -> String {
@@ -139,7 +151,14 @@ fn name(test: &str) -> String {
 /// The report of the last panic in `output`, of any thread or of the one named.
 fn last_panic<'a>(output: &'a str, thread: Option<&str>) -> Option<&'a str> {
     let is_wanted = |panic: &regex::Captures| thread.is_none() || panic.name("thread").map(|it| it.as_str()) == thread;
-    let panic = PANIC.captures_iter(output).filter(is_wanted).last()?.get_match();
+    // When it cannot unwind from a panic, the runtime panics once more, with no stack and at a place of its own.
+    let is_echo = |panic: &regex::Captures| {
+        let message = output[panic.get_match().end()..].trim_start();
+        ["panic in a destructor during cleanup", "panic in a function that cannot unwind"]
+            .iter()
+            .any(|echo| message.starts_with(echo))
+    };
+    let panic = PANIC.captures_iter(output).filter(|panic| is_wanted(panic) && !is_echo(panic)).last()?.get_match();
     Some(&output[panic.start()..PANIC.find_at(output, panic.end()).map_or(output.len(), |next| next.start())])
 }
 

@@ -19,7 +19,7 @@ use crate::error::Result;
 use crate::files;
 use crate::language::text::Commands;
 use crate::language::toolchain::{
-    Built, CompileError, Setting, TestFailure, TestProgram, TestResult, TestRunner, Toolchain, Variables,
+    Built, CompileError, Output, Setting, TestFailure, TestProgram, TestResult, TestRunner, Toolchain, Variables,
 };
 use crate::language::weave::{PROBES, SWITCH};
 
@@ -279,7 +279,11 @@ impl TestRunner for Cargo<'_> {
         names
     }
 
-    fn select_args(&self, args: &[String], tests: &[&str], in_turn: bool) -> Vec<String> {
+    fn captures(&self) -> bool {
+        true
+    }
+
+    fn select_args(&self, args: &[String], tests: &[&str], in_turn: Option<Output>) -> Vec<String> {
         libtest::select_args(args, tests, in_turn)
     }
 

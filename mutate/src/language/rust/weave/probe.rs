@@ -110,6 +110,12 @@ impl Reading {
         place.start < self.change.end && self.change.start < place.end
     }
 
+    /// Whether the change is to an item that only gives a name to something else, and has nothing to evaluate.
+    fn changes_name(&self, item: &Item) -> bool {
+        let is_literal = matches!(item, Item::Const(constant) if matches!(*constant.expr, Expr::Lit(_)));
+        (is_literal || matches!(item, Item::Use(_))) && self.touches(item)
+    }
+
     fn visit_length(&mut self, length: &Expr) {
         self.is_static |= !matches!(length, Expr::Lit(_) | Expr::Path(_)) && self.touches(length);
     }
@@ -122,6 +128,10 @@ impl Reading {
     }
 
     fn probe_in(&self, block: &Block) -> Probe {
+        // An item is in scope in the whole of its block.
+        if block.stmts.iter().any(|statement| matches!(statement, Stmt::Item(item) if self.changes_name(item))) {
+            return Probe::Before(block.stmts[0].span().byte_range().start, String::new());
+        }
         let closing = block.brace_token.span.close().byte_range().start;
         for (at, statement) in block.stmts.iter().enumerate() {
             let place = statement.span().byte_range();
@@ -202,7 +212,7 @@ impl Visit<'_> for Reading {
             Item::Fn(inner) if inner.sig.constness.is_none() && self.is_inside(&inner.block) => {
                 self.visit_block(&inner.block)
             }
-            _ => self.is_static |= self.touches(item),
+            _ => self.is_static |= self.touches(item) && !self.changes_name(item),
         }
     }
 }
@@ -238,6 +248,10 @@ mod tests {
             ("{ #[cfg(x)] a(1); }", "{ #[cfg(x)] a(2); }", "{ #[cfg(x)] P; #[cfg(x)] a(2); }"),
             ("{ #[cfg(x)] a(); b(); }", "{ #[cfg(y)] a(); b(); }", "{ P; #[cfg(y)] a(); b(); }"),
             ("{ #[cfg(x)] a(); #[cfg(x)] b(); }", "{ #[cfg(x)] b(); }", "{ P; #[cfg(x)] b(); }"),
+            ("{ return N; const N: u8 = 1; }", "{ return N; const N: u8 = 2; }", "{ P; return N; const N: u8 = 2; }"),
+            ("{ return f(); use a::f; }", "{ return f(); }", "{ P; return f(); }"),
+            ("{ return f(); }", "{ return f(); use a::f; }", "{ P; return f(); use a::f; }"),
+            ("{ use a::f; f(); g(1) }", "{ use a::f; f(); g(2) }", "{ use a::f; f(); P; g(2) }"),
             ("{ f(); fn f() { a(1) } }", "{ f(); fn f() { a(2) } }", "{ f(); fn f() { P; a(2) } }"),
         ] {
             assert_eq!(probed(old, new).as_deref(), Some(expected));
@@ -265,7 +279,7 @@ mod tests {
 
     #[test]
     fn code_that_the_compiler_evaluates_gets_no_probe() {
-        assert_eq!(probed("{ return N; const N: u8 = 1; }", "{ return N; const N: u8 = 2; }"), None);
+        assert_eq!(probed("{ return N; const N: u8 = f(1); }", "{ return N; const N: u8 = f(2); }"), None);
         assert_eq!(probed("{ const { f(1) } }", "{ const { f(2) } }"), None);
     }
 }
