@@ -1,19 +1,9 @@
 //! The result of a trial. As JSON, it is also an answer of the `jsonl` protocol.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
+pub use harness::kernel::Outcome;
 use serde::{Deserialize, Serialize};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Outcome {
-    Pass,
-    Violation,
-    /// A node ended by itself.
-    Crash,
-    Undecided,
-}
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Violation {
@@ -50,11 +40,5 @@ impl Report {
     pub fn failures(&self) -> impl Iterator<Item = String> {
         let violations = self.violations.iter().map(|it| format!("{}: {}", it.property, it.detail));
         violations.chain(self.detail.clone())
-    }
-}
-
-impl fmt::Display for Outcome {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
     }
 }

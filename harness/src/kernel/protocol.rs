@@ -1,5 +1,6 @@
 //! What a system implements to be simulated, and its only way to the outside.
 
+use std::collections::VecDeque;
 use std::fmt::Display;
 use std::hash::Hash;
 use std::ops::RangeInclusive;
@@ -114,7 +115,7 @@ pub struct Io<'a, P: Protocol> {
     pub(super) alarm: &'a mut Micros,
     pub(super) random: &'a mut Random,
     pub(super) findings: &'a mut Findings,
-    pub(super) effects: &'a mut Vec<Effect<P::Message, P::File>>,
+    pub(super) effects: &'a mut VecDeque<Effect<P::Message, P::File>>,
 }
 
 impl<P: Protocol> Io<'_, P> {
@@ -140,7 +141,7 @@ impl<P: Protocol> Io<'_, P> {
 
     /// Sends a message. [`Links`] says what may become of it. One to an unknown address is lost.
     pub fn send(&mut self, to: impl Into<Address>, message: P::Message) {
-        self.effects.push(Effect::Send(to.into(), Box::new(message)));
+        self.effects.push_back(Effect::Send(to.into(), Box::new(message)));
     }
 
     /// Asks for one call of [`Node::wake`], at `time` by this node's clock or later. It takes the place of any earlier
@@ -151,12 +152,12 @@ impl<P: Protocol> Io<'_, P> {
 
     /// Asks for one call of [`Node::work`], at once or after a while.
     pub fn defer(&mut self) {
-        self.effects.push(Effect::Defer);
+        self.effects.push_back(Effect::Defer);
     }
 
     /// Counts one of the system's moments, at which a fault may now strike.
     pub fn announce(&mut self, moment: impl Into<Moment>) {
-        self.effects.push(Effect::Announce(moment.into()));
+        self.effects.push_back(Effect::Announce(moment.into()));
     }
 
     /// Reports that one of the system's properties is broken. The node runs on.
@@ -166,32 +167,32 @@ impl<P: Protocol> Io<'_, P> {
 
     /// Writes into a file, which is created if need be.
     pub fn write(&mut self, file: P::File, offset: usize, bytes: Vec<u8>) {
-        self.effects.push(Effect::Write { file, offset, bytes });
+        self.effects.push_back(Effect::Write { file, offset, bytes });
     }
 
     /// Sets the length of a file, which is created if need be.
     pub fn set_length(&mut self, file: P::File, length: usize) {
-        self.effects.push(Effect::SetLength(file, length));
+        self.effects.push_back(Effect::SetLength(file, length));
     }
 
     /// Renames a file, over any other of that name.
     pub fn rename(&mut self, from: P::File, to: P::File) {
-        self.effects.push(Effect::Rename { from, to });
+        self.effects.push_back(Effect::Rename { from, to });
     }
 
     /// Removes a file, if it is there.
     pub fn remove(&mut self, file: P::File) {
-        self.effects.push(Effect::Remove(file));
+        self.effects.push_back(Effect::Remove(file));
     }
 
     /// Begins to make the bytes written to a file so far durable, but not its name. [`Node::synced`] gets the ticket
     /// when that is done. Syncs may finish in any order.
     pub fn sync(&mut self, file: P::File, ticket: u64) {
-        self.effects.push(Effect::Sync { file: Some(file), ticket });
+        self.effects.push_back(Effect::Sync { file: Some(file), ticket });
     }
 
     /// Like [`Self::sync`], for the files created, renamed and removed so far.
     pub fn sync_folder(&mut self, ticket: u64) {
-        self.effects.push(Effect::Sync { file: None, ticket });
+        self.effects.push_back(Effect::Sync { file: None, ticket });
     }
 }

@@ -14,7 +14,6 @@ impl<P: Protocol, O: Observer<P>> Cluster<'_, P, O> {
         let world = &mut self.world;
         (world.findings.now, world.findings.node) = (world.now, Some(id));
         let host = &mut world.hosts[id.index()];
-        let mut effects = std::mem::take(&mut self.effects);
         let mut io = Io {
             id,
             now: host.clock.read(world.now),
@@ -22,13 +21,12 @@ impl<P: Protocol, O: Observer<P>> Cluster<'_, P, O> {
             alarm: &mut host.process.alarm,
             random: &mut host.entropy,
             findings: &mut world.findings,
-            effects: &mut effects,
+            effects: &mut self.effects,
         };
         let result = act(&mut self.nodes[id.index()], &mut io);
-        for effect in effects.drain(..) {
+        while let Some(effect) = self.effects.pop_front() {
             self.carry_out(id, effect);
         }
-        self.effects = effects;
         result
     }
 

@@ -1,5 +1,6 @@
 //! What a workload sees of a run.
 
+use std::collections::VecDeque;
 use std::fmt::Display;
 
 use crate::kernel::address::{Address, ClientId, NodeId, NodeSet};
@@ -22,7 +23,7 @@ pub struct Cluster<'a, P: Protocol, O> {
     pub(super) nodes: Vec<Option<P::Node>>,
     pub(super) observer: O,
     /// What the node that is taking a step has asked for.
-    pub(super) effects: Vec<Effect<P::Message, P::File>>,
+    pub(super) effects: VecDeque<Effect<P::Message, P::File>>,
     /// What the trace last said of each node.
     pub(super) described: Vec<String>,
     pub(super) exiles: NodeSet,
@@ -53,7 +54,7 @@ impl<'a, P: Protocol, O> Cluster<'a, P, O> {
             links: protocol.links(),
             nodes: all.iter().map(|_| None).collect(),
             observer,
-            effects: Vec::new(),
+            effects: VecDeque::new(),
             described: vec![String::new(); all.len()],
             exiles: NodeSet::default(),
             breakage: None,

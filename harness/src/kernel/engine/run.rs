@@ -1,6 +1,6 @@
 //! The result of a run.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::kernel::counts::{Counter, Counters, Counts};
 use crate::kernel::fingerprint::fingerprint;
@@ -10,14 +10,14 @@ use crate::kernel::time::Micros;
 use crate::kernel::trace::{Failure, Ground, Trace};
 
 /// How a run ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Outcome {
     /// Every property held.
     Pass,
     /// A property was broken, whatever happened afterwards.
     Violation,
-    /// The system panicked.
+    /// The system panicked, or one of its processes ended by itself.
     Crash,
     /// The run or the check of its history outgrew its budget.
     Undecided,
