@@ -76,7 +76,7 @@ pub(crate) struct Built {
 }
 
 /// A line of a file.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Location {
     /// An absolute path.
     pub file: PathBuf,
@@ -109,7 +109,7 @@ pub(crate) enum Trace {
     Stack(Vec<Location>),
     /// The place that it reports, which `may_be_callers` and not its own.
     Place { location: Location, may_be_callers: bool },
-    /// Both of those.
+    /// The place that it reports, and the calls that led to it.
     PlaceAndStack(Location, Vec<Location>),
     /// The runtime ended the program, since it was making no progress.
     Hang,

@@ -16,6 +16,14 @@ pub(super) enum Origin {
     Test,
 }
 
+/// What tells the report of one panic from that of another.
+#[derive(PartialEq, Eq, Hash)]
+struct Report {
+    location: Location,
+    /// Its first line, which mostly has the column too.
+    heading: Option<String>,
+}
+
 /// Knows which lines of one build are mutable code.
 pub(crate) struct Origins<'a> {
     tree: PathBuf,
@@ -24,8 +32,8 @@ pub(crate) struct Origins<'a> {
     sources: &'a Sources,
     /// The mutant, if it is built alone: its lines may have moved.
     alone: Option<&'a Mutation>,
-    /// The places of panics, as they are printed, that a stack has shown to be in the mutable code.
-    known: Mutex<HashSet<String>>,
+    /// The reports that a stack has shown to come from the mutable code.
+    known: Mutex<HashSet<Report>>,
 }
 
 impl<'a> Origins<'a> {
@@ -37,7 +45,10 @@ impl<'a> Origins<'a> {
     /// The innermost frame in the project decides. A stack takes longer to print than most tests take to run, so the
     /// reported place stands for that frame if it must be the same, or if a stack `was_asked_for` and none came.
     pub(super) fn of(&self, failure: &TestFailure, was_asked_for: bool) -> Option<Origin> {
-        let place = failure.message.lines().next().unwrap_or_default();
+        let report = |location: &Location| Report {
+            location: location.clone(),
+            heading: failure.message.lines().next().map(String::from),
+        };
         let known = || self.known.lock().unwrap_or_else(PoisonError::into_inner);
         match &failure.trace {
             Trace::Test => Some(Origin::Test),
@@ -47,13 +58,13 @@ impl<'a> Origins<'a> {
                 // The frames of a program that was stripped after all have no lines.
                 let Some((frame, origin)) = innermost else { return self.code_at(location).or(Some(Origin::Test)) };
                 if origin == Origin::Mutable && (frame == location || location.file.starts_with(&self.bodies)) {
-                    known().insert(place.to_owned());
+                    known().insert(report(location));
                 }
                 Some(origin)
             }
-            Trace::Place { location, may_be_callers } => {
-                self.code_at(location).filter(|_| was_asked_for || !may_be_callers || known().contains(place))
-            }
+            Trace::Place { location, may_be_callers } => self
+                .code_at(location)
+                .filter(|_| was_asked_for || !may_be_callers || known().contains(&report(location))),
             Trace::Hang | Trace::Interrupted | Trace::Hidden => None,
         }
     }
