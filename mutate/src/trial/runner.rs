@@ -129,7 +129,9 @@ impl<'a> Runner<'a> {
             // A failure may not come again, so its stack is asked for at once.
             return self.all_tests(request, seed, tests, Output::Traced);
         }
-        let mut observed = self.all_tests(request, seed, tests, Output::Captured)?;
+        let captures = self.parts.toolchain.test_runner().is_some_and(|runner| runner.captures());
+        let mut observed =
+            self.all_tests(request, seed, tests, if captures { Output::Captured } else { Output::Shown })?;
         let failures = &mut observed.trial.failures;
         let mut unclear: Vec<_> = failures.iter().filter(|it| it.fault.is_unclear()).map(|it| it.test).collect();
         unclear.dedup();
@@ -191,8 +193,8 @@ impl<'a> Runner<'a> {
         let shown = if ending.is_success() { String::new() } else { weave.restore_names(&output) };
         let folder = program.folder.as_ref().unwrap_or(&launcher.dir);
         let (limit, probes) = (request.limit, probes.path());
-        let captures = runner.is_some_and(|runner| runner.captures());
-        let asked = if asked == Output::Captured && !captures { Output::Shown } else { asked };
+        // A test that is a program of its own has no runner to capture what it prints.
+        let asked = if asked == Output::Captured && runner.is_none() { Output::Shown } else { asked };
         let ended = Ended { ending, limit, output: &output, shown: &shown, folder, probes, asked };
         let reader = Reader { harness, toolchain: *toolchain, origins };
         let (mut failures, mut left) = (Vec::new(), Vec::new());
