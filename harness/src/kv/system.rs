@@ -224,6 +224,12 @@ pub trait Oracle<S: System> {
         self.membership(self.leader()?)
     }
 
+    /// Whether the system must go on if `nodes` stop now, though a change of members may be under way. Unless it says
+    /// so, a checkup lets the change end before it stops any node.
+    fn can_do_without(&self, _nodes: NodeSet) -> bool {
+        false
+    }
+
     /// Whether the members among `connected` have caught up: if so a number that changes whenever that rest is
     /// disturbed, such as the term, and if not, what is missing.
     fn rest(&self, _connected: NodeSet) -> Result<u64, String> {

@@ -3,7 +3,7 @@
 use super::checks::{self, Checks, Step};
 use super::log::{Commitment, Committed};
 use super::moments::{self, Moments};
-use super::node::{Promise, RaftNode};
+use super::node::{Promise, RaftNode, TakesEffect};
 use super::rest;
 use super::shadow::Shadow;
 use crate::kernel::{Address, NodeId, NodeSet, Property, Settings};
@@ -93,6 +93,11 @@ where
         }
     }
 
+    /// Where a configuration takes effect when applied, a change can strand a cluster that has a majority.
+    fn can_do_without(&self, nodes: NodeSet) -> bool {
+        <S::Node as RaftNode<S::Message>>::CONFIGURATIONS == Some(TakesEffect::OnAppend) && self.can_spare(nodes)
+    }
+
     fn rest(&self, connected: NodeSet) -> Result<u64, String> {
         rest::check(&self.shadows, connected)
     }
@@ -112,6 +117,21 @@ impl RaftOracle {
             checks: Checks::default(),
             moments: Moments::default(),
         }
+    }
+
+    /// Whether the other nodes are a quorum of every configuration that can still decide. Logs must not differ, since
+    /// Raft can deadlock if the best of them is on a node that does not know itself to be a voter.
+    pub(super) fn can_spare(&self, nodes: NodeSet) -> bool {
+        let Some(leader) = rest::leader(&self.shadows) else { return false };
+        let others = || self.shadows.iter().filter(|node| !nodes.contains(node.id));
+        let working = others().map(|node| node.id).collect();
+        let decided = self.committed.log.membership_at(self.committed.log.len());
+        let members = decided.members().union(leader.membership.members());
+        let follows =
+            |node: &Shadow| node.status.term <= leader.status.term && node.log.agrees(&leader.log, node.log.len());
+        decided.is_quorum(working)
+            && leader.membership.is_quorum(working)
+            && others().filter(|node| members.contains(node.id)).all(follows)
     }
 
     pub(super) fn step<M>(&mut self, id: NodeId, node: &impl RaftNode<M>, witness: &mut Witness) {

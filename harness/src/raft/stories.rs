@@ -1,7 +1,9 @@
 //! Stories of faults for a system with a leader. Each fault of one is chained to the fault before it.
 
 use super::moments::CANDIDACY;
-use crate::kernel::{Direction, Family, Fault, Kind, Schedule, Stories, TIMEOUT, Target, Technique, Trouble};
+use crate::kernel::{
+    Breakage, Direction, Family, Fault, Kind, NodeId, Schedule, Stories, TIMEOUT, Target, Technique, Trouble,
+};
 use crate::kv::{Action, FLOODS, LEADER, Moment, Oracle, RUSHES, Rush, SUPERSEDED, Stake, System};
 
 const THEMES: Technique = Technique::new("themes", "Seeds that keep to one kind of story");
@@ -11,6 +13,7 @@ const SUCCESSIONS: Technique =
 const CONTESTS: Technique = Technique::new("contests", "Elections that are forced, and in which a voter restarts");
 const SEQUELS: Technique =
     Technique::new("sequels", "Any fault or order, at a moment that follows a takeover or a change of members");
+const HINDRANCES: Technique = Technique::new("hindrances", "A fault on the node that an order names");
 
 pub(crate) fn stories<S: System>() -> Stories {
     Stories {
@@ -20,7 +23,7 @@ pub(crate) fn stories<S: System>() -> Stories {
             let sequels = if is_aimed && schedule.uses(SEQUELS) { schedule.random.pick(&[0, 300, 1000]) } else { 0 };
             Author { moments, transfers: S::TRANSFERS, sequels }.draw(schedule);
         },
-        techniques: &[THEMES, TAKEOVERS, SUCCESSIONS, CONTESTS, SEQUELS],
+        techniques: &[THEMES, TAKEOVERS, SUCCESSIONS, CONTESTS, SEQUELS, HINDRANCES],
     }
 }
 
@@ -95,7 +98,9 @@ impl Author {
         // A leader that was taken away must be back before it can lead again.
         let is_return = order.as_ref().is_some_and(|order| *order.kind() == Action::TransferBack.into());
         let lag = if is_return { schedule.random.below(5 * TIMEOUT) } else { schedule.lag() };
-        story.push(order.unwrap_or_else(|| schedule.fault(None)).aimed(aim).after(lag));
+        let checks = schedule.uses(Technique::CHECKUPS) && schedule.random.one_in(4);
+        let sequel = order.unwrap_or_else(|| if checks { schedule.checkup() } else { schedule.fault(None) });
+        story.push(sequel.aimed(aim).after(lag));
     }
 
     /// Takes the leader away for long enough that another takes over. Most of a protocol runs only then.
@@ -113,7 +118,7 @@ impl Author {
             (schedule.random.between(5 * TIMEOUT / 2, 6 * TIMEOUT), schedule.settings.round_trip());
         let first = |kind| Fault::new(LEADER, kind, lasts);
         let then = |kind| Fault::new(Target::Subject, kind, lasts);
-        match schedule.random.below(11) {
+        match schedule.random.below(12) {
             0 => vec![Fault::new(LEADER, Kind::Crash, schedule.lasts(Family::Crash, false))],
             1 | 2 => vec![first(Kind::Pause)],
             3 => vec![first(schedule.kind(Family::Partition))],
@@ -147,6 +152,13 @@ impl Author {
                 let stall = Fault::new(LEADER, Kind::StallDisk, lasts + 2 * TIMEOUT);
                 vec![stall, then(Kind::ISOLATE).after(schedule.random.below(TIMEOUT))]
             }
+            // Its successor is held up, and it is cut off as that node, or any other, asks for votes.
+            10 if self.transfers && self.moments.contains(&CANDIDACY) && schedule.uses(HINDRANCES) => {
+                let successor = schedule.node();
+                let order = Fault::instant(Action::Transfer(successor)).after(2 * round_trip);
+                let hindrance = hindrance(successor, schedule);
+                vec![first(Kind::Quiet), order, hindrance, first(Kind::ISOLATE).aimed(CANDIDACY.name)]
+            }
             _ => vec![first(Kind::ISOLATE)],
         }
     }
@@ -179,10 +191,14 @@ impl Author {
         if schedule.uses(RUSHES) && schedule.random.one_in(2) {
             story.push(Fault::new(Target::All, Action::Rush(Rush::Writes).into(), 2 * round_trip));
         }
+        let node = schedule.node();
+        if schedule.uses(HINDRANCES) && schedule.random.one_in(4) {
+            story.push(hindrance(node, schedule));
+        }
         if schedule.random.one_in(2) {
             story.push(Fault::instant(new_members(schedule)));
         } else {
-            story.push(Fault::instant(Action::Toggle(schedule.node())));
+            story.push(Fault::instant(Action::Toggle(node)));
             while schedule.random.one_in(2) {
                 story.push(Fault::instant(Action::Toggle(schedule.node())).after(schedule.lag()));
             }
@@ -191,7 +207,13 @@ impl Author {
             let aim = self.moment_of(Stake::Membership, schedule).filter(|_| !schedule.random.one_in(3));
             let lag = schedule.random.below(if aim.is_some() { round_trip } else { 2 * round_trip });
             let family = schedule.random.pick(&[Family::Crash, Family::Crash, Family::Isolate, Family::Partition]);
-            story.push(Fault::new(LEADER, schedule.kind(family), schedule.lasts(family, false)).aimed(aim).after(lag));
+            // In a checkup no node comes back to finish the change.
+            let departure = if schedule.uses(Technique::CHECKUPS) && schedule.random.one_in(5) {
+                Fault::instant(Kind::Checkup(Some(Breakage::Down)))
+            } else {
+                Fault::new(LEADER, schedule.kind(family), schedule.lasts(family, false))
+            };
+            story.push(departure.aimed(aim).after(lag));
         }
         self.add_sequel(&mut story, schedule);
         story
@@ -218,6 +240,13 @@ fn new_members(schedule: &mut Schedule) -> Action {
     let size = schedule.random.between(1, all.min(5) as u64) as usize;
     let voters = schedule.some_nodes(size);
     Action::Reconfigure { voters, learners: schedule.some_nodes(all / 2).without(voters) }
+}
+
+/// Keeps `node` from acting on an order, or from hearing of it, until the leader may have given up.
+fn hindrance(node: NodeId, schedule: &mut Schedule) -> Fault {
+    let late = if schedule.uses(Technique::LATE_MESSAGES) { Family::Hold } else { Family::Isolate };
+    let family = schedule.random.pick(&[late, late, Family::Pause, Family::StallDisk, Family::Crash, Family::Isolate]);
+    Fault::new(Target::Bystander(node), schedule.kind(family), schedule.lasts(family, false))
 }
 
 /// A leader that is cut off gets a long tail from it, and any other a backlog.

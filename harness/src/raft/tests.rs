@@ -197,6 +197,33 @@ fn a_vote_binds_once_it_is_sent() {
 }
 
 #[test]
+fn a_vote_is_judged_by_the_logs_as_they_may_have_been_when_it_was_granted() {
+    let standing = || Scene::new(&[1]).is(0, follower(1, &[1, 1])).is(1, follower(2, &[1]));
+    standing().promises(2, follower(2, &[1]), 1, Promise::Vote(2)).breaks(&[]);
+    standing().promises(0, follower(2, &[1, 1]), 1, Promise::Vote(2)).breaks(&["election-restriction"]);
+    // The voter's log grew while its vote waited for the disk.
+    standing().is(2, follower(2, &[1])).promises(2, follower(2, &[1, 1]), 1, Promise::Vote(2)).breaks(&[]);
+    // The candidate lost an entry after it had asked.
+    let crashed = Scene::new(&[1, 1]).is(1, follower(2, &[1, 1])).boots(1, follower(2, &[1]));
+    crashed.promises(0, follower(2, &[1, 1]), 1, Promise::Vote(2)).breaks(&[]);
+}
+
+#[test]
+fn a_cluster_can_do_without_nodes_only_if_the_old_voters_and_the_new_ones_can() {
+    let set = |ids: &[u8]| ids.iter().copied().map(NodeId).collect::<NodeSet>();
+    let changing = |follower_log: &[Term]| {
+        let mut scene = Scene::new(&[]).is(2, follower(2, follower_log)).elects(0, leader(3, &[1, 3]));
+        scene.0.shadows[0].membership = Membership::of(set(&[1]));
+        scene.0
+    };
+    let can_spare = |oracle: RaftOracle, ids| oracle.can_spare(set(ids));
+    assert!(can_spare(changing(&[1]), &[0]));
+    assert!(!can_spare(changing(&[1]), &[1]));
+    assert!(!can_spare(changing(&[1]), &[0, 2]));
+    assert!(!can_spare(changing(&[1, 2]), &[0]), "a log that the leader has yet to repair may block every election");
+}
+
+#[test]
 fn an_acknowledgement_binds_until_a_later_leader_releases_it() {
     let appended = || Scene::new(&[1]).is(0, follower(1, &[1, 1]));
     let ack = |scene: Scene| scene.promises(0, follower(1, &[1, 1]), 1, Promise::Entries(1, 2));

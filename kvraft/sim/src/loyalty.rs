@@ -26,11 +26,8 @@ struct Promise {
 pub struct Promises(Rc<[Cell<Promise>; NodeId::LIMIT as usize]>);
 
 impl Promises {
-    /// The node, which is in `term`, gets `message`.
-    pub fn receive(&self, io: &Io<KvRaft>, term: Term, message: &Message, timeout: Micros) {
-        if message.term >= term && matches!(message.body, Body::Append(_) | Body::Chunk(_)) {
-            self.0[io.id().index()].set(Promise { term: message.term, until: io.now() + timeout });
-        }
+    pub fn hear_leader(&self, io: &Io<KvRaft>, term: Term, timeout: Micros) {
+        self.0[io.id().index()].set(Promise { term, until: io.now() + timeout });
     }
 
     pub fn send(&self, io: &mut Io<KvRaft>, message: &Message) {

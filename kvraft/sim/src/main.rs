@@ -1,7 +1,9 @@
 //! kvraft wired into the simulator. This crate only translates between the two, and draws kvraft's settings.
 
 mod client;
+mod election_timer;
 mod inspect;
+mod lease;
 mod logged_time;
 mod loyalty;
 mod node;
@@ -15,7 +17,7 @@ use std::process::ExitCode;
 use harness::history::Outcome;
 use harness::kernel::BOUNDED_TRAFFIC;
 use harness::raft::RaftOracle;
-use harness::{Breakage, ClientId, Io, Micros, Moment, Property, Random, System, Witness, fingerprint};
+use harness::{Breakage, ClientId, Io, Micros, Moment, NodeSet, Property, Random, System, Witness, fingerprint};
 use kvraft::raft::{Body, Message};
 use kvraft::storage::File;
 use kvraft::{Limits, Request, Response, Settings, Snapshots};
@@ -47,8 +49,13 @@ pub struct KvRaft {
     settings: Settings,
     #[serde(default)]
     limits: Limits,
+    /// These nodes take no snapshots of their own. Otherwise a leader has always compacted about as far as the others.
+    #[serde(default)]
+    uncompacted: NodeSet,
     #[serde(skip)]
     promises: loyalty::Promises,
+    #[serde(skip)]
+    latest_leader: lease::LatestLeader,
 }
 
 /// kvraft's defaults, with snapshots that come within a run.
@@ -58,7 +65,9 @@ impl Default for KvRaft {
         Self {
             settings: Settings { snapshots, ..Settings::default() },
             limits: Limits::default(),
+            uncompacted: NodeSet::default(),
             promises: Default::default(),
+            latest_leader: Default::default(),
         }
     }
 }
@@ -70,8 +79,15 @@ impl System for KvRaft {
     type Client = client::Client;
     type Oracle = RaftOracle;
 
-    const PROPERTIES: &[Property] =
-        &[inspect::BOUNDED_STORAGE, inspect::SESSION_EXPIRY, logged_time::PROPERTY, loyalty::PROPERTY, BOUNDED_TRAFFIC];
+    const PROPERTIES: &[Property] = &[
+        inspect::BOUNDED_STORAGE,
+        inspect::SESSION_EXPIRY,
+        logged_time::PROPERTY,
+        loyalty::PROPERTY,
+        lease::PROPERTY,
+        election_timer::PROPERTY,
+        BOUNDED_TRAFFIC,
+    ];
     const MOMENTS: &[Moment] = node::MOMENTS;
     const RECONFIGURES: bool = true;
     const TRANSFERS: bool = true;
@@ -79,7 +95,10 @@ impl System for KvRaft {
     const ANSWERS_ALL: bool = true;
 
     fn draw(run: &harness::Settings, random: &mut Random) -> Self {
-        Self { settings: settings::draw(run, random), limits: settings::draw_limits(random), ..Self::default() }
+        let (settings, limits) = (settings::draw(run, random), settings::draw_limits(random));
+        let share = random.pick(&[0, 0, 0, 500]);
+        let uncompacted = run.all_nodes().iter().filter(|_| random.chance(share)).collect();
+        Self { settings, limits, uncompacted, ..Self::default() }
     }
 
     fn request_id(packet: &Packet) -> Option<u64> {
@@ -114,7 +133,7 @@ impl System for KvRaft {
     }
 
     fn inspect(&self, node: &node::Node, files: &[File], witness: &mut Witness) {
-        if let Some(snapshots) = self.settings.snapshots {
+        if let Some(snapshots) = node.system.settings.snapshots {
             inspect::check_storage(node, files, snapshots, witness);
         }
         if let Some(timeout) = self.settings.session_timeout {

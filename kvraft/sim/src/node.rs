@@ -6,6 +6,7 @@ use kvraft::raft::{Body, Message};
 use kvraft::storage::{DiskRequest, File, Ticket};
 use kvraft::{Index, NodeId, NodeSet, Server};
 
+use crate::election_timer::ElectionTimer;
 use crate::logged_time::LoggedTime;
 use crate::{KvRaft, Packet, traffic};
 
@@ -23,7 +24,9 @@ pub struct Node {
     pub(crate) server: Server,
     /// Where the log began when this process started, or last replaced the log's file.
     pub(crate) file_base: Index,
-    system: KvRaft,
+    /// With this node's own settings.
+    pub(crate) system: KvRaft,
+    election_timer: ElectionTimer,
     logged_time: LoggedTime,
     traffic: Traffic,
 }
@@ -31,12 +34,15 @@ pub struct Node {
 impl Node {
     pub(crate) fn boot(system: &KvRaft, io: &mut Io<KvRaft>, files: &[(File, &[u8])]) -> Result<Self, String> {
         let (id, founders) = (NodeId(io.id().0), nodes(io.settings().founders()));
+        let mut system = system.clone();
+        system.settings.snapshots.take_if(|_| system.uncompacted.contains(io.id()));
         let started = Server::start(id, founders, system.settings.clone(), files, io.now(), io.random().bits());
         let server = started.and_then(|server| server.with_limits(system.limits)).map_err(|error| error.to_string())?;
         let mut node = Self {
             file_base: server.raft().log().base().index,
             server,
-            system: system.clone(),
+            system,
+            election_timer: ElectionTimer::default(),
             logged_time: LoggedTime::default(),
             traffic: Traffic::default(),
         };
@@ -46,10 +52,15 @@ impl Node {
 
     fn carry_out(&mut self, io: &mut Io<KvRaft>) {
         self.logged_time.check(self.server.raft(), io);
+        if let Some(term) = self.server.raft().leading() {
+            self.election_timer.knows_leader(io.now(), term);
+            self.system.latest_leader.leads(term);
+        }
         let (base, outbox) = (self.server.raft().log().base().index, self.server.outbox());
         for (to, message) in outbox.messages.drain(..) {
             announce(io, &message);
             self.system.promises.send(io, &message);
+            self.election_timer.send(io, &message, self.system.settings.election_timeout);
             traffic::check(&mut self.traffic, &self.system, io, harness::NodeId(to.0), &message);
             io.send(harness::NodeId(to.0), Packet::Raft(message));
         }
@@ -74,12 +85,20 @@ impl harness::Node<KvRaft> for Node {
         match packet {
             Packet::Raft(message) if let Address::Node(from) = from => {
                 let KvRaft { settings, promises, .. } = &self.system;
-                if settings.lease.is_some() {
-                    promises.receive(io, self.server.raft().term(), &message, settings.election_timeout);
+                if message.term >= self.server.raft().term() && matches!(message.body, Body::Append(_) | Body::Chunk(_))
+                {
+                    self.election_timer.knows_leader(io.now(), message.term);
+                    if settings.lease.is_some() {
+                        promises.hear_leader(io, message.term, settings.election_timeout);
+                    }
                 }
                 self.server.receive(io.now(), NodeId(from.0), message);
             }
-            Packet::Request(request) => self.server.request(io.now(), request),
+            Packet::Request(request) => {
+                let caller = request.caller;
+                self.server.request(io.now(), request);
+                self.system.latest_leader.check(io, &mut self.server, caller);
+            }
             _ => {}
         }
         self.carry_out(io);

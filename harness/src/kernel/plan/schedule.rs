@@ -84,12 +84,14 @@ impl<'a> Schedule<'a> {
         let strays = self.random.pick(&[0, 0, 4, 12]);
         self.add(strays, |schedule| vec![schedule.fault(None)]);
         let count = if self.uses(Technique::CHECKUPS) { self.random.below(5) } else { 0 };
-        self.add(count, |schedule| {
-            let breakage = Breakage::draw(&mut schedule.random).filter(|_| schedule.random.one_in(2));
-            vec![Fault::instant(Kind::Checkup(breakage))]
-        });
+        self.add(count, |schedule| vec![schedule.checkup()]);
         self.stories.sort_by_key(|story| story[0].start);
         self.stories.concat()
+    }
+
+    /// A checkup, which may leave a minority broken.
+    pub(crate) fn checkup(&mut self) -> Fault {
+        Fault::instant(Kind::Checkup(Breakage::draw(&mut self.random).filter(|_| self.random.one_in(2))))
     }
 
     /// Each seed leaves out about half of the families: with all at once, they get in each other's way.

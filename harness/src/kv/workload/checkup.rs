@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::clients::{Clients, Load};
 use super::goal::{Goal, Reign, members};
 use super::operator::Operator;
-use crate::kernel::{self, Breakage, Micros, NodeSet, Progress, Random, TIMEOUT};
+use crate::kernel::{self, Breakage, Micros, NodeId, NodeSet, Progress, Random, TIMEOUT};
 use crate::kv::action::Rush;
 use crate::kv::ledger;
 use crate::kv::membership::Membership;
@@ -17,10 +17,15 @@ use crate::kv::witness::Witness;
 /// How long rest must last to count: beyond any election timer that is still running, on the slowest clock.
 const STEADY: Micros = 3 * TIMEOUT;
 
+/// How often a transfer from rest may fail. A late message or a removed node can spoil one, but hardly so many.
+const HANDOVERS: u8 = 8;
+
 #[derive(Clone, Copy, Debug)]
 enum Stage {
     Heal,
     Break(Breakage),
+    /// Nodes stop in the middle of a change of members, if the system can do without any.
+    Interrupt,
     /// Clients must get a write and a read answered, in some runs under steady reads.
     Serve,
     /// In some runs, the leader must serve a write though more keep coming.
@@ -33,6 +38,11 @@ enum Stage {
     Reaffirm,
     Reconfigure,
     Transfer,
+    /// One order to transfer, as writes arrive. It may be repeated so many times.
+    Handover {
+        successor: NodeId,
+        retries: u8,
+    },
     PowerLoss,
     Audit,
     /// The final checks.
@@ -49,9 +59,13 @@ impl Checkup {
     pub fn new(checkup: kernel::Checkup, has_reconfigured: bool, orders: FinalOrders) -> Self {
         let mut stages = VecDeque::from([Stage::Heal]);
         if let Some(breakage) = checkup.breakage {
-            // After an order to change members, a majority can be named only once the nodes agree on who they are.
-            stages.extend(has_reconfigured.then_some(Stage::Rest(0)));
-            stages.extend([Stage::Break(breakage), Stage::Serve, Stage::Rest(STEADY), Stage::Heal]);
+            match breakage {
+                Breakage::Down if has_reconfigured => stages.push_back(Stage::Interrupt),
+                // A majority can be named only once the nodes agree on who they are.
+                _ if has_reconfigured => stages.extend([Stage::Rest(0), Stage::Break(breakage)]),
+                _ => stages.push_back(Stage::Break(breakage)),
+            }
+            stages.extend([Stage::Serve, Stage::Rest(STEADY), Stage::Heal]);
         } else {
             // No new calls: they would hide a system that only moves when it is pushed.
             stages.push_back(Stage::Rest(0));
@@ -114,6 +128,14 @@ impl Checkup {
                 }
                 cluster.leave_broken(breakage, minority, random);
             }
+            Stage::Interrupt => {
+                let spared = dispensable(cluster, random);
+                if spared.is_empty() {
+                    self.stages.push_front(Stage::Break(Breakage::Down));
+                    return Some(Goal::rest(0));
+                }
+                cluster.leave_broken(Breakage::Down, spared, random);
+            }
             Stage::Serve => {
                 cluster.tell_stage("clients must write and read");
                 if clients.can_load() {
@@ -160,7 +182,23 @@ impl Checkup {
                 let leader = NodeSet::of(cluster.observer().oracle.leader()?);
                 let successor = random.among(members(cluster).voters.without(leader).iter())?;
                 cluster.tell_stage(format_args!("leadership must pass to {successor}"));
-                return Some(Goal::Obedience(Order::Transfer(successor)));
+                if !clients.can_load() {
+                    return Some(Goal::Obedience(Order::Transfer(successor)));
+                }
+                self.stages.push_front(Stage::Handover { successor, retries: HANDOVERS - 1 });
+            }
+            Stage::Handover { successor, retries } => {
+                if cluster.observer().oracle.leader() == Some(successor) {
+                    return None;
+                }
+                if let Some(retries) = retries.checked_sub(1) {
+                    self.stages.push_front(Stage::Handover { successor, retries });
+                    self.stages.push_front(Stage::Rest(0));
+                }
+                operator.begin(cluster, Order::Transfer(successor));
+                let interval = (cluster.settings().round_trip() / 8).max(TIMEOUT / 1000);
+                clients.begin_load(cluster, Load { calls: Rush::Writes, interval, ends_when_served: true });
+                return Some(Goal::Handover { successor, since: cluster.now(), is_last: retries == 0 });
             }
             Stage::PowerLoss => cluster.cut_power(),
             Stage::Audit => {
@@ -175,6 +213,20 @@ impl Checkup {
         }
         None
     }
+}
+
+/// As many nodes as the system can do without right now, mostly with the leader among them.
+fn dispensable<S: System>(cluster: &Cluster<S>, random: &mut Random) -> NodeSet {
+    let oracle = &cluster.observer().oracle;
+    let (mut chosen, mut untried) = (NodeSet::default(), cluster.settings().all_nodes());
+    let mut leader = oracle.leader().filter(|_| !random.one_in(3));
+    while let Some(next) = leader.take().or_else(|| random.among(untried.iter())).map(NodeSet::of) {
+        untried = untried.without(next);
+        if oracle.can_do_without(chosen.union(next)) {
+            chosen = chosen.union(next);
+        }
+    }
+    chosen
 }
 
 fn inspect<S: System>(cluster: &mut Cluster<S>) {

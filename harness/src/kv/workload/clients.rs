@@ -99,7 +99,7 @@ impl<S: System> Clients<S> {
             if restarts {
                 self.clients[LOADER.index()].driver.restart();
             }
-            self.send_once(cluster, node, calls);
+            self.send_once(cluster, LOADER, node, calls);
         }
     }
 
@@ -141,10 +141,14 @@ impl<S: System> Clients<S> {
         self.share(cluster, self.keys.ledgers.clone().into_iter().map(Duty::Audit));
     }
 
-    /// Has the prober look for a stale read.
+    /// Has the prober look for a stale read. Its first read is for a system that checks its own leases, which may have
+    /// run out by the time that a write is done.
     pub fn probe(&mut self, cluster: &mut Cluster<S>, rivalry: Rivalry) {
         if let Some(id) = self.prober().filter(|_| !cluster.in_checkup()) {
             self.interrupt(cluster, id, Duty::ProbeWrite(rivalry));
+            if !self.requests.is_empty() {
+                self.send_once(cluster, id, rivalry.deposed, Rush::Reads);
+            }
         }
     }
 
@@ -159,7 +163,7 @@ impl<S: System> Clients<S> {
             Turn::Begin if let Some((load, _)) = self.load.filter(|_| id == LOADER) => {
                 client.caller.sleep(cluster, load.interval);
                 if let Some(leader) = cluster.observer().oracle.leader() {
-                    self.send_once(cluster, leader, load.calls);
+                    self.send_once(cluster, id, leader, load.calls);
                 }
             }
             Turn::Begin => self.begin(cluster, id),
@@ -259,15 +263,15 @@ impl<S: System> Clients<S> {
         client.caller.send(cluster, request);
     }
 
-    fn send_once(&mut self, cluster: &mut Cluster<S>, node: NodeId, calls: Rush) {
-        let Client { caller, driver, .. } = &mut self.clients[LOADER.index()];
+    fn send_once(&mut self, cluster: &mut Cluster<S>, id: ClientId, node: NodeId, calls: Rush) {
+        let Client { caller, driver, .. } = &mut self.clients[id.index()];
         let index = self.history.operations().len();
         let (key, call) = self.keys.unawaited_call(index, calls == Rush::Reads, &mut caller.random);
         driver.begin(&key, &call);
         let request = driver.request();
-        let id = S::request_id(&request);
+        let request_id = S::request_id(&request);
         caller.send_once(cluster, format_args!("{key} {call}"), node, request);
-        self.requests.note(LOADER, id, self.history.invoke(LOADER.0.into(), key, call, cluster.now()));
+        self.requests.note(id, request_id, self.history.invoke(id.0.into(), key, call, cluster.now()));
         self.sent += 1;
     }
 

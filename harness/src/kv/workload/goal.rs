@@ -7,7 +7,7 @@ use crate::kv::membership::Membership;
 use crate::kv::observer::Cluster;
 use crate::kv::system::{Oracle, Order, System};
 
-/// How long a leader that was at rest may take to serve the first write of a load.
+/// How long a leader that was at rest may take to serve the first write of a load, or to hand over.
 const SERVICE_TIME: Micros = 5 * TIMEOUT;
 
 #[derive(Clone, Copy, Debug)]
@@ -17,6 +17,12 @@ pub(super) enum Goal {
     Service(Reign),
     Rest(Rest),
     Obedience(Order),
+    /// The successor leads, or its time is up. That is a failure only on the last attempt.
+    Handover {
+        successor: NodeId,
+        since: Micros,
+        is_last: bool,
+    },
 }
 
 /// Since when a node has been seen to lead.
@@ -61,6 +67,15 @@ impl Goal {
                 } else {
                     Progress::Failed(missing)
                 })
+            }
+            &mut Self::Handover { successor, since, is_last } => {
+                let missing = || format!("no transfer to {successor} succeeds while writes arrive");
+                match cluster.observer().oracle.leader() {
+                    Some(leader) if leader == successor => Ok(()),
+                    _ if cluster.now() < since + SERVICE_TIME => Err(Progress::Waiting(missing())),
+                    _ if is_last => Err(Progress::Failed(missing())),
+                    _ => Ok(()),
+                }
             }
             Self::Rest(rest) => rest.pursue(cluster, clients),
             Self::Obedience(order) => obeyed(cluster, *order).map_err(Progress::Waiting),

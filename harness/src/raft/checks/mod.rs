@@ -5,6 +5,7 @@ mod applied_index;
 mod commit_durability;
 mod commit_index;
 mod election_quorum;
+mod election_restriction;
 mod election_safety;
 mod leader_append_only;
 mod leader_completeness;
@@ -30,6 +31,7 @@ pub(super) const fn properties(reads_configurations: bool) -> &'static [Property
         leader_completeness::PROPERTY,
         state_machine_safety::PROPERTY,
         election_quorum::PROPERTY,
+        election_restriction::PROPERTY,
         vote_durability::PROPERTY,
         ack_durability::PROPERTY,
         commit_durability::PROPERTY,
@@ -47,6 +49,7 @@ pub(super) const fn properties(reads_configurations: bool) -> &'static [Property
 pub(super) struct Checks {
     leaders: election_safety::Leaders,
     pub tallies: election_quorum::Tallies,
+    extents: election_restriction::Extents,
     prefixes: log_matching::Prefixes,
     compared: state_machine_safety::Compared,
     votes: vote_durability::Votes,
@@ -65,6 +68,7 @@ impl Checks {
             leader_completeness::check(shadow, committed, findings);
             self.tallies.check(shadow, change, findings);
         }
+        self.extents.follow(shadow, change);
         leader_append_only::check(shadow, change, findings);
         self.prefixes.check(shadow, change.kept, findings);
         self.compared.check(step, node, findings);
@@ -88,6 +92,7 @@ impl Checks {
                 // A vote for the term's winner elects nobody, and some implementations give it to whomever they follow.
                 if !self.leaders.has_won(to, term) {
                     self.votes.promise(node.id, term, to, findings);
+                    self.extents.check(node.id, term, to, findings);
                 }
             }
             Promise::Entries(term, index) => self.acks.promise(node, term, index, findings),
