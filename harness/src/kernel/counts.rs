@@ -51,6 +51,7 @@ counters! {
     PartialWrite = "disk.partly-flushed-writes",
     TornWrite = "disk.torn-writes",
     LostName = "disk.lost-names",
+    SlowSync = "disk.slow-syncs",
     LyingSync = "disk.lying-syncs",
 }
 

@@ -44,6 +44,7 @@ pub use self::determinism::Divergence;
 pub use self::engine::{Outcome, Run};
 pub use self::fingerprint::fingerprint;
 pub use self::journal::Journal;
+pub(crate) use self::moment::SYNC;
 pub use self::moment::{Moment, Moments};
 pub use self::oracle::{Event, Observer, Oracle, Passive};
 pub use self::plan::{

@@ -27,7 +27,8 @@ impl Membership {
         self.electors().union(self.learners)
     }
 
-    pub(crate) fn is_quorum(self, nodes: NodeSet) -> bool {
+    /// Whether `nodes` hold a majority of the voters, and of the outgoing voters if there are any.
+    pub fn is_quorum(self, nodes: NodeSet) -> bool {
         let is_majority_of = |half: NodeSet| 2 * nodes.within(half).len() > half.len();
         is_majority_of(self.voters) && (self.outgoing.is_empty() || is_majority_of(self.outgoing))
     }

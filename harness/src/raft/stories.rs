@@ -2,7 +2,7 @@
 
 use super::moments::CANDIDACY;
 use crate::kernel::{
-    Breakage, Direction, Family, Fault, Kind, NodeId, Schedule, Stories, TIMEOUT, Target, Technique, Trouble,
+    Breakage, Direction, Family, Fault, Kind, NodeId, SYNC, Schedule, Stories, TIMEOUT, Target, Technique, Trouble,
 };
 use crate::kv::{Action, FLOODS, LEADER, Moment, Oracle, RUSHES, Rush, SUPERSEDED, Stake, System};
 
@@ -13,6 +13,8 @@ const SUCCESSIONS: Technique =
 const CONTESTS: Technique = Technique::new("contests", "Elections that are forced, and in which a voter restarts");
 const SEQUELS: Technique =
     Technique::new("sequels", "Any fault or order, at a moment that follows a takeover or a change of members");
+const COMEBACKS: Technique =
+    Technique::new("comebacks", "A leader writes on in a minority, and leads again after those entries are gone");
 const HINDRANCES: Technique = Technique::new("hindrances", "A fault on the node that an order names");
 
 pub(crate) fn stories<S: System>() -> Stories {
@@ -23,7 +25,7 @@ pub(crate) fn stories<S: System>() -> Stories {
             let sequels = if is_aimed && schedule.uses(SEQUELS) { schedule.random.pick(&[0, 300, 1000]) } else { 0 };
             Author { moments, transfers: S::TRANSFERS, sequels }.draw(schedule);
         },
-        techniques: &[THEMES, TAKEOVERS, SUCCESSIONS, CONTESTS, SEQUELS, HINDRANCES],
+        techniques: &[THEMES, TAKEOVERS, SUCCESSIONS, CONTESTS, SEQUELS, COMEBACKS, HINDRANCES],
     }
 }
 
@@ -105,6 +107,13 @@ impl Author {
 
     /// Takes the leader away for long enough that another takes over. Most of a protocol runs only then.
     fn takeover(&self, schedule: &mut Schedule) -> Vec<Fault> {
+        match schedule.random.below(8) {
+            0 if schedule.uses(COMEBACKS) => return self.comeback(schedule),
+            1 if schedule.uses(Technique::STALLS) && !self.moments.is_empty() => {
+                return self.unfinished_write(schedule);
+            }
+            _ => {}
+        }
         let mut story = self.departure(schedule);
         if schedule.uses(RUSHES) && *story[0].kind() != Kind::Quiet && schedule.random.one_in(2) {
             story.insert(0, Fault::new(Target::All, schedule.kind(Family::Action), schedule.settings.round_trip()));
@@ -161,6 +170,50 @@ impl Author {
             }
             _ => vec![first(Kind::ISOLATE)],
         }
+    }
+
+    /// The leader writes on in a minority, and leads again soon after those entries have given way to others.
+    fn comeback(&self, schedule: &mut Schedule) -> Vec<Fault> {
+        let lasts = schedule.random.between(5 * TIMEOUT / 2, 4 * TIMEOUT);
+        let allies = schedule.some_nodes(schedule.settings.founders().len().saturating_sub(3) / 2);
+        let mut story = vec![Fault::new(LEADER, Kind::Partition(allies), lasts)];
+        if schedule.uses(Technique::STALLS) && schedule.random.one_in(3) {
+            let stall = |ally| Fault::new(Target::Node(ally), Kind::StallDisk, lasts + TIMEOUT);
+            story.extend(allies.iter().map(stall));
+        }
+        if schedule.uses(FLOODS) {
+            let count = schedule.random.spread(2, 24) as u16;
+            story.push(Fault::instant(Action::Flood { calls: Rush::Writes, count, restarts: false }));
+        }
+        if schedule.random.one_in(2) {
+            story.push(Fault::new(Target::All, Kind::Quiet, lasts + 2 * TIMEOUT));
+        }
+        if self.transfers {
+            story.push(Fault::instant(Action::TransferBack).after(lasts + schedule.random.below(2 * TIMEOUT)));
+        }
+        story
+    }
+
+    /// One write of a node is still under way when the next leader has taken over. The node may then lose it.
+    fn unfinished_write(&self, schedule: &mut Schedule) -> Vec<Fault> {
+        let (lasts, node) = (schedule.random.between(3 * TIMEOUT, 5 * TIMEOUT), schedule.node());
+        let aim = self.moment_of(Stake::Data, schedule).filter(|_| schedule.random.one_in(2)).unwrap_or(SYNC.name);
+        let departure = if self.transfers && schedule.random.one_in(2) {
+            Fault::instant(Action::Transfer(node))
+        } else {
+            Fault::new(
+                LEADER,
+                schedule.random.pick(&[Kind::Crash, Kind::ISOLATE]),
+                schedule.lasts(Family::Crash, false),
+            )
+        };
+        let mut story =
+            vec![Fault::new(Target::Subject, Kind::StallSyncs, lasts).aimed(aim), departure.after(schedule.lag())];
+        if schedule.random.one_in(2) {
+            let crash = Fault::new(Target::Subject, Kind::Crash, schedule.lasts(Family::Crash, true));
+            story.push(crash.after(schedule.random.between(lasts / 2, lasts)));
+        }
+        story
     }
 
     /// Forces an election in which every node takes part, and restarts a voter while the candidates still ask.

@@ -1,5 +1,6 @@
 //! kvraft wired into the simulator. This crate only translates between the two, and draws kvraft's settings.
 
+mod check_quorum;
 mod client;
 mod election_timer;
 mod inspect;
@@ -86,6 +87,7 @@ impl System for KvRaft {
         loyalty::PROPERTY,
         lease::PROPERTY,
         election_timer::PROPERTY,
+        check_quorum::PROPERTY,
         BOUNDED_TRAFFIC,
     ];
     const MOMENTS: &[Moment] = node::MOMENTS;

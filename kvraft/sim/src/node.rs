@@ -1,11 +1,13 @@
 //! A kvraft server's host: it feeds the server, and carries out its outbox.
 
 use harness::kernel::Traffic;
+use harness::raft::RaftNode;
 use harness::{Address, ClientId, Io, Moment, Order, Stake};
 use kvraft::raft::{Body, Message};
 use kvraft::storage::{DiskRequest, File, Ticket};
 use kvraft::{Index, NodeId, NodeSet, Server};
 
+use crate::check_quorum::Silence;
 use crate::election_timer::ElectionTimer;
 use crate::logged_time::LoggedTime;
 use crate::{KvRaft, Packet, traffic};
@@ -27,6 +29,7 @@ pub struct Node {
     /// With this node's own settings.
     pub(crate) system: KvRaft,
     election_timer: ElectionTimer,
+    silence: Silence,
     logged_time: LoggedTime,
     traffic: Traffic,
 }
@@ -43,6 +46,7 @@ impl Node {
             server,
             system,
             election_timer: ElectionTimer::default(),
+            silence: Silence::default(),
             logged_time: LoggedTime::default(),
             traffic: Traffic::default(),
         };
@@ -92,6 +96,7 @@ impl harness::Node<KvRaft> for Node {
                         promises.hear_leader(io, message.term, settings.election_timeout);
                     }
                 }
+                self.silence.hear(from);
                 self.server.receive(io.now(), NodeId(from.0), message);
             }
             Packet::Request(request) => {
@@ -106,6 +111,9 @@ impl harness::Node<KvRaft> for Node {
 
     fn wake(&mut self, io: &mut Io<KvRaft>) {
         self.server.tick(io.now());
+        if let Some(term) = self.server.raft().leading().filter(|_| self.system.settings.check_quorum) {
+            self.silence.heartbeat(io, term, self.membership(), &self.system.settings);
+        }
         self.carry_out(io);
     }
 

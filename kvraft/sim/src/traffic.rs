@@ -3,7 +3,7 @@
 use harness::kernel::{BOUNDED_TRAFFIC, Traffic};
 use harness::{Io, NodeId};
 use kvraft::kv::{Action, Change};
-use kvraft::raft::{Body, Entry, Message, Payload};
+use kvraft::raft::{Append, Body, Entry, Message, Payload};
 
 use crate::KvRaft;
 
@@ -23,6 +23,9 @@ pub fn check(traffic: &mut Traffic, system: &KvRaft, io: &mut Io<KvRaft>, to: No
                 io.violate(BOUNDED_TRAFFIC, format_args!("{id} sends a chunk of {} bytes", chunk.bytes.len()));
             }
         }
+        // Reads may call for any number of rounds of heartbeats, but a round needs only one.
+        Body::Append(Append { prev: at, beat, .. }) => traffic.send(io, to, (message.term, at, beat.round)),
+        Body::Chunk(chunk) => traffic.send(io, to, (message.term, chunk.last, chunk.offset, chunk.beat.round)),
         _ => {}
     }
 }

@@ -2,10 +2,12 @@
 
 use super::state::Cluster;
 use crate::kernel::address::{Address, NodeId};
+use crate::kernel::counts::Counter;
 use crate::kernel::fingerprint::fingerprint;
 use crate::kernel::moment;
 use crate::kernel::oracle::{Event, Observer};
 use crate::kernel::protocol::{Effect, Io, Protocol};
+use crate::kernel::time::TIMEOUT;
 use crate::kernel::world::Input;
 
 impl<P: Protocol, O: Observer<P>> Cluster<'_, P, O> {
@@ -60,8 +62,16 @@ impl<P: Protocol, O: Observer<P>> Cluster<'_, P, O> {
                     None => host.disk.begin_folder_sync(),
                 };
                 host.process.syncs += 1;
-                let at = world.now + host.disk.random.within(world.settings.hosts.fsync);
-                world.schedule(at, id, Input::Synced { flush, file, ticket, begun_at: world.now });
+                let (now, hosts, random) = (world.now, world.settings.hosts, &mut host.disk.random);
+                let synced = Input::Synced { flush, file, ticket, begun_at: now };
+                if hosts.slow_syncs > 0 && random.chance(hosts.slow_syncs) {
+                    let at = now + random.spread(TIMEOUT / 4, 4 * TIMEOUT);
+                    world.counters.add(Counter::SlowSync);
+                    world.postpone(at, id, synced);
+                } else {
+                    let at = now + random.within(hosts.fsync);
+                    world.schedule(at, id, synced);
+                }
                 world.moments.announce(moment::SYNC, id);
                 self.observer.notice(id, Event::Syncing { file, ticket });
             }

@@ -30,9 +30,11 @@ impl<P: Protocol, O: Observer<P>> Cluster<'_, P, O> {
                     self.world.record_span(id, SpanKind::Paused, now, until);
                 }
             }
-            Kind::StallDisk => {
+            Kind::StallDisk | Kind::StallSyncs => {
                 for id in victims.iter() {
-                    self.world.hosts[id.index()].disk_stalled_until = until;
+                    let host = &mut self.world.hosts[id.index()];
+                    host.disk_stalled_until = until;
+                    host.stalls_syncs_begun_by = if *kind == Kind::StallSyncs { now } else { NEVER };
                     self.world.record_span(id, SpanKind::DiskStalled, now, until);
                 }
             }

@@ -71,7 +71,9 @@ impl<P: Protocol, O: Observer<P>> Cluster<'_, P, O> {
                     world.queue_alarm(id);
                 }
             }
-            Input::Synced { .. } if now < host.disk_stalled_until => {
+            Input::Synced { begun_at, .. }
+                if now < host.disk_stalled_until && begun_at <= host.stalls_syncs_begun_by =>
+            {
                 let at = host.disk_stalled_until + host.disk.random.within(world.settings.hosts.fsync);
                 world.postpone(at, id, input);
             }

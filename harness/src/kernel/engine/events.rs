@@ -50,14 +50,15 @@ pub fn play<W: Workload>(protocol: &W::Protocol, space: &Space, plan: &Plan, tra
 impl<W: Workload> Simulation<'_, W> {
     fn play(&mut self, alert: Alert) -> Stop {
         let settings = self.cluster.settings();
-        // About fifty times what a healthy system needs: only a storm of messages gets here.
-        let budget = 100_000 + settings.duration / 50;
         let mut stop_at = None;
         self.workload.resume(&mut self.cluster);
         self.queue_fault(0);
         self.cluster.world.queue.push(settings.duration, Due::End);
         loop {
             let world = &mut self.cluster.world;
+            // About fifty times what a healthy system needs: only a storm of messages gets here. It grows through the
+            // checkups, so that a busy system that is stuck fails them before it runs out.
+            let budget = 100_000 + settings.duration.max(world.now) / 50;
             if world.counters.get(Counter::Events) >= budget || world.queue.len() > MOST_WAITING {
                 return Stop::Storm;
             }

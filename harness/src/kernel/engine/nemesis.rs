@@ -110,7 +110,7 @@ fn counter(kind: &Kind, hits_all: bool) -> Option<Counter> {
         Kind::Kill => Counter::Kill,
         Kind::Rot => Counter::Rot,
         Kind::Pause => Counter::Pause,
-        Kind::StallDisk => Counter::StallDisk,
+        Kind::StallDisk | Kind::StallSyncs => Counter::StallDisk,
         Kind::StallWork => Counter::StallWork,
         Kind::Links(Trouble::Cut, Direction::Both) => Counter::Isolate,
         Kind::Links(Trouble::Cut, _) => Counter::OneWayCut,
@@ -140,6 +140,7 @@ fn narrate(kind: &Kind, lasts: Micros, victims: NodeSet, all: NodeSet) -> String
         Kind::Pause => format!("pause {victims} for {lasts}"),
         Kind::StallWork => format!("stall the background work of {victims} for {lasts}"),
         Kind::StallDisk => format!("stall the disk of {victims} for {lasts}"),
+        Kind::StallSyncs => format!("stall the syncs that {victims} has begun for {lasts}"),
         Kind::Links(Trouble::Cut, Direction::Both) => format!("isolate {victims} for {lasts}"),
         Kind::Links(Trouble::Cut, direction) => format!("lose messages {} {victims} for {lasts}", way(direction)),
         Kind::Links(Trouble::Slow(delay), direction) => {

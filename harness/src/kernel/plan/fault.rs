@@ -103,6 +103,8 @@ pub enum Kind {
     Pause,
     /// No sync finishes.
     StallDisk,
+    /// The syncs that are under way do not finish, while later ones do.
+    StallSyncs,
     /// No background work runs, while messages and timers are handled as usual.
     StallWork,
     /// The links between the target and all other nodes suffer.

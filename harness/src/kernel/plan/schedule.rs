@@ -192,7 +192,8 @@ impl<'a> Schedule<'a> {
     /// Stretches a sync from milliseconds to timeouts, in which the node acts on what it has not saved. The disk may
     /// still hang after the restart.
     fn stall_and_crash(&mut self, moment: Moment) -> Vec<Fault> {
-        let stall = Fault::new(Target::Subject, Kind::StallDisk, self.random.spread(TIMEOUT / 2, 2 * TIMEOUT));
+        let kind = self.random.pick(&[Kind::StallDisk, Kind::StallDisk, Kind::StallSyncs]);
+        let stall = Fault::new(Target::Subject, kind, self.random.spread(TIMEOUT / 2, 2 * TIMEOUT));
         let (kind, lag) = (self.random.pick(&[Kind::Crash, Kind::Kill]), self.random.below(stall.lasts));
         vec![stall.aimed(moment.name), Fault::new(Target::Subject, kind, self.lasts(Family::Crash, true)).after(lag)]
     }

@@ -78,6 +78,9 @@ pub struct NetworkSettings {
 #[serde(deny_unknown_fields)]
 pub struct HostSettings {
     pub fsync: Between,
+    /// Syncs that take up to several timeouts, while later ones overtake them.
+    #[serde(default)]
+    pub slow_syncs: PerMille,
     /// Syncs that report success and flush nothing. No system survives these.
     pub lying_fsync: PerMille,
     /// Power cuts that keep a file's writes in order, up to one that is torn. The others keep any of them.
@@ -203,7 +206,7 @@ impl Settings {
     pub(in crate::kernel) fn calm(&self) -> Self {
         let mut calm = self.clone();
         calm.network = NetworkSettings { loss: 0, duplication: 0, lateness: 0, stragglers: 0, ..self.network };
-        (calm.hosts.lying_fsync, calm.workload.common.stubbornness) = (0, 0);
+        (calm.hosts.slow_syncs, calm.hosts.lying_fsync, calm.workload.common.stubbornness) = (0, 0, 0);
         calm
     }
 
@@ -222,6 +225,7 @@ impl Settings {
             },
             hosts: HostSettings {
                 fsync: Between { min: 4_000, max: 4_000 },
+                slow_syncs: 0,
                 lying_fsync: 0,
                 ordered_writes: 0,
                 max_drift_ppm: 0,
@@ -261,6 +265,7 @@ impl Settings {
             },
             hosts: HostSettings {
                 fsync: Between { min: fsync / random.pick(&[2, 10]), max: fsync },
+                slow_syncs: random.pick(&[0, 0, 0, 10, 40]),
                 lying_fsync: 0,
                 ordered_writes: 600,
                 max_drift_ppm: random.pick(&[0, 1_000, 100_000, 250_000, 250_000]),

@@ -13,7 +13,10 @@ pub struct Technique {
 
 impl Technique {
     /// A disk or background work that stalls, while its node goes on.
-    pub const STALLS: Self = Self::new("stalls", "A node goes on while its disk or its background work hangs");
+    pub const STALLS: Self = Self {
+        without: &[("hosts.slow_syncs", "0")],
+        ..Self::new("stalls", "A node goes on while its disk or its background work hangs")
+    };
     /// Messages held back, or very late.
     pub const LATE_MESSAGES: Self = Self {
         without: &[("network.lateness", "0"), ("network.stragglers", "0")],

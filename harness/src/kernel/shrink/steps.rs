@@ -21,6 +21,7 @@ pub(super) fn simplifications() -> Vec<fn(&mut Plan)> {
         |plan| plan.settings.network.duplication = 0,
         |plan| plan.settings.network.lateness = 0,
         |plan| plan.settings.network.stragglers = 0,
+        |plan| plan.settings.hosts.slow_syncs = 0,
         |plan| plan.settings.hosts.max_drift_ppm = 0,
         |plan| plan.settings.hosts.work_lag = 0,
     ]

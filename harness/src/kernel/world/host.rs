@@ -90,6 +90,8 @@ pub struct Host<F> {
     pub clock: Clock,
     pub disk: Disk<F>,
     pub disk_stalled_until: Micros,
+    /// That stall spares the syncs that begin later than this.
+    pub stalls_syncs_begun_by: Micros,
     pub work_stalled_until: Micros,
     /// Whether its next start reads a bit wrong.
     pub has_rot: bool,
@@ -111,6 +113,7 @@ impl<F: Copy + Eq> Host<F> {
             clock: Clock::draw(settings.max_drift_ppm, &mut random),
             disk: Disk::new(Random::new(seed, Concern::Disk(id.0))),
             disk_stalled_until: 0,
+            stalls_syncs_begun_by: NEVER,
             work_stalled_until: 0,
             has_rot: false,
             last_heard: None,
