@@ -50,6 +50,10 @@ pub trait System: Default + Serialize + DeserializeOwned + 'static {
     /// whose client has moved on. If so, a request that gets no answer breaks `progress`.
     const ANSWERS_ALL: bool = false;
 
+    /// Whether a node refuses members that cannot work. The operator then orders some: no voter at all, or a voter
+    /// that is also a learner.
+    const VETS_MEMBERS: bool = false;
+
     /// Draws the system's settings for one seed. Variety finds bugs: include tiny limits, and features switched off.
     fn draw(_settings: &Settings, _random: &mut Random) -> Self {
         Self::default()
@@ -131,9 +135,9 @@ pub trait Node<S: System> {
 pub enum Order {
     /// Move the cluster to these members.
     Reconfigure {
-        /// Never empty.
+        /// Never empty, unless the system has [`System::VETS_MEMBERS`].
         voters: NodeSet,
-        /// None of them is a voter.
+        /// None of them is a voter, with the same exception.
         learners: NodeSet,
     },
     /// Hand leadership to this node.

@@ -95,6 +95,7 @@ impl System for KvRaft {
     const TRANSFERS: bool = true;
     const DETECTS_ROT: bool = true;
     const ANSWERS_ALL: bool = true;
+    const VETS_MEMBERS: bool = true;
 
     fn draw(run: &harness::Settings, random: &mut Random) -> Self {
         let (settings, limits) = (settings::draw(run, random), settings::draw_limits(random));

@@ -34,6 +34,8 @@ enum Stage {
     Visit,
     /// No call, sync or background work is under way, and the replicas have caught up, for this long.
     Rest(Micros),
+    /// In some runs, an order that must be refused.
+    Mistake,
     /// An order that changes nothing, and must not stand in the way of the next.
     Reaffirm,
     Reconfigure,
@@ -71,7 +73,7 @@ impl Checkup {
             stages.push_back(Stage::Rest(0));
         }
         if checkup.is_last {
-            stages.extend([Stage::Rest(0), Stage::Load, Stage::Rest(0), Stage::Visit, Stage::Serve]);
+            stages.extend([Stage::Rest(0), Stage::Load, Stage::Rest(0), Stage::Mistake, Stage::Visit, Stage::Serve]);
             if orders.reconfigure {
                 stages.push_back(Stage::Rest(0));
                 stages.extend(orders.reaffirm.then_some(Stage::Reaffirm));
@@ -166,6 +168,14 @@ impl Checkup {
                 return Some(Goal::Answers);
             }
             Stage::Rest(length) => return Some(Goal::rest(length)),
+            Stage::Mistake if S::VETS_MEMBERS && random.one_in(4) => {
+                let Membership { voters: learners, .. } = members(cluster);
+                let voters = random.pick(&[NodeSet::default(), learners]);
+                cluster
+                    .tell_stage(format_args!("the operator errs, and orders voters {voters} and learners {learners}"));
+                operator.begin(cluster, Order::Reconfigure { voters, learners });
+            }
+            Stage::Mistake => {}
             Stage::Reaffirm => {
                 let Membership { voters, learners, .. } = members(cluster);
                 cluster.tell_stage("the operator orders the members that there are");
