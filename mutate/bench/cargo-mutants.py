@@ -6,7 +6,8 @@ Usage: bench/cargo-mutants.py CRATE VERSION [--shard K/N] [--exhaustive]
 `--shard` takes every Nth mutant. `--exhaustive` also checks that selection leaves the matrix as it is.
 
 Needs `mutate` (a release build) and `cargo-mutants` 27.1.0 on PATH. Fails if a verdict differs, or if `mutate` takes
-over a twentieth of the other's wall time. Run it on a quiet machine.
+over a twentieth of the other's wall time. Run it on a quiet machine, and fix the seed of any test that draws one from
+the clock: noraft's read NORAFT_PBT_SEED.
 """
 
 import argparse
@@ -111,9 +112,9 @@ def compare(args, scratch):
     print(f"{len(pairs) - len(differing)} of {len(pairs)} verdicts agree; mutate is {their_time / our_time:.1f} times as fast")
     is_sound = True
     if args.exhaustive:
-        selected, exhaustive = [run_ours(project, flags, scratch)[1] for flags in [[], ["--exhaustive"]]]
-        is_sound = selected == exhaustive
-        for one, other in zip(selected["mutants"], exhaustive["mutants"]):
+        exhaustive = run_ours(project, ["--fail-fast", "--exhaustive"], scratch)[1]
+        is_sound = matrix == exhaustive
+        for one, other in zip(matrix["mutants"], exhaustive["mutants"]):
             if one != other:
                 print(f"differs: {one}, but {other}")
         print(f"with selection and without, the matrices {'are equal' if is_sound else 'differ'}")

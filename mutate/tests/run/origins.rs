@@ -103,6 +103,17 @@ fn a_program_that_dies_while_it_prints_its_stack_has_crashed() {
 }
 
 #[test]
+fn a_failure_that_goes_away_when_its_stack_is_asked_for_is_no_kill() {
+    let test =
+        "#[test] fn waits() { if std::env::var(\"RUST_BACKTRACE\").unwrap() != \"full\" { subject::longest(); } }";
+    let code = "use std::time::Duration;\npub fn longest() -> Duration { Duration::MAX * 1 }\n";
+    let files = [("src/lib.rs", code), ("tests/t.rs", test)];
+    let project = Project::package(&files, &[mutant("overflows", "longest", "1", "2")]);
+    project.mutate(&["run"]).exits(0);
+    assert_eq!(project.outcome("overflows"), "crashed panic");
+}
+
+#[test]
 fn a_panic_that_cannot_unwind_keeps_its_origin() {
     let guard = "struct Guard; impl Drop for Guard { fn drop(&mut self) { check() } }";
     for body in ["let _guards = (Guard, Guard);", "extern \"C\" fn foreign() { check() } foreign();"] {
