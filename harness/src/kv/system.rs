@@ -228,8 +228,8 @@ pub trait Oracle<S: System> {
         self.membership(self.leader()?)
     }
 
-    /// Whether the system must go on if `nodes` stop now, though a change of members may be under way. Unless it says
-    /// so, a checkup lets the change end before it stops any node.
+    /// Whether the system must go on if `nodes` stop now, though a change of members may be under way. All other nodes
+    /// are up. Unless it says so, a checkup lets the change end before it stops any node.
     fn can_do_without(&self, _nodes: NodeSet) -> bool {
         false
     }

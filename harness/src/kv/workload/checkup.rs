@@ -227,8 +227,12 @@ impl Checkup {
 
 /// As many nodes as the system can do without right now, mostly with the leader among them.
 fn dispensable<S: System>(cluster: &Cluster<S>, random: &mut Random) -> NodeSet {
-    let oracle = &cluster.observer().oracle;
-    let (mut chosen, mut untried) = (NodeSet::default(), cluster.settings().all_nodes());
+    let (oracle, mut untried) = (&cluster.observer().oracle, cluster.settings().all_nodes());
+    // The oracle cannot know what a node that is down would recover, so it must stay down.
+    let mut chosen: NodeSet = untried.iter().filter(|&id| cluster.node(id).is_none()).collect();
+    if !oracle.can_do_without(chosen) {
+        return NodeSet::default();
+    }
     let mut leader = oracle.leader().filter(|_| !random.one_in(3));
     while let Some(next) = leader.take().or_else(|| random.among(untried.iter())).map(NodeSet::of) {
         untried = untried.without(next);
