@@ -29,8 +29,8 @@ COPY = Path(tempfile.gettempdir()) / "mutate-bench"
 FRESH_SEEDS = ["--first-seed", "5000001"]
 CLASSIC_PROPERTIES = {"election-safety", "leader-append-only", "log-matching", "leader-completeness",
                       "state-machine-safety", "linearizability"}
-TECHNIQUES = ["themes", "takeovers", "successions", "contests", "sequels", "companions", "floods", "stalls", "rushes",
-              "fast-restarts", "double-crashes", "late-messages", "probes", "checkups"]
+TECHNIQUES = ["themes", "takeovers", "successions", "contests", "sequels", "comebacks", "hindrances", "companions",
+              "floods", "stalls", "rushes", "fast-restarts", "double-crashes", "late-messages", "probes", "checkups"]
 # Each is the `sim` profile with these changes.
 PROFILES = [{}, {"OPT_LEVEL": "1"}, {"INCREMENTAL": "false", "CODEGEN_UNITS": "1", "LTO": "fat"}]
 
