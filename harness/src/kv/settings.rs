@@ -40,6 +40,10 @@ pub(super) struct CallSettings {
     /// The last client makes no calls of its own. When a leader is deposed unawares, it writes at the new leader and
     /// reads at the old one.
     pub prober: bool,
+    /// It reads at the old leader before its write too. That is for a system that checks its own leases, which may have
+    /// run out by the time that the write is done.
+    #[serde(default)]
+    pub early_read: bool,
     /// In some checkups the first client keeps up a steady load.
     #[serde(default)]
     pub load: bool,
@@ -58,7 +62,15 @@ pub(super) struct FinalOrders {
 
 pub(super) fn draw(settings: &mut Settings, transfers: bool, random: Option<&mut Random>) {
     let Some(random) = random else {
-        let calls = CallSettings { readers: 0, keys: 2, reads: 400, turnover: 0, prober: false, load: false };
+        let calls = CallSettings {
+            readers: 0,
+            keys: 2,
+            reads: 400,
+            turnover: 0,
+            prober: false,
+            early_read: false,
+            load: false,
+        };
         return settings.extend(calls, FinalOrders::default());
     };
     let calls = CallSettings {
@@ -67,6 +79,7 @@ pub(super) fn draw(settings: &mut Settings, transfers: bool, random: Option<&mut
         reads: random.pick(&[100, 300, 500]),
         turnover: random.pick(&[0, 0, 100, 500]),
         prober: settings.clients() > 1,
+        early_read: true,
         load: random.one_in(3),
     };
     let has_spares = settings.all_nodes() != settings.founders();

@@ -156,7 +156,7 @@ impl Explanation {
             (_, Some(1..)) if self.is_rare() => (
                 scenario,
                 "The mutant matters in few runs, so the checks have had few chances. Make that state common, and aim \
-                 further faults at it.",
+                 further faults at it. If it can do no harm there, accept the mutant.",
             ),
             (_, Some(1..)) => (
                 Part::Checks,

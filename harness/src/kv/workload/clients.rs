@@ -141,12 +141,11 @@ impl<S: System> Clients<S> {
         self.share(cluster, self.keys.ledgers.clone().into_iter().map(Duty::Audit));
     }
 
-    /// Has the prober look for a stale read. Its first read is for a system that checks its own leases, which may have
-    /// run out by the time that a write is done.
+    /// Has the prober look for a stale read.
     pub fn probe(&mut self, cluster: &mut Cluster<S>, rivalry: Rivalry) {
         if let Some(id) = self.prober().filter(|_| !cluster.in_checkup()) {
             self.interrupt(cluster, id, Duty::ProbeWrite(rivalry));
-            if !self.requests.is_empty() {
+            if self.settings.early_read && !self.requests.is_empty() {
                 self.send_once(cluster, id, rivalry.deposed, Rush::Reads);
             }
         }
