@@ -8,10 +8,11 @@ import { HOSTILE, WIDTHS, assertUsable, scratch, withPage } from "./support.js";
 const sim = (args, input) => spawnSync(process.env.SIM, args, { cwd: scratch, input, encoding: "utf8" });
 
 /** A disk that lies about fsync breaks even a correct store, so no mutant has to be built. */
-function seedThatBreaks(property) {
+function seedThatBreaks(property, { isFirst = false } = {}) {
   for (let seed = 1; seed <= 2000; seed++) {
     const result = JSON.parse(sim(["worker", "--lying-fsync"], `{"seed":${seed}}\n`).stdout.trim().split("\n").at(-1));
-    if (result.violations?.some((violation) => violation.property === property)) return seed;
+    const violations = result.violations?.slice(0, isFirst ? 1 : undefined);
+    if (violations?.some((violation) => violation.property === property)) return seed;
   }
   assert.fail(`no seed breaks ${property}`);
 }
@@ -29,7 +30,8 @@ async function isInView(element) {
 
 const whole = pageOf("whole", seedThatBreaks("linearizability"), "--lying-fsync");
 
-const shrunk = pageOf("shrunk", seedThatBreaks("vote-durability"), "--lying-fsync", "--shrink");
+// Shrinking keeps a run's first violation.
+const shrunk = pageOf("shrunk", seedThatBreaks("vote-durability", { isFirst: true }), "--lying-fsync", "--shrink");
 const passing = pageOf("passing", 1, "--duration", "1");
 
 /** The page of the whole run, with other data. */
