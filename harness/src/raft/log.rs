@@ -96,6 +96,11 @@ impl Committed {
         }
     }
 
+    /// The newest configuration that is committed.
+    pub fn membership(&self) -> Membership {
+        self.log.membership_at(self.log.len())
+    }
+
     /// The last index that was committed before `term`.
     pub fn last_before(&self, term: Term) -> Index {
         self.commitments.iter().rposition(|commitment| commitment.during < term).map_or(0, |at| at as Index + 1)

@@ -88,14 +88,15 @@ where
 
     fn decided_membership(&self) -> Option<Membership> {
         match <S::Node as RaftNode<S::Message>>::CONFIGURATIONS {
-            Some(_) => Some(self.committed.log.membership_at(self.committed.log.len())),
+            Some(_) => Some(self.committed.membership()),
             None => self.shadows.iter().max_by_key(|node| node.status.applied).map(|node| node.membership),
         }
     }
 
     /// Where a configuration takes effect when applied, a change can strand a cluster that has a majority.
     fn can_do_without(&self, nodes: NodeSet) -> bool {
-        <S::Node as RaftNode<S::Message>>::CONFIGURATIONS == Some(TakesEffect::OnAppend) && self.can_spare(nodes)
+        <S::Node as RaftNode<S::Message>>::CONFIGURATIONS == Some(TakesEffect::OnAppend)
+            && self.has_quorum_without(nodes)
     }
 
     fn rest(&self, connected: NodeSet) -> Result<u64, String> {
@@ -121,11 +122,11 @@ impl RaftOracle {
 
     /// Whether the other nodes are a quorum of every configuration that can still decide. Logs must not differ, since
     /// Raft can deadlock if the best of them is on a node that does not know itself to be a voter.
-    pub(super) fn can_spare(&self, nodes: NodeSet) -> bool {
+    pub(super) fn has_quorum_without(&self, nodes: NodeSet) -> bool {
         let Some(leader) = rest::leader(&self.shadows) else { return false };
         let others = || self.shadows.iter().filter(|node| !nodes.contains(node.id));
         let working = others().map(|node| node.id).collect();
-        let decided = self.committed.log.membership_at(self.committed.log.len());
+        let decided = self.committed.membership();
         let members = decided.members().union(leader.membership.members());
         let follows =
             |node: &Shadow| node.status.term <= leader.status.term && node.log.agrees(&leader.log, node.log.len());

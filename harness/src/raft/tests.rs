@@ -216,11 +216,14 @@ fn a_cluster_can_do_without_nodes_only_if_the_old_voters_and_the_new_ones_can() 
         scene.0.shadows[0].membership = Membership::of(set(&[1]));
         scene.0
     };
-    let can_spare = |oracle: RaftOracle, ids| oracle.can_spare(set(ids));
-    assert!(can_spare(changing(&[1]), &[0]));
-    assert!(!can_spare(changing(&[1]), &[1]));
-    assert!(!can_spare(changing(&[1]), &[0, 2]));
-    assert!(!can_spare(changing(&[1, 2]), &[0]), "a log that the leader has yet to repair may block every election");
+    let has_quorum_without = |oracle: RaftOracle, ids| oracle.has_quorum_without(set(ids));
+    assert!(has_quorum_without(changing(&[1]), &[0]));
+    assert!(!has_quorum_without(changing(&[1]), &[1]));
+    assert!(!has_quorum_without(changing(&[1]), &[0, 2]));
+    assert!(
+        !has_quorum_without(changing(&[1, 2]), &[0]),
+        "a log that the leader has yet to repair may block every election"
+    );
 }
 
 #[test]

@@ -17,7 +17,7 @@ use crate::kv::witness::Witness;
 /// How long rest must last to count: beyond any election timer that is still running, on the slowest clock.
 const STEADY: Micros = 3 * TIMEOUT;
 
-/// How often a transfer from rest may fail. A late message or a removed node can spoil one, but hardly so many.
+/// How often a transfer from rest is tried. A late message or a removed node can spoil one, but hardly all.
 const HANDOVERS: u8 = 8;
 
 #[derive(Clone, Copy, Debug)]
