@@ -34,6 +34,12 @@ pub(crate) struct Args {
     /// Print one JSON object, with every candidate
     #[arg(long)]
     json: bool,
+    /// Never suggest this one again, here or in `gate --suggest`; may be repeated
+    #[arg(long, value_name = "NAME", requires = "why", conflicts_with_all = ["places", "in_diff", "json"])]
+    dismiss: Vec<String>,
+    /// Why the dismissed suggestion does not matter
+    #[arg(long, value_name = "TEXT", requires = "dismiss")]
+    why: Option<String>,
     #[command(flatten, next_help_heading = "Search")]
     search: Search,
 }
@@ -87,6 +93,9 @@ type Entry<'a> = (&'a Suggestion, Option<&'a Row>);
 impl Args {
     pub(super) fn execute(self, config: &Config) -> Result<Status> {
         let sources = Sources::load(config)?;
+        if let Some(why) = &self.why {
+            return suggestions::dismiss(config, &sources, &self.dismiss, why).map(|()| Status::Fine);
+        }
         let suggestions = suggestions::undeclared(config, &sources, self.places, self.in_diff.as_deref())?;
         let results = (!self.no_run).then(|| suggestions::try_all(config, &sources, self.search, &suggestions));
         let matrix = results.transpose()?.flatten().map(|results| results.matrix);

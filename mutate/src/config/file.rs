@@ -5,6 +5,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use super::dismissal::Dismissal;
 use super::harness::Harness;
 use super::keys;
 use super::mutant::{Mutant, ReadPatch};
@@ -44,6 +45,8 @@ pub(crate) struct Config {
     pub harness: Harness,
     /// The declared defects, in the file's order.
     pub mutants: Vec<Mutant>,
+    /// The suggestions that are not to be made again.
+    pub dismissed: Vec<Dismissal>,
     /// The `sources` key, which also holds the text of the file.
     pub sources_place: Place,
     /// Each key of `[harness]` with its value, in one standard spelling.
@@ -96,6 +99,7 @@ impl Config {
             table.place.error("missing table `[harness]`", "").help("it says how to `build` and `run` the tests")
         })?;
         let mutants = table.tables("mutant", "[[mutant]]")?;
+        let dismissed = table.tables("dismissed", "[[dismissed]]")?;
         let config = Self {
             sources: table.strings("sources")?,
             budget: table.positive("budget")?.unwrap_or(100),
@@ -106,6 +110,7 @@ impl Config {
             dependencies: table.strings("dependencies")?,
             harness: Harness::read(&harness)?,
             mutants: mutants.iter().map(|mutant| Mutant::read(mutant, read_patch)).collect::<table::Result<_>>()?,
+            dismissed: dismissed.iter().map(Dismissal::read).collect::<table::Result<_>>()?,
             sources_place: table.place_of("sources"),
             harness_keys: harness.spelled(),
             path,

@@ -18,6 +18,7 @@ pub(super) const TOP: Keys = Keys {
         "dependencies",
         "harness",
         "mutant",
+        "dismissed",
         "version",
     ],
 };
@@ -52,6 +53,8 @@ pub(super) const MUTANT: Keys = Keys {
 };
 
 pub(super) const EDIT: Keys = Keys { title: "[[mutant.edit]]", names: &["in", "file", "find", "replace", "nth", "of"] };
+
+pub(super) const DISMISSED: Keys = Keys { title: "[[dismissed]]", names: &["name", "why"] };
 
 /// Where `key` belongs, in words.
 pub(super) fn home_of(key: &str) -> Option<&'static str> {

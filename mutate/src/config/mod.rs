@@ -1,5 +1,6 @@
 //! Reads `mutants.toml`.
 
+mod dismissal;
 mod file;
 mod harness;
 mod keys;
@@ -9,6 +10,7 @@ mod table;
 mod tests;
 mod write;
 
+pub(crate) use dismissal::Dismissal;
 pub(crate) use file::{Config, FILE_NAME};
 pub(crate) use harness::{Harness, Protocol};
 pub(crate) use mutant::{Change, Edit, Mutant, Patch};

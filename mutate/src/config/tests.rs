@@ -108,6 +108,7 @@ fn each_kind_of_bad_config_is_named() {
         (format!("{HEAD}{}", good.replace("[[mutant]]", "[mutant]")), "`[[mutant]]`"),
         (format!("{HEAD}[[mutant]]\nname = \"m\"\nwhy = \"w\"\nreplace = \"1\""), "missing key `find`"),
         (format!("{HEAD}[[mutant]]\nname = \"m\"\nwhy = \"w\"\npatch = \"gone.diff\""), "cannot read gone.diff"),
+        (format!("{HEAD}[[dismissed]]\nname = \"f_drop_call_000000\""), "missing key `why`"),
     ];
     for (text, expected) in cases {
         let error = parse(&text).expect_err(expected);

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 
 use toml_edit::Value;
 
+use super::dismissal::Dismissal;
 use super::file::Config;
 use super::mutant::{Edit, Mutant};
 use crate::diagnostic::{Diagnostic, Place};
@@ -15,7 +16,20 @@ use crate::mutation::{Splice, spliced};
 impl Config {
     /// Adds `mutant` at the end of the file as it is now, which may have been edited since it was read.
     pub fn append(&self, mutant: &Mutant) -> Result<()> {
-        self.rewrite(|text| self.with(text, mutant))
+        self.rewrite(|text| {
+            Self::parse(&self.path, text)?.check_name_is_free(&mutant.name)?;
+            self.with_table(text, &mutant.to_toml())
+        })
+    }
+
+    /// Adds `dismissal` at the end of the file, unless the file has one of that name.
+    pub fn dismiss(&self, Dismissal { name, why }: &Dismissal) -> Result<()> {
+        self.rewrite(|text| {
+            if let Some(earlier) = Self::parse(&self.path, text)?.dismissed.iter().find(|other| other.name == *name) {
+                return Err(Error::usage(format_args!("`{name}` is already dismissed: {}", earlier.why)));
+            }
+            self.with_table(text, &format!("[[dismissed]]\nname = {}\nwhy = {}\n", string(name), string(why)))
+        })
     }
 
     pub(crate) fn check_name_is_free(&self, name: &str) -> Result<()> {
@@ -24,11 +38,10 @@ impl Config {
         Err(fault.at(taken.place.as_ref(), "declared here").help("choose another name").into())
     }
 
-    fn with(&self, text: &str, mutant: &Mutant) -> Result<String> {
-        Self::parse(&self.path, text)?.check_name_is_free(&mutant.name)?;
+    fn with_table(&self, text: &str, table: &str) -> Result<String> {
         let newline = newline_of(text);
         let blank_lines = if text.ends_with(&newline.repeat(2)) { 0 } else { 1 + usize::from(!text.ends_with('\n')) };
-        let longer = [text, &newline.repeat(blank_lines), &mutant.to_toml().replace('\n', newline)].concat();
+        let longer = [text, &newline.repeat(blank_lines), &table.replace('\n', newline)].concat();
         Self::parse(&self.path, &longer).map(|_| longer)
     }
 

@@ -20,5 +20,5 @@ pub(crate) use draft::pin;
 pub(crate) use proposal::Proposal;
 pub(crate) use repair::repair;
 pub(crate) use revert::revert;
-pub(crate) use suggestion::{Focus, Suggestion, suggestions};
+pub(crate) use suggestion::{Focus, Suggestion, suggestion, suggestions};
 pub(crate) use uncommitted::uncommitted;

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::draft::Draft;
 use crate::config::{Change, Mutant};
-use crate::diagnostic::{Diagnostic, line_at};
+use crate::diagnostic::{Diagnostic, did_you_mean, line_at};
 use crate::error::Result;
 use crate::hash::Hash;
 use crate::mutation::{FileChange, Mutation, SourcePath};
@@ -59,6 +59,18 @@ pub(crate) fn suggestions(sources: &Sources, focus: &Focus) -> Result<Vec<Sugges
         });
         Ok(all)
     })
+}
+
+/// The suggestion called `name`.
+pub(crate) fn suggestion(sources: &Sources, name: &str) -> Result<Suggestion> {
+    let mut near = suggestions(sources, &Focus { name: Some(name.to_owned()), ..Focus::default() })?;
+    match near.iter().position(|suggestion| suggestion.mutant.name == name) {
+        Some(at) => Ok(near.swap_remove(at)),
+        None => Err(Diagnostic::new(format!("no suggestion is named `{name}`"))
+            .helps(did_you_mean(name, near.iter().map(|suggestion| suggestion.mutant.name.as_str())))
+            .help("a name changes with its code: `mutate suggest --no-run` lists today's")
+            .into()),
+    }
 }
 
 fn suggest(scope: Scope, mistake: &Mistake, name: String, program: &Program) -> Option<Suggestion> {

@@ -51,6 +51,28 @@ fn names_outlast_reformatting_and_changes_to_other_code() {
 }
 
 #[test]
+fn a_dismissed_suggestion_stays_away_until_its_own_code_changes() {
+    let project = project(&[("src/lib.rs", LOG)], "");
+    let before = json(&project, &["suggest", "--no-run"], 0);
+    let [sync, bound] = column(&before, "name")[..] else { panic!("{before:#}") };
+    let config = project.read("mutants.toml");
+    project.mutate(&["suggest", "--dismiss", sync]).exits(2).says("--why");
+    project.mutate(&["suggest", "--dismiss", sync, "--why", " "]).exits(2).says("is empty");
+    project.mutate(&["suggest", "--dismiss", sync, "--dismiss", "a_b", "--why", "No."]).exits(2).says("named `a_b`");
+    assert_eq!(project.read("mutants.toml"), config);
+
+    let dismiss = ["suggest", "--dismiss", sync, "--why", "It is \"only\" a cache."];
+    project.mutate(&dismiss).exits(0).says("Leaves out `self.sync()`");
+    project.mutate(&dismiss).exits(2).says("already dismissed: It is \"only\" a cache.");
+    project.edit("src/lib.rs", "self.sync();", "let n = 0;\n        self.sync( );");
+    project.mutate(&["suggest", "--no-run"]).exits(0).says("1 dismissed suggestion").says(bound).never_says(sync);
+
+    project.edit("src/lib.rs", "sync", "flush");
+    project.mutate(&["suggest", "--no-run"]).exits(0).says("self.flush").says("is no longer a suggestion");
+    project.mutate(&["suggest", "--no-run", "--in", "Log::b"]).exits(0).never_says("no longer");
+}
+
+#[test]
 fn the_json_of_a_suggestion_says_which_of_several_matches_it_edits() {
     let project = project(&[("src/lib.rs", "fn a() { if p { g(); } if q { g(); } }\n")], "");
     let answer = json(&project, &["suggest", "--no-run"], 0);

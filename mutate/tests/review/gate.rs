@@ -218,5 +218,9 @@ fn suggest_warns_of_survivors_on_the_changed_lines_only() {
     let ran = gate(&project, &["--suggest"]).exits(0).says("### Warnings").says("at `src/lib.rs:13` survived");
     let ran = ran.says("`mutate add --suggestion new_off_by_one_").says("Suggested 2 mutants").says("caught 1");
     ran.never_says("untested").never_says("sync");
-    gate(&project, &["--suggest", "--strict"]).exits(1);
+    let failed = gate(&project, &["--suggest", "--strict"]).exits(1).stdout;
+
+    let name = failed.split('`').find(|word| word.starts_with("new_off_by_one_")).unwrap();
+    project.mutate(&["suggest", "--dismiss", name, "--why", "They are never equal."]).exits(0);
+    gate(&project, &["--suggest", "--strict"]).exits(0).says("Suggested 1 mutant").never_says(name);
 }

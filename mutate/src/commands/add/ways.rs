@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use super::answer::Answer;
 use super::args::{Args, Nth};
 use crate::config::{Change, Config, Edit, Mutant};
-use crate::diagnostic::{Diagnostic, did_you_mean};
+use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
 use crate::patch::Sources;
-use crate::propose::{self, Focus, Proposal};
+use crate::propose::{self, Proposal};
 
 /// The sources to try the mutant against, and the answer so far.
 pub(super) fn propose(args: &Args, config: &Config) -> Result<(Sources, Answer)> {
@@ -17,7 +17,7 @@ pub(super) fn propose(args: &Args, config: &Config) -> Result<(Sources, Answer)>
     let mut sources = Sources::load(config)?;
     let (mut why, mut undo) = (args.why.clone(), None);
     let proposal = if let Some(wanted) = &args.suggestion {
-        let suggested = suggestion(&sources, wanted)?;
+        let suggested = propose::suggestion(&sources, wanted)?.mutant;
         why.get_or_insert(suggested.why);
         Proposal::from(suggested.change)
     } else if why.is_none() {
@@ -59,17 +59,6 @@ fn edit(args: &Args) -> Result<Edit> {
     let (item, file, find) = (args.item.clone(), args.file.clone(), args.find.clone());
     let nth = if let Some(Nth::One(nth)) = args.nth { Some(nth) } else { None };
     Ok(Edit { item, file, find, replace, nth, all: args.nth == Some(Nth::All), ..Edit::default() })
-}
-
-fn suggestion(sources: &Sources, name: &str) -> Result<Mutant> {
-    let all = propose::suggestions(sources, &Focus { name: Some(name.to_owned()), ..Focus::default() })?;
-    let mutants = || all.iter().map(|suggestion| &suggestion.mutant);
-    mutants().find(|mutant| mutant.name == name).cloned().ok_or_else(|| {
-        Diagnostic::new(format!("no suggestion is named `{name}`"))
-            .helps(did_you_mean(name, mutants().map(|mutant| mutant.name.as_str())))
-            .help("a name changes with its code: `mutate suggest --no-run` lists today's")
-            .into()
-    })
 }
 
 /// A free path for the patch of the mutant `name`.
