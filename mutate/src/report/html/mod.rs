@@ -19,6 +19,8 @@ use crate::matrix::{Matrix, Property, Results, Row, Verdict};
 
 /// How many of the hardest mutants are named.
 const HARDEST: usize = 5;
+/// How many things that need attention are shown before the rest is unfolded.
+const UNFOLDED: usize = 6;
 
 /// What was found out about the mutants for this page alone, by their names.
 #[derive(Default)]
