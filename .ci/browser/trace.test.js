@@ -1,31 +1,13 @@
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { HOSTILE, WIDTHS, assertUsable, scratch, withPage } from "./support.js";
-
-const sim = (args, input) => spawnSync(process.env.SIM, args, { cwd: scratch, input, encoding: "utf8" });
-
-/** A disk that lies about fsync breaks even a correct store, so no mutant has to be built. */
-function seedThatBreaks(property, { isFirst = false } = {}) {
-  for (let seed = 1; seed <= 2000; seed++) {
-    const result = JSON.parse(sim(["worker", "--lying-fsync"], `{"seed":${seed}}\n`).stdout.trim().split("\n").at(-1));
-    const violations = result.violations?.slice(0, isFirst ? 1 : undefined);
-    if (violations?.some((violation) => violation.property === property)) return seed;
-  }
-  assert.fail(`no seed breaks ${property}`);
-}
+import { HOSTILE, WIDTHS, assertUsable, goBack, isInSight, scratch, seedThatBreaks, sim, withPage } from "./support.js";
 
 function pageOf(name, seed, ...flags) {
   const file = join(scratch, `${name}.html`);
   sim(["replay", "--seed", String(seed), "--html", file, ...flags]);
   return file;
-}
-
-async function isInView(element) {
-  const [box, frame] = [await element.boundingBox(), await element.page().locator("#scroller").boundingBox()];
-  return box.y >= frame.y && box.y + box.height <= frame.y + frame.height;
 }
 
 const whole = pageOf("whole", seedThatBreaks("linearizability"), "--lying-fsync");
@@ -49,6 +31,14 @@ function edited(name, edit) {
 const panicked = edited("panicked", (trace) => {
   Object.assign(trace, { violations: [], history: null, crash: { at: trace.end, detail: "n1 panicked" } });
 });
+// Its times have seven digits, and every tenth event is a fault with four.
+const long = edited("long", (trace) => {
+  const late = (at) => at + 5e9;
+  trace.events.forEach((event, i) => event.splice(0, 2, late(event[0]), i % 10 === 0 ? "fault" : event[1]));
+  for (const violation of trace.violations) violation.at = late(violation.at);
+  const faults = trace.events.map((_, i) => 1000 + i);
+  Object.assign(trace, { start: late(trace.start), end: late(trace.end), faults, spans: [], history: null });
+});
 const chosen = (page) => page.locator(".event.chosen").getAttribute("data-id");
 
 for (const options of WIDTHS) {
@@ -67,7 +57,7 @@ for (const options of WIDTHS) {
 
 test("a shrunk run opens on its violation, states its claim, and leads to the step that it rests on", () =>
   withPage(shrunk, async (page) => {
-    assert.ok(await isInView(page.locator(".event.violation").first()));
+    assert.ok(await isInSight(page.locator(".event.violation").first()));
     assert.match(await page.innerText("header"), /replay --seed \d+[^]*The claim: A node stands by a vote/);
     await page.getByRole("link", { name: /votes for/ }).click();
     await page.locator(".event.chosen.ground").waitFor();
@@ -99,22 +89,148 @@ test("the keys work on load and under a filter, and text can be selected", () =>
 test("a whole run opens on its violation, draws only what is in view, and can be filtered", () =>
   withPage(whole, async (page) => {
     const shown = async () => parseInt(await page.innerText("#shown"));
-    assert.ok(await isInView(page.locator(".event.violation").first()));
+    assert.ok(await isInSight(page.locator(".event.violation").first()));
     const all = await shown();
     assert.ok(all > 100 && (await page.locator(".event").count()) < 50);
     await page.selectOption("#detail", { label: "role changes and faults" });
     assert.ok((await shown()) < all / 2);
-    assert.ok(await isInView(page.locator(".event.violation").first()));
+    assert.ok(await isInSight(page.locator(".event.violation").first()));
     await page.locator("#story a").first().click();
     await page.locator(".event.chosen", { hasText: "fault 1: " }).waitFor();
   }));
 
-test("a linearizability failure shows the operation that cannot be placed", () =>
-  withPage(whole, async (page) => {
-    const box = await page.locator(".interval.unplaceable").boundingBox();
-    assert.ok(box.x + box.width > 0 && box.x + box.width <= page.viewportSize().width);
-    assert.ok((await page.locator(".interval").count()) > 1);
+for (const options of [...WIDTHS, { viewport: { width: 844, height: 390 } }]) {
+  const at = `at ${options.viewport.width} px`;
+  const isChoiceInSight = (page) => isInSight(page.locator(".event.chosen"));
+
+  test(`${at} a link leads to its event, even if that is already chosen`, () =>
+    withPage(
+      whole,
+      async (page) => {
+        for (let round = 0; round < 2; round++) {
+          await page.getByRole("link", { name: /^violation of/ }).click();
+          assert.equal(await chosen(page), "failure-1");
+          assert.ok(await isChoiceInSight(page));
+          await page.locator("#scroller").evaluate((scroller) => scroller.scrollTo(0, 0));
+        }
+        await page.locator("#story a").first().click();
+        assert.ok(await isChoiceInSight(page));
+        await page.goto("about:blank").then(() => page.goBack());
+        assert.ok(await isChoiceInSight(page));
+      },
+      options,
+    ));
+
+  test(`${at} the keys keep the choice in sight`, () =>
+    withPage(
+      whole,
+      async (page) => {
+        for (const key of [...Array(18).fill("ArrowUp"), "p", ...Array(18).fill("ArrowDown"), "n"]) {
+          await page.keyboard.press(key);
+          assert.ok(await isChoiceInSight(page), key);
+        }
+      },
+      options,
+    ));
+
+  test(`${at} a history that cannot be linearized leads from the red call to its answer`, () =>
+    withPage(
+      whole,
+      async (page) => {
+        assert.match(await page.innerText("#subject"), /^Operations on .* No order of them explains the red one/);
+        assert.ok((await page.locator(".interval").count()) > 1);
+        const red = page.locator(".interval.unplaceable");
+        const box = await red.boundingBox();
+        assert.ok(box.x + box.width > 0 && box.x + box.width <= options.viewport.width);
+        const client = await page.locator(".client", { has: red }).locator("b").innerText();
+        await red.click();
+        assert.ok((await page.innerText(".event.chosen")).includes(`★ ${client} gets the answer that no order explains`));
+        assert.ok(await isChoiceInSight(page));
+      },
+      options,
+    ));
+
+  test(`${at} no labels of a long run's overview overprint`, () =>
+    withPage(
+      long,
+      async (page) => {
+        const frame = await page.locator("#overview").boundingBox();
+        const boxes = (all) => all.map((it) => it.getBoundingClientRect().toJSON()).sort((a, b) => a.x - b.x);
+        for (const selector of ["#overview text.fault", "#overview text:text-matches('ms$')"]) {
+          const labels = await page.locator(selector).evaluateAll(boxes);
+          assert.ok(labels.length > 1, selector);
+          assert.ok(labels.every((label, i) => label.right <= (labels[i + 1]?.left ?? frame.x + frame.width)), selector);
+        }
+        assert.equal(await page.locator("#story li").first().getAttribute("value"), "1000");
+      },
+      options,
+    ));
+}
+
+test("the text filter matches what a row says, with its signs as they are typed", () =>
+  withPage(shrunk, async (page) => {
+    await page.getByRole("link", { name: /votes for/ }).click();
+    const [id, row] = [await chosen(page), await page.innerText(".event.chosen span")];
+    for (const text of [row, row.replace("★", "*").replace("→", "->").replace("⇒", "=>"), "VOTES  for"]) {
+      await page.fill("#text", text);
+      assert.equal(await chosen(page), id, text);
+    }
+    for (const text of ["n0 -> n1", "n0->n1", "n0 → n1"]) {
+      await page.fill("#text", text);
+      await page.locator("#scroller").evaluate((scroller) => scroller.scrollTo(0, 0));
+      await page.locator(".event.message").first().waitFor();
+      const messages = await page.locator(".event.message").allInnerTexts();
+      assert.deepEqual(messages.filter((message) => !message.includes("n0 → n1")), []);
+    }
   }));
+
+test("links, Back and reload keep the filters, even those that hide the chosen event", () =>
+  withPage(whole, async (page) => {
+    const values = () => Promise.all(["#detail", "#lane", "#text"].map((filter) => page.inputValue(filter)));
+    await page.keyboard.press("ArrowUp");
+    await page.selectOption("#lane", "1");
+    await page.locator("#text").pressSequentially("no such");
+    await page.reload();
+    assert.deepEqual(await values(), ["", "1", "no such"]);
+    assert.ok(await page.isVisible("#hidden"));
+
+    await page.locator("#story a").first().click();
+    assert.deepEqual(await values(), ["", "1", "no such"]);
+    await page.click(".interval.unplaceable");
+    assert.deepEqual(await values(), ["", "", ""]);
+    for (const text of ["no such", "no such", ""]) {
+      await goBack(page);
+      assert.deepEqual(await values(), ["", "1", text]);
+    }
+    await goBack(page);
+    assert.deepEqual(await values(), ["", "", ""]);
+  }));
+
+test("an address that names what the page lacks says so", () =>
+  withPage(
+    whole,
+    async (page) => {
+      assert.equal(await page.innerText("#missing"), "This page has no lane “99”. This page has no event “<b>”.");
+      assert.ok(await isInSight(page.locator("#missing")));
+      await page.keyboard.press("ArrowUp");
+      assert.equal(await page.innerText("#missing"), "");
+    },
+    { ...WIDTHS[1], hash: "#event=<b>&lane=99" },
+  ));
+
+test("a role has a colour of its own, and the same on every page", async () => {
+  const roles = ["leader", "follower", "candidate", "pre-candidate", "learner", "witness", "joining", "down"];
+  const pages = [];
+  for (const order of [roles, roles.toReversed()]) {
+    const file = edited("roles", (trace) => {
+      trace.events.filter((event) => event[4]).forEach((event, i) => (event[4] = order[i % order.length]));
+    });
+    const colours = (tags) => tags.map((tag) => [tag.textContent, getComputedStyle(tag).backgroundColor]);
+    await withPage(file, async (page) => pages.push(new Map(await page.locator("#legend .role").evaluateAll(colours))));
+  }
+  assert.deepEqual(pages[0], pages[1]);
+  assert.equal(new Set(pages[0].values()).size, roles.length);
+});
 
 test("a run that passes says so", () =>
   withPage(passing, async (page) => {

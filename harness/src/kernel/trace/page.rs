@@ -56,11 +56,18 @@ impl Trace {
             "chief": self.chief,
             "lanes": lanes.map(|lane| lane.to_string()).collect::<Value>(),
             "events": window.events.iter().map(|&place| self.event(place)).collect::<Value>(),
+            "faults": self.fault_numbers(window),
             "spans": spans.map(span).collect::<Value>(),
             "violations": self.failures.iter().map(|failure| self.failure(failure)).collect::<Value>(),
             "crash": self.crash.as_ref().map(|detail| json!({ "at": self.end, "detail": detail })),
             "history": self.unexplained.as_ref().map(|calls| self.intervals(calls)),
         })
+    }
+
+    /// The numbers that the faults in `window` have in the story of the whole run.
+    fn fault_numbers(&self, window: &Window) -> Vec<usize> {
+        let places = (0..self.events.len()).filter(|&place| self.events[place].kind == EventKind::Fault);
+        places.zip(1..).filter(|(place, _)| window.events.contains(place)).map(|(_, number)| number).collect()
     }
 
     fn lane(&self, address: Address) -> usize {
@@ -153,7 +160,7 @@ mod tests {
         let event = |at| Event {
             at,
             lane: Some(lane),
-            kind: EventKind::Step,
+            kind: if at % 20_000 == 0 { EventKind::Fault } else { EventKind::Step },
             text: String::new(),
             state: None,
             effects: vec![],
@@ -165,5 +172,6 @@ mod tests {
         let data = data(&Trace { nodes: 1, events, failures: vec![failure], end: 100_000, ..Trace::default() });
         let times: Vec<_> = data["events"].as_array().unwrap().iter().map(|event| event[0].as_u64().unwrap()).collect();
         assert_eq!((times.len(), times[0], times[1], times[times.len() - 1]), (30_001, 7, 33_001, 63_000));
+        assert_eq!(data["faults"], json!([3, 4]));
     }
 }

@@ -1,66 +1,73 @@
 // Wires the panels to the filters, the pointer, the keys and the address.
 
 const sequence = new Sequence();
-const overview = new Overview(go);
-const filters = ["detail", "lane", "text"].map(byId);
+const overview = new Overview((event) => go(neighbour(event.index - 1, 1) ?? sequence.rows.at(-1) ?? event));
+const view = () => new URLSearchParams(location.hash.slice(1));
 
 function redraw() {
   overview.showWindow(sequence.draw());
 }
 
+/** Writes the whole view to the address. Back undoes a step, which is a link that was followed or a filter that was set. */
+function remember({ isStep }) {
+  const parts = [["event", sequence.chosen?.id], ...filters.map((filter) => [filter.id, filter.value])];
+  const hash = `#${new URLSearchParams(parts.filter(([, value]) => value))}`;
+  if (hash !== location.hash) history[isStep ? "pushState" : "replaceState"](null, "", hash);
+  byId("missing").textContent = "";
+}
+
 function choose(event) {
   sequence.chosen = event;
-  const view = [["event", event.id], ...filters.map((filter) => [filter.id, filter.value])];
-  history.replaceState(null, "", `#${new URLSearchParams(view.filter(([, value]) => value))}`);
   drawStates(event);
+  byId("hidden").hidden = sequence.shows(event);
   redraw();
 }
 
 /** What led up to a failure is above it, and what comes of anything else is below. */
 const bestPlace = (event) => (event.kind === "violation" ? 0.85 : 0.3);
 
-function go(event) {
+/** Chooses an event and brings it into sight. */
+function go(event, { isStep = false } = {}) {
   if (!sequence.isInView(event)) sequence.scrollTo(event, bestPlace(event));
+  sequence.reveal();
   choose(event);
+  remember({ isStep });
 }
 
-const isLandmark = (event) => ["violation", "fault"].includes(event.kind) || event.startsReign;
-const details = {
-  "": () => true,
-  changes: (event) => event.state !== null || event.kind === "call" || event.deed,
-  roles: (event) => event.startsReign || event.deed,
-  causes: (event) => causes.has(event),
-};
+/** Goes to an event that a link names. The filters stay, unless they hide it. */
+function follow(event) {
+  if (!sequence.shows(event)) {
+    byId("filters").reset();
+    applyFilters();
+  }
+  go(event, { isStep: true });
+  sequence.scroller.focus({ preventScroll: true });
+}
 
 function applyFilters() {
-  const [detail, lane, words] = filters.map((filter) => filter.value.toLowerCase());
-  const isShown = (event) =>
-    ["violation", "fault", "stage"].includes(event.kind) ||
-    (details[detail](event) &&
-      (lane === "" || event.lane === Number(lane) || event.from === Number(lane)) &&
-      (words === "" || `${describe(event)} ${event.state ?? ""}`.toLowerCase().includes(words)));
-  sequence.setRows(events.filter(isShown));
+  sequence.setRows(filtered());
   byId("shown").textContent = `${sequence.rows.length} of ${events.length} events`;
   if (!sequence.chosen) return;
   sequence.scrollTo(sequence.chosen, bestPlace(sequence.chosen));
   choose(sequence.chosen);
 }
 
-/** Goes to the event that the address names, or else to the first failure. The filters stay, unless they hide it. */
+/** Shows the view that the address holds. Without an event, that is the first failure. */
 function arrive() {
-  const wanted = new URLSearchParams(location.hash.slice(1));
-  for (const filter of filters.filter((filter) => wanted.has(filter.id))) filter.value = wanted.get(filter.id);
-  sequence.chosen = eventsById.get(wanted.get("event")) ?? failures[0] ?? events[0];
+  const id = view().get("event");
+  const [named, missing] = [eventsById.get(id), setFilters(view())];
+  if (id && !named) missing.push(`This page has no event “${visible(id)}”.`);
+  byId("missing").textContent = missing.join(" ");
+  sequence.chosen = named ?? failures[0] ?? events[0];
   applyFilters();
-  if (sequence.chosen && !sequence.rows.includes(sequence.chosen)) {
-    byId("filters").reset();
-    applyFilters();
-  }
+  sequence.scroller.focus({ preventScroll: true });
+  if (missing.length > 0) byId("missing").scrollIntoView({ block: "nearest" });
+  else if (named) sequence.reveal();
 }
 
-/** The next shown event that `fits`, in this direction. The chosen one may itself be filtered out. */
-function neighbour(direction, fits) {
-  const isFurther = (event) => (event.index - sequence.chosen.index) * direction > 0 && fits(event);
+/** The nearest shown event that `fits`, in this direction from `index`. */
+function neighbour(index, direction, fits = Boolean) {
+  const isFurther = (event) => (event.index - index) * direction > 0 && fits(event);
   return direction > 0 ? sequence.rows.find(isFurther) : sequence.rows.findLast(isFurther);
 }
 
@@ -72,38 +79,45 @@ drawStory();
 if (trace.history) drawHistory(trace.history);
 overview.draw();
 arrive();
-sequence.scroller.focus({ preventScroll: true });
 
 let isTyping = false;
 addEventListener("pointerdown", () => (isTyping = false));
 byId("filters").addEventListener("submit", (submit) => submit.preventDefault());
 byId("filters").addEventListener("input", ({ target }) => {
   applyFilters();
+  remember({ isStep: target.id !== "text" || !view().has("text") });
   // A list that keeps the focus would take the arrow keys. Whoever works it by keyboard needs it to.
   if (target.matches("select") && !isTyping) sequence.scroller.focus({ preventScroll: true });
 });
 sequence.scroller.addEventListener("scroll", redraw);
 new ResizeObserver(() => {
   overview.draw();
-  sequence.setRows(sequence.rows);
+  sequence.resize();
   redraw();
 }).observe(sequence.scroller);
 byId("rows").addEventListener("click", ({ target }) => {
   const row = target.closest(".event");
-  if (row) choose(eventsById.get(row.dataset.id));
+  if (!row) return;
+  choose(eventsById.get(row.dataset.id));
+  remember({ isStep: false });
 });
-addEventListener("hashchange", () => {
-  arrive();
-  sequence.scroller.focus();
+// Left to the browser, a link would drop the filters, or do nothing if the address already names its event.
+addEventListener("click", (click) => {
+  const link = click.target.closest("[data-event]");
+  if (!link || click.ctrlKey || click.metaKey || click.shiftKey) return;
+  click.preventDefault();
+  follow(eventsById.get(link.dataset.event));
 });
+addEventListener("hashchange", arrive);
 addEventListener("keydown", (press) => {
   isTyping = true;
-  const moves = { ArrowUp: [-1, Boolean], ArrowDown: [1, Boolean], p: [-1, isLandmark], n: [1, isLandmark] };
-  const isTaken = press.target.matches(press.key.startsWith("Arrow") ? "select, aside, #failures" : "select, input");
-  if (!moves[press.key] || !sequence.chosen || isTaken || press.ctrlKey || press.metaKey || press.altKey) return;
+  const isLandmark = (event) => ["violation", "fault"].includes(event.kind) || event.startsReign;
+  const moves = { ArrowUp: [-1], ArrowDown: [1], p: [-1, isLandmark], n: [1, isLandmark] };
+  const takers = press.key.startsWith("Arrow") ? "select, aside, #failures" : "select, input";
+  const isTaken = press.target.matches(takers) || press.ctrlKey || press.metaKey || press.altKey;
+  if (!moves[press.key] || !sequence.chosen || isTaken) return;
   press.preventDefault();
-  const next = neighbour(...moves[press.key]);
-  if (next) go(next);
+  go(neighbour(sequence.chosen.index, ...moves[press.key]) ?? sequence.chosen);
 });
 byId("copy").addEventListener("click", () => {
   // Where the clipboard is refused, the selection is there to copy by hand.

@@ -49,7 +49,7 @@ const events = trace.events
   .sort((one, other) => one.at - other.at);
 const eventsById = new Map(events.map((event) => [event.id, event]));
 const faults = events.filter((event) => event.kind === "fault");
-faults.forEach((fault, index) => (fault.number = index + 1));
+faults.forEach((fault, index) => (fault.number = trace.faults[index]));
 
 /** For each lane, the events that changed its state, and those among them that changed its role or epoch. */
 const changes = trace.lanes.map(() => []);
@@ -91,25 +91,51 @@ for (const event of causes) {
   if (event?.kind === "message") eventsAt(event.sentAt, event.from).forEach((sending) => causes.add(sending));
 }
 
+const wordsOf = (state) => state.match(/(?:[{[(][^}\])]*[}\])]|\S)+|\s+/g) ?? [];
+
+/** The words of an event's state that the state before it lacked. */
+function changedWords(event) {
+  const before = new Set(wordsOf(event.lastChange?.state ?? event.state));
+  return wordsOf(event.state).filter((word) => !before.has(word) && word.trim() !== "");
+}
+
 /** The words of a state after `skipped` characters, with those marked that the event changed. */
-function markedState(event, skipped = 0) {
-  const words = (state) => state.match(/(?:[{[(][^}\])]*[}\])]|\S)+|\s+/g) ?? [];
-  const before = new Set(words(event.lastChange?.state ?? event.state));
-  const marked = (word) => (before.has(word) || word.trim() === "" ? word : html("mark", {}, word));
-  return words(event.state.slice(skipped)).map(marked);
+function markedState(event, skipped) {
+  const changed = changedWords(event);
+  return wordsOf(event.state.slice(skipped)).map((word) => (changed.includes(word) ? html("mark", {}, word) : word));
 }
 
 /** A link that chooses `event`. */
-const link = (event, attributes, ...children) => html("a", { href: `#event=${event.id}`, ...attributes }, ...children);
+const link = (event, attributes, ...children) =>
+  html("a", { href: `#event=${event.id}`, "data-event": event.id, ...attributes }, ...children);
 
-/** The role in charge and being down have their own hues. The other roles take theirs in the order of appearance. */
-const hues = new Map([[trace.chief, "chief"], ["down", "down"]]);
-for (const { role } of reigns.flat().sort((a, b) => a.at - b.at)) {
-  if (!hues.has(role)) hues.set(role, ["first", "second"][hues.size - 2] ?? "other");
+const [GREEN, GREY] = ["#2da44e", "light-dark(#b3bcc6, #596472)"];
+const USUAL_HUES = new Map([
+  ["leader", GREEN],
+  ["primary", GREEN],
+  ["follower", GREY],
+  ["backup", GREY],
+  ["candidate", "#e08a10"],
+  ["precandidate", "#e3cf3a"],
+  ["learner", "#2aa1b3"],
+  ["up", "#6f9fd8"],
+  ["down", "var(--bad)"],
+]);
+
+/** A role's colour depends on its name and not on the run, so that pages can be compared. */
+function hue(role) {
+  const usual = USUAL_HUES.get(role.toLowerCase().replace(/[-_]/g, ""));
+  if (usual || role === trace.chief) return usual ?? GREEN;
+  const hash = [...role].reduce((sum, letter) => (sum * 31 + letter.codePointAt(0)) % 65_521, 0);
+  // From cyan to magenta, since green means being in charge and red being down.
+  return `oklch(${[0.55, 0.67, 0.79][hash % 3]} 0.14 ${190 + (hash % 151)})`;
 }
-const hue = (role) => hues.get(role);
 
-const roleTag = (change) => html("span", { class: "role", "data-name": hue(change.role) }, change.standing);
+const reignClass = ({ role }) => (role === "down" ? "role down" : "role");
+const roleTag = (change) => html("span", { class: "role", style: `--hue:${hue(change.role)}` }, change.standing);
+
+/** What an event's row says before the state. */
+const summary = (event) => (event.deed ? `★ ${trace.lanes[event.lane]} ${event.deed}: ` : "") + describe(event);
 
 function describe(event) {
   const lane = trace.lanes[event.lane];

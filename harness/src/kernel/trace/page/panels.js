@@ -20,7 +20,8 @@ function drawFailures() {
 }
 
 function drawStory() {
-  const item = (fault) => html("li", {}, link(fault, {}, millis(fault.at)), `: ${fault.text}`);
+  const item = (fault) => html("li", { value: fault.number }, link(fault, {}, millis(fault.at)), `: ${fault.text}`);
+  byId("story").style.paddingLeft = `${String(faults.at(-1)?.number).length + 2}ch`;
   if (faults.length > 0) byId("story").append(...faults.map(item));
   else byId("story").replaceWith("None struck.");
 }
@@ -81,13 +82,13 @@ class Overview {
   }
 
   draw() {
-    this.scale = (this.element.clientWidth - Overview.LEFT - 4) / Math.max(1, trace.end - trace.start);
+    this.scale = (this.element.clientWidth - Overview.LEFT - 8) / Math.max(1, trace.end - trace.start);
     const y = (node) => Overview.TOP + node * Overview.LANE;
     const extent = (from, to) => ({ x: this.x(from), width: Math.max(2, this.x(to) - this.x(from)) });
     const reign = (start, next) =>
       svg("rect", {
-        class: "role",
-        "data-name": hue(start.role),
+        class: reignClass(start),
+        style: `--hue:${hue(start.role)}`,
         y: y(start.lane),
         height: 6,
         ...extent(start.at, next?.at ?? trace.end),
@@ -99,21 +100,31 @@ class Overview {
       const at = trace.start + ((trace.end - trace.start) * step) / 4;
       return svg("text", { x: this.x(at), y: this.height + 9, "text-anchor": anchor }, millis(at));
     };
-    let taken = -Infinity;
-    const number = (fault) => {
-      if (this.x(fault.at) < taken + 14) return [];
-      taken = this.x(fault.at);
-      return svg("text", { class: "fault", x: taken, y: 9, "text-anchor": "middle" }, String(fault.number));
-    };
+    const number = (fault) =>
+      svg("text", { class: "fault", x: this.x(fault.at), y: 9, "text-anchor": "middle" }, String(fault.number));
+    const mark = ({ at }) => svg("path", { class: "violation", d: `M${this.x(at)} ${Overview.TOP - 2}V${this.height}` });
+    const [ticks, numbers] = [[0, 4, 2, 1, 3].map(tick), faults.map(number)];
     this.element.replaceChildren(
       ...nodes.map((node) => svg("text", { x: 0, y: y(node) + 7 }, trace.lanes[node])),
       ...nodes.flatMap((node) => reigns[node].map((start, i, starts) => reign(start, starts[i + 1]))),
       ...spans.filter((span) => span.kind !== "sync").map(bar),
-      ...[0, 1, 2, 3, 4].map(tick),
-      ...faults.flatMap(number),
+      ...ticks,
+      ...numbers,
       this.window,
-      ...failures.map((failure) => svg("path", { class: "violation", d: `M${this.x(failure.at)} 4V${this.height}` })),
+      ...failures.map(mark),
     );
+    this.thinOut(ticks);
+    this.thinOut(numbers);
+  }
+
+  /** Removes each label that would be cut off, or would touch one that comes before it in `labels`. */
+  thinOut(labels) {
+    const [GAP, width, kept] = [5, this.element.clientWidth, []];
+    const touch = (one, other) => one.x < other.x + other.width + GAP && other.x < one.x + one.width + GAP;
+    for (const [label, box] of labels.map((label) => [label, label.getBBox()])) {
+      if (box.x + box.width > width || kept.some((other) => touch(box, other))) label.remove();
+      else kept.push(box);
+    }
   }
 
   showWindow(rows) {
@@ -139,9 +150,8 @@ function drawHistory({ subject, operations }) {
   const interval = ({ client, kind, call, outcome, from, to, left, right, label }) => {
     const title = `${call} → ${outcome}\n${millis(from)} to ${millis(to)}`;
     const style = `left:${left}px;width:${right - left}px`;
-    const button = html("button", { class: `interval ${kind}`, style, title }, label);
-    button.addEventListener("click", () => (location.hash = `event=${eventAt(to, trace.nodes + client).id}`));
-    return button;
+    const answer = eventAt(to, trace.nodes + client);
+    return html("button", { class: `interval ${kind}`, style, title, "data-event": answer.id }, label);
   };
   const lane = (client) => {
     const own = operations.filter((operation) => operation.client === client);

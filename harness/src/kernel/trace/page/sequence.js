@@ -5,7 +5,7 @@ const HEADS = 36;
 /** The sizes that fit the window. `middle` is how far down its row an event's mark stands. */
 function measure() {
   const [isNarrow, clients] = [matchMedia("(width < 720px)").matches, trace.lanes.length - trace.nodes];
-  const [time, client] = isNarrow ? [0, 16] : [84, 24];
+  const [time, client] = isNarrow ? [0, 16] : [12 + 7.3 * Math.max(10, millis(trace.end).length), 24];
   const room = byId("scroller").clientWidth - time - clients * client - (isNarrow ? 0 : 440);
   const node = isNarrow ? room / trace.nodes : Math.max(52, Math.min(84, room / trace.nodes));
   const [clientsLeft, row, middle] = [time + trace.nodes * node, ...(isNarrow ? [38, 0.3] : [22, 0.5])];
@@ -23,6 +23,8 @@ class Sequence {
   scroller = byId("scroller");
   rows = [];
   chosen = null;
+  /** How many rows lie above the view. */
+  top = 0;
 
   /** Shows only `rows`, and works out where every arrow, span and reign lies among them. */
   setRows(rows) {
@@ -47,7 +49,19 @@ class Sequence {
     for (const part of ["heads", "sheet"]) byId(part).style.minWidth = `${size.least}px`;
     byId("sheet").style.height = `${bottom + size.row}px`;
     byId("sheet").style.setProperty("--text-left", `${size.textLeft}px`);
+    byId("sheet").style.setProperty("--time", `${size.time}px`);
     byId("sheet").style.setProperty("--row", `${size.row}px`);
+  }
+
+  /** Fits a new window, and keeps the same row at the top. */
+  resize() {
+    const top = this.top;
+    this.setRows(this.rows);
+    this.scroller.scrollTop = top * size.row;
+  }
+
+  shows(event) {
+    return this.rows[this.rowOf(event)] === event;
   }
 
   rowOf(event) {
@@ -76,13 +90,20 @@ class Sequence {
   }
 
   isInView(event) {
-    const y = this.yOf(event) - this.scroller.scrollTop;
-    return y > size.row / 2 && y < this.scroller.clientHeight - HEADS - size.row / 2;
+    const y = this.rowOf(event) * size.row - this.scroller.scrollTop;
+    return y >= 0 && y + size.row <= this.scroller.clientHeight - HEADS;
+  }
+
+  /** On a small screen the page scrolls too, and the diagram may lie outside the window. */
+  reveal() {
+    const { top, bottom } = this.scroller.getBoundingClientRect();
+    if (top < -1 || bottom > innerHeight + 1) this.scroller.scrollIntoView();
   }
 
   /** Draws the rows in view, and returns them. */
   draw() {
-    const first = Math.max(0, Math.floor(this.scroller.scrollTop / size.row));
+    this.top = this.scroller.scrollTop / size.row;
+    const first = Math.max(0, Math.floor(this.top));
     const rows = this.rows.slice(first, first + Math.ceil(this.scroller.clientHeight / size.row));
     const [top, height] = [first * size.row, (rows.length + 1) * size.row];
     const inView = (y) => y >= top && y <= top + height;
@@ -105,8 +126,8 @@ class Sequence {
       ...spans.flatMap((placed) => spanShapes(placed.span, clip(placed))),
       ...reigns.map((reign) =>
         svg("rect", {
-          class: "role",
-          "data-name": hue(reign.start.role),
+          class: reignClass(reign.start),
+          style: `--hue:${hue(reign.start.role)}`,
           x: laneX(reign.start.lane) - 4,
           width: 8,
           ...clip(reign),
@@ -133,12 +154,12 @@ function headElement(lane, event) {
 }
 
 function rowElement(event) {
-  const state = event.state === null ? [] : markedState(event);
-  // A row has room only for what changed. The panel has the whole state.
-  const changed = state.filter((word) => typeof word !== "string").flatMap((mark) => [mark, " "]);
-  const shown = changed.length > 0 && changed.length < state.length ? changed : state;
-  const ground = event.deed ? `★ ${trace.lanes[event.lane]} ${event.deed}: ` : "";
-  const text = html("span", {}, ground, describe(event), shown.length > 0 ? html("i", {}, " ⇒ ", ...shown) : "");
+  const text = html("span", {}, summary(event));
+  if (event.state !== null) {
+    // A row has room only for what changed. The panel has the whole state.
+    const marks = changedWords(event).flatMap((word) => [html("mark", {}, word), " "]);
+    text.append(html("i", {}, " ⇒ ", ...(marks.length > 0 ? marks : [event.state])));
+  }
   const attributes = { class: `event ${event.kind}${event.deed ? " ground" : ""}`, "data-id": event.id };
   return html("div", attributes, html("time", {}, millis(event.at)), text);
 }
@@ -181,7 +202,7 @@ function markShapes(event, y) {
   const label = event.standing.slice(0, 20);
   const squeeze = label.length * 5.5 > width - 6 ? { textLength: width - 6, lengthAdjust: "spacingAndGlyphs" } : {};
   return [
-    svg("rect", { class: "role pill", "data-name": hue(event.role), ...box }),
+    svg("rect", { class: "role pill", style: `--hue:${hue(event.role)}`, ...box }),
     svg("text", { class: "role", x, y: y + 3.5, "text-anchor": "middle", ...squeeze }, label),
   ];
 }
