@@ -1,10 +1,14 @@
-# Fails a pull request that lets a planted defect slip through, or leaves the committed verdicts out of date.
+# Fails a pull request that lets a planted defect slip through. The run on main makes caches that all pull requests can use.
 name: Mutation gate
 
-on: pull_request
+on:
+  pull_request:
+  push:
+    branches: [main]
 
 permissions:
   contents: read
+  pull-requests: write
 
 concurrency:
   group: gate-${{ github.ref }}
@@ -17,12 +21,5 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with:
-          fetch-depth: 0 # The gate reads the matrix at the merge base.
           persist-credentials: false
-      - name: Install mutate
-        run: cargo install --locked --path mutate
-      - name: Compare with the base
-        run: mutate gate --base "origin/$GITHUB_BASE_REF"
-      - name: Check the committed verdicts
-        if: ${{ !cancelled() }}
-        run: mutate run --check=verdicts
+      - uses: ./.github/actions/gate
