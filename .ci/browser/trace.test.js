@@ -167,6 +167,19 @@ for (const options of [...WIDTHS, { viewport: { width: 844, height: 390 } }]) {
     ));
 }
 
+test("calls of one client that overlap do not cover each other, and the red one is in sight among many", () => {
+  const file = edited("overlapping", ({ history, end }) => {
+    const unanswered = { ...history.operations[0], kind: "unknown", outcome: "unknown", to: end };
+    history.operations.unshift(...Array(12).fill(unanswered));
+  });
+  return withPage(file, async (page) => {
+    const boxes = await page.locator(".interval").evaluateAll((all) => all.map((it) => it.getBoundingClientRect().toJSON()));
+    const covers = (one, other) => one !== other && one.y === other.y && one.left < other.right && other.left < one.right;
+    assert.ok(!boxes.some((one) => boxes.some((other) => covers(one, other))));
+    assert.ok(await isInSight(page.locator(".interval.unplaceable")));
+  });
+});
+
 test("the text filter matches what a row says, with its signs as they are typed", () =>
   withPage(shrunk, async (page) => {
     await page.getByRole("link", { name: /votes for/ }).click();

@@ -51,7 +51,7 @@ function drawStates(event) {
   const row = (node) => {
     const change = lastChange(node, event.index);
     const rest = (skipped) => (change === event ? markedState(event, skipped) : [change.state.slice(skipped)]);
-    const state = change ? [roleTag(change), ...rest(change.standing.length)] : ["not started"];
+    const state = change ? [roleTag(change), ...rest(change.standing.length)] : [trace.start > 0 ? "not on this page" : "not started"];
     const tag = (span) => [" ", html("span", { class: `span ${span.kind}` }, span.meaning)];
     const conditions = new Map(active.filter((span) => span.node === node).map((span) => [span.meaning, span]));
     const cell = html("td", {}, ...state, ...[...conditions.values()].flatMap(tag));
@@ -153,21 +153,24 @@ function drawHistory({ subject, operations }) {
     const answer = eventAt(to, trace.nodes + client);
     return html("button", { class: `interval ${kind}`, style, title, "data-event": answer.id }, label);
   };
-  const lane = (client) => {
-    const own = operations.filter((operation) => operation.client === client);
-    return html(
-      "div",
-      { class: "client", style: `width:${x + GAP}px` },
-      html("b", {}, `c${client}`),
-      ...own.map(interval),
-    );
+  // A client goes on after a call that has no answer, so its calls may overlap, and then take several lines.
+  const lines = (client) => {
+    const packed = [];
+    for (const operation of operations.filter((it) => it.client === client).sort((a, b) => a.left - b.left)) {
+      const free = packed.find((line) => line.at(-1).right < operation.left);
+      if (free) free.push(operation);
+      else packed.push([operation]);
+    }
+    const attributes = { class: "client", style: `width:${x + GAP}px` };
+    return packed.map((line) => html("div", attributes, html("b", {}, `c${client}`), ...line.map(interval)));
   };
   const clients = [...new Set(operations.map((operation) => operation.client))].sort((one, other) => one - other);
   const hint =
     " No order of them explains the red one. A dashed one has no answer, and may take effect at any later time.";
   byId("history").hidden = false;
   byId("subject").append(html("b", {}, `Operations on ${subject}.`), html("span", { class: "quiet" }, hint));
-  byId("intervals").append(...clients.map(lane));
-  const stuck = operations.find((operation) => operation.kind === "unplaceable");
-  byId("intervals").scrollLeft = stuck.right - byId("intervals").clientWidth * 0.85;
+  byId("intervals").append(...clients.flatMap(lines));
+  const [box, stuck] = [byId("intervals"), operations.find((operation) => operation.kind === "unplaceable")];
+  const line = box.querySelector(".unplaceable").parentElement;
+  box.scrollTo(stuck.right - box.clientWidth * 0.85, line.offsetTop - box.offsetTop - box.clientHeight / 2);
 }
