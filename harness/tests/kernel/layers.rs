@@ -60,7 +60,7 @@ fn imports_point_one_way() {
 fn the_kernel_names_nothing_of_raft_or_the_store() {
     for (module, text) in sources().into_iter().filter(|(module, _)| module.first().is_some_and(|top| top == "kernel"))
     {
-        let text = text.to_lowercase().replace("_by_key", "");
+        let text = text.to_lowercase().replace("_by_key", "").replace("contains_key", "");
         let is_foreign = |word: &&str| ["term", "key", "ledger", "raft"].iter().any(|name| word.starts_with(name));
         assert_eq!(text.split(|c: char| !c.is_alphabetic()).find(is_foreign), None, "{module:?}");
     }

@@ -2,5 +2,6 @@
 
 mod connections;
 mod determinism;
+mod kinds;
 mod layers;
 mod queue;

@@ -73,7 +73,14 @@ fn a_worker_lists_the_events_of_a_run_when_asked() {
     let [hello, events @ .., result] = &lines[..] else { panic!("{out}") };
     assert_eq!(hello["traces"], true);
     assert!(events.iter().any(|line| line["event"].as_str().unwrap().contains("n0 starts => follower t0")));
-    assert_eq!(*result, sim("replay --seed 2 --json").json());
+
+    let mut result = result.clone();
+    let counts = result["counts"].as_object_mut().unwrap();
+    for kind in ["message: append", "request: open session", "answer: opened", "step: timer"] {
+        assert!(counts[kind].as_u64() > Some(0), "{kind}");
+    }
+    counts.retain(|name, _| !name.contains(": "));
+    assert_eq!(result, sim("replay --seed 2 --json").json());
 }
 
 #[test]

@@ -8,6 +8,7 @@ use serde::Serialize;
 use crate::kernel::engine::{Outcome, Run};
 use crate::kernel::plan::PlanError;
 use crate::kernel::property::Violation;
+use crate::kernel::trace::Trace;
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Error {
@@ -46,7 +47,9 @@ impl<'a> Report<'a> {
 }
 
 fn counts<S: serde::Serializer>(run: &Run, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_map(run.tallies())
+    let kinds = run.trace.as_deref().map(Trace::kinds).unwrap_or_default();
+    let kinds = kinds.iter().map(|(name, &count)| (name.as_str(), count));
+    serializer.collect_map(run.tallies().map(|(name, count)| (name as &str, count)).chain(kinds))
 }
 
 /// One write a line, so that the reader wakes once.

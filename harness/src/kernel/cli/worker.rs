@@ -1,6 +1,6 @@
 //! The `jsonl` protocol: a hello, then one result for each request.
 
-use std::io::{self, BufRead};
+use std::io::{self, BufRead, Write};
 
 use serde::Deserialize;
 use serde_json::json;
@@ -33,9 +33,9 @@ pub(super) fn serve(simulator: &Simulator, options: &Options) -> Result<(), Erro
         // If this line cannot be written, neither can the result, and that is reported.
         let mut alert = |violation: &Violation| _ = print_line(&json!({ "seed": seed, "violation": violation }));
         let run = simulator.play(&search.plan(seed)?, trace, &mut alert);
-        for event in run.trace.iter().flat_map(|trace| &trace.events) {
-            print_line(&json!({ "seed": seed, "event": format!("{}  {event}", Millis(event.at)) }))?;
-        }
+        let events = run.trace.iter().flat_map(|trace| &trace.events);
+        let lines = events.map(|event| json!({ "seed": seed, "event": format!("{}  {event}", Millis(event.at)) }));
+        io::stdout().write_all(lines.map(|line| format!("{line}\n")).collect::<String>().as_bytes())?;
         print_line(&Report::new(seed, &run))?;
     }
     Ok(())
