@@ -1,8 +1,11 @@
 //! What the Raft oracle sees of a node: fields, read through accessors, and none of kvraft's own conclusions.
 
+use std::hash::{BuildHasher, Hash};
+
 use harness::raft::{Entry, Index, Loyalty, Position, Promise, RaftNode, Status, TakesEffect, Term, Timing};
-use harness::{Membership, NodeId, NodeSet, fingerprint};
+use harness::{Membership, NodeId, NodeSet};
 use kvraft::raft::{Body, Message, Payload, Poll, Vote, VoteRequest};
+use rustc_hash::FxBuildHasher;
 
 use crate::Packet;
 use crate::node::Node;
@@ -10,6 +13,7 @@ use crate::node::Node;
 impl RaftNode<Packet> for Node {
     const CONFIGURATIONS: Option<TakesEffect> = Some(TakesEffect::OnAppend);
 
+    #[inline]
     fn status(&self) -> Status {
         let raft = self.server.raft();
         let position = |kvraft::Position { term, index }| Position { term, index };
@@ -73,6 +77,11 @@ impl RaftNode<Packet> for Node {
             Body::RequestVote(VoteRequest { poll: Poll::Transfer, .. }) | Body::Vote(Vote { poll: Poll::Transfer, .. })
         )
     }
+}
+
+/// Entries and stores have many small fields, which this takes in with less work than [`harness::fingerprint`].
+fn fingerprint(value: &impl Hash) -> u64 {
+    FxBuildHasher.hash_one(value)
 }
 
 fn membership(&kvraft::raft::Membership { voters, outgoing, learners }: &kvraft::raft::Membership) -> Membership {

@@ -1,12 +1,12 @@
 //! Many seeds, and what they really did.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::io::{self, Write};
 use std::num::NonZero;
+use std::sync::Mutex;
+use std::{fmt, iter, panic, thread};
 
 use clap::Args;
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::options::{Options, seeds};
@@ -82,11 +82,17 @@ struct Summary {
 
 impl Campaign {
     pub fn execute(&self, simulator: &Simulator) -> Result<bool, Error> {
-        let (search, seeds) = (self.options.search(simulator)?, seeds(self.first_seed, self.seeds)?);
-        let threads = rayon::ThreadPoolBuilder::new().num_threads(self.jobs.map_or(0, usize::from)).build()?;
-        let runs = seeds.into_par_iter().map(|seed| Ok(Totals::of(seed, simulator.run(&search.plan(seed)?))));
-        let totals =
-            threads.install(|| runs.try_reduce(Totals::default, |sum, later| Ok::<_, Error>(sum.add(later))))?;
+        let (search, seeds) = (self.options.search(simulator)?, Mutex::new(seeds(self.first_seed, self.seeds)?));
+        let run = |sum: Totals, seed| Ok::<_, Error>(sum.add(Totals::of(seed, simulator.run(&search.plan(seed)?))));
+        let work = || iter::from_fn(|| seeds.lock().ok()?.next()).try_fold(Totals::default(), run);
+        let jobs = self.jobs.map_or_else(|| thread::available_parallelism().map_or(1, usize::from), usize::from);
+        let totals = thread::scope(|scope| {
+            let threads: Vec<_> = (0..jobs).map(|_| thread::Builder::new().spawn_scoped(scope, work)).collect();
+            threads.into_iter().try_fold(Totals::default(), |sum, thread| {
+                let share = thread.map_err(Error::Threads)?.join().unwrap_or_else(|cause| panic::resume_unwind(cause));
+                share.map(|share| sum.add(share))
+            })
+        })?;
         let is_expected = |name| self.options.lying_fsync || name != Counter::LyingSync.name();
         let unreached = totals.counts.iter().filter(|&(&name, &count)| count == 0 && is_expected(name));
         let summary = Summary { unreached: unreached.map(|(&name, _)| name).collect(), totals };
@@ -124,27 +130,25 @@ impl Totals {
         }
     }
 
-    /// `later` covers higher seeds.
-    fn add(mut self, later: Self) -> Self {
-        if self.runs == 0 {
-            return later;
-        }
-        self.runs += later.runs;
-        self.violations += later.violations;
-        self.crashes += later.crashes;
-        self.undecided += later.undecided;
-        self.idle += later.idle;
-        later.properties.into_iter().for_each(|(name, runs)| *self.properties.entry(name).or_default() += runs);
-        self.failures.extend(later.failures);
+    /// The sum is the same in any order, so it does not depend on which thread ran which seed.
+    fn add(mut self, other: Self) -> Self {
+        self.runs += other.runs;
+        self.violations += other.violations;
+        self.crashes += other.crashes;
+        self.undecided += other.undecided;
+        self.idle += other.idle;
+        other.properties.into_iter().for_each(|(name, runs)| *self.properties.entry(name).or_default() += runs);
+        self.failures.extend(other.failures);
+        self.failures.sort_unstable_by_key(|failure| failure.seed);
         self.failures.truncate(LISTED);
-        for (name, Group { runs, shortest }) in later.groups {
+        for (name, Group { runs, shortest }) in other.groups {
             let group = self.groups.entry(name).or_insert(Group { runs: 0, shortest: shortest.clone() });
             group.runs += runs;
-            if shortest.at < group.shortest.at {
+            if (shortest.at, shortest.seed) < (group.shortest.at, group.shortest.seed) {
                 group.shortest = shortest;
             }
         }
-        later.counts.into_iter().for_each(|(name, count)| *self.counts.entry(name).or_default() += count);
+        other.counts.into_iter().for_each(|(name, count)| *self.counts.entry(name).or_default() += count);
         self
     }
 }

@@ -21,7 +21,7 @@ pub(super) enum Error {
     #[error("--first-seed and --seeds go past the last seed, {}", u64::MAX)]
     Seeds,
     #[error("cannot start the threads: {0}")]
-    Threads(#[from] rayon::ThreadPoolBuildError),
+    Threads(io::Error),
     #[error(transparent)]
     Stream(#[from] io::Error),
 }
