@@ -146,6 +146,7 @@ impl Server {
     }
 
     /// Whether [`Self::apply`] has work to do.
+    #[inline]
     pub fn has_backlog(&self) -> bool {
         self.applied < self.raft.commit().min(self.raft.log().last().index)
     }
@@ -172,17 +173,20 @@ impl Server {
     }
 
     /// When [`Self::tick`] is next due.
+    #[inline]
     pub fn deadline(&self) -> Micros {
         self.raft.deadline()
     }
 
     /// What the host must now do. It drains each list.
+    #[inline]
     pub fn outbox(&mut self) -> Outbox<'_> {
         let messages = self.raft.flush(&mut self.files);
         Outbox { messages, responses: &mut self.responses, disk: &mut self.files.requests }
     }
 
     /// The consensus state, for monitoring.
+    #[inline]
     pub fn raft(&self) -> &Raft {
         &self.raft
     }
@@ -193,6 +197,7 @@ impl Server {
     }
 
     /// The last entry that [`Self::store`] reflects.
+    #[inline]
     pub fn applied(&self) -> Index {
         self.applied
     }

@@ -35,6 +35,7 @@ impl Log {
     }
 
     /// The links after `index`, with their positions.
+    #[inline]
     pub fn after(&self, index: Index) -> impl Iterator<Item = (Position, &Link)> {
         let links = (index + 1..).zip(self.links.get(index as usize..).unwrap_or_default());
         links.map(|(index, link)| (Position { term: link.entry.term, index }, link))
@@ -50,6 +51,7 @@ impl Log {
     }
 
     /// The latest configuration up to `index`.
+    #[inline]
     pub fn membership_at(&self, index: Index) -> Membership {
         self.link(index.min(self.len())).map_or(self.founding, |link| link.membership)
     }
@@ -87,6 +89,7 @@ impl Committed {
     }
 
     /// Adds the entries of `log` that are new, up to `index`.
+    #[inline]
     pub fn extend(&mut self, log: &Log, index: Index, commitment: Commitment) {
         let known = self.log.len();
         for (_, link) in log.after(known).take(index.saturating_sub(known) as usize) {

@@ -33,8 +33,8 @@ impl Mirror {
                 shadow.status.leads = false;
                 shadow.lost_power |= lost_power;
             }
-            Event::Sent { to: Address::Node(to), message } => {
-                self.promises.extend(S::Node::promise(message).map(|promise| (to, promise)));
+            Event::Sent { to: Address::Node(to), message } if let Some(promise) = S::Node::promise(message) => {
+                self.promises.push((to, promise));
             }
             Event::Wrote(file) if S::holds_log(file) => shadow.disk.writes = true,
             Event::Syncing { file: Some(file), .. } if S::holds_log(file) => shadow.disk.begins_sync = true,
@@ -44,7 +44,7 @@ impl Mirror {
     }
 
     /// Catches up with the node's `step`, and says what changed, if anything did.
-    #[inline]
+    #[inline(always)]
     pub fn follow<M>(&mut self, id: NodeId, node: &impl RaftNode<M>, step: Mark) -> Option<Change> {
         let shadow = &mut self.shadows[id.index()];
         let status = node.status();

@@ -54,20 +54,16 @@ impl Turns {
         }
         let installed = change.replaced_after.is_some();
         let moments = [
-            (ELECTION, change.elected),
-            (FIRST_COMMIT, commits && std::mem::take(&mut pending.awaits_first_commit)),
-            (NEW_TERM, status.term > before.term),
-            (TRUNCATION, change.dropped_after.is_some()),
-            (COMPACTION, status.base != before.base && !installed),
-            (INSTALL, installed),
-            (RECONFIGURATION, !change.left.is_empty()),
-            (SETTLEMENT, settled && status.leads),
+            (&ELECTION, change.elected),
+            (&FIRST_COMMIT, commits && std::mem::take(&mut pending.awaits_first_commit)),
+            (&NEW_TERM, status.term > before.term),
+            (&TRUNCATION, change.dropped_after.is_some()),
+            (&COMPACTION, status.base != before.base && !installed),
+            (&INSTALL, installed),
+            (&RECONFIGURATION, !change.left.is_empty()),
+            (&SETTLEMENT, settled && status.leads),
         ];
-        for (moment, happened) in moments {
-            if happened {
-                self.reached.push(moment);
-            }
-        }
+        self.reached.extend(moments.iter().filter(|(_, happened)| *happened).map(|&(moment, _)| *moment));
     }
 
     pub fn promise(&mut self, id: NodeId, to: NodeId, promise: Promise) {

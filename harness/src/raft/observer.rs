@@ -44,15 +44,13 @@ impl<S: System<Node: RaftNode<S::Message>>> Observer<S> for RaftObserver {
         if let Some(change) = &change {
             self.turns.change(&self.mirror.shadows[id.index()], change);
         }
-        for (to, promise) in self.mirror.promises.drain(..) {
-            self.turns.promise(id, to, promise);
-        }
+        self.mirror.promises.iter().for_each(|&(to, promise)| self.turns.promise(id, to, promise));
+        self.mirror.promises.clear();
         if !self.turns.reached.is_empty() && self.leader() == Some(id) && self.latest_leader != Some(id) {
             self.former_leader = self.latest_leader.replace(id);
         }
-        for moment in self.turns.reached.drain(..) {
-            moments.announce(moment, id);
-        }
+        self.turns.reached.iter().for_each(|&moment| moments.announce(moment, id));
+        self.turns.reached.clear();
         if change.is_some_and(|change| change.elected)
             && let Some(deposed) = self.mirror.shadows.iter().find(|other| other.status.leads && other.id != id)
         {

@@ -60,8 +60,7 @@ impl RaftOracle {
         if let Some(change) = &change {
             self.checks.change(&Step { shadows, shadow, change, committed, known }, node, findings);
         }
-        for (to, promise) in promises.drain(..) {
-            self.checks.promise(shadow, to, promise, findings);
-        }
+        promises.iter().for_each(|&(to, promise)| self.checks.promise(shadow, to, promise, findings));
+        promises.clear();
     }
 }

@@ -72,6 +72,7 @@ impl Shadow {
     }
 
     /// Catches up with the node, which has this `status` now, and says what changed.
+    #[inline(always)]
     pub fn follow<M, N: RaftNode<M>>(&mut self, node: &N, status: Status, committed: &Log) -> Change {
         let before = std::mem::replace(&mut self.status, status);
         let mut change = Change {

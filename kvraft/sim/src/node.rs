@@ -50,20 +50,20 @@ impl Node {
     fn carry_out(&mut self, io: &mut Io<KvRaft>) {
         self.logged_time.check(self.server.raft(), io);
         let (base, outbox) = (self.server.raft().log().base().index, self.server.outbox());
-        for (to, message) in outbox.messages.drain(..) {
+        drain(outbox.messages, |(to, message)| {
             announce(io, &message);
             traffic::check(&mut self.traffic, &self.system, io, harness::NodeId(to.0), &message);
             io.send(harness::NodeId(to.0), Packet::Raft(message));
-        }
-        for response in outbox.responses.drain(..) {
+        });
+        drain(outbox.responses, |response| {
             io.send(ClientId(response.caller.client.0 as u8), Packet::Response(response));
-        }
-        for request in outbox.disk.drain(..) {
+        });
+        drain(outbox.disk, |request| {
             if matches!(request, DiskRequest::Rename(_, File::Log)) {
                 self.file_base = base;
             }
             issue(io, request);
-        }
+        });
         io.wake_at(self.server.deadline());
         if self.server.has_backlog() {
             io.defer();
@@ -112,6 +112,14 @@ impl harness::Node<KvRaft> for Node {
     fn describe(&self) -> String {
         let raft = self.server.raft();
         format!("{raft} applied={} members={}", self.server.applied(), raft.log().membership())
+    }
+}
+
+/// Most steps leave most lists empty, and even an empty `Drain` takes work to drop.
+#[inline(always)]
+fn drain<T>(list: &mut Vec<T>, take: impl FnMut(T)) {
+    if !list.is_empty() {
+        list.drain(..).for_each(take);
     }
 }
 

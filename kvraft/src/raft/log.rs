@@ -63,21 +63,24 @@ pub struct Log {
 impl Log {
     /// An empty log that continues from `base`.
     pub(crate) fn new(base: Position, membership: Membership) -> Self {
-        Self { base, entries: Vec::new(), epochs: vec![Epoch { since: base.index, membership }] }
+        Self { base, entries: Vec::with_capacity(64), epochs: vec![Epoch { since: base.index, membership }] }
     }
 
     /// The position just before the first entry. Everything up to it is committed.
+    #[inline]
     pub fn base(&self) -> Position {
         self.base
     }
 
     /// The position of the last entry.
+    #[inline]
     pub fn last(&self) -> Position {
         let term = self.entries.last().map_or(self.base.term, |entry| entry.term);
         Position { term, index: self.base.index + self.entries.len() as u64 }
     }
 
     /// The entries after `index`, which must not be below the base.
+    #[inline]
     pub fn after(&self, index: Index) -> &[Entry] {
         assert!(index >= self.base.index, "the entries after {index} are compacted");
         self.entries.get((index - self.base.index) as usize..).unwrap_or_default()
@@ -112,6 +115,7 @@ impl Log {
     }
 
     /// The configuration in force.
+    #[inline]
     pub fn membership(&self) -> &Membership {
         &self.latest_epoch().membership
     }
@@ -152,6 +156,7 @@ impl Log {
         true
     }
 
+    #[inline]
     fn latest_epoch(&self) -> &Epoch {
         &self.epochs[self.epochs.len() - 1]
     }

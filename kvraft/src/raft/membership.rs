@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use crate::{Index, NodeId, NodeSet};
 
@@ -62,8 +63,8 @@ impl Membership {
 }
 
 fn majority_index(voters: NodeSet, held: impl Fn(NodeId) -> Index) -> Index {
-    let mut indexes: Vec<Index> = voters.iter().map(held).collect();
-    indexes.sort_by_key(|&index| Reverse(index));
+    let mut indexes: SmallVec<[Index; 8]> = voters.iter().map(held).collect();
+    indexes.sort_unstable_by_key(|&index| Reverse(index));
     indexes.get(indexes.len() / 2).copied().unwrap_or(0)
 }
 

@@ -69,16 +69,19 @@ pub struct Raft {
 
 impl Raft {
     /// The current term.
+    #[inline]
     pub fn term(&self) -> Term {
         self.core.term
     }
 
     /// Whom this node voted for in the current term.
+    #[inline]
     pub fn vote(&self) -> Option<NodeId> {
         self.core.vote
     }
 
     /// The current term, if this node leads it.
+    #[inline]
     pub fn leading(&self) -> Option<Term> {
         matches!(self.role, Role::Leader(_)).then_some(self.core.term)
     }
@@ -104,11 +107,13 @@ impl Raft {
     }
 
     /// The log.
+    #[inline]
     pub fn log(&self) -> &Log {
         &self.core.log
     }
 
     /// The last index known to be committed.
+    #[inline]
     pub fn commit(&self) -> Index {
         self.core.commit
     }
@@ -125,6 +130,7 @@ impl Raft {
         self.core.limits = limits;
     }
 
+    #[inline]
     pub(crate) fn deadline(&self) -> Micros {
         match &self.role {
             Role::Leader(leader) => leader.next_heartbeat,

@@ -65,7 +65,7 @@ impl LogFile {
     }
 
     pub fn rewrite(&mut self, log: &Log, disk: &mut Vec<DiskRequest>) {
-        let mut bytes = Vec::new();
+        let mut bytes = Vec::with_capacity(512);
         record::write(&mut bytes, &Record::Base(log.base()));
         write_entries(&mut bytes, log, log.base().index);
         self.length = bytes.len();
@@ -101,7 +101,7 @@ fn write_entries(bytes: &mut Vec<u8>, log: &Log, after: Index) {
 }
 
 fn mark(offset: usize) -> Vec<u8> {
-    let mut bytes = Vec::with_capacity(16);
+    let mut bytes = Vec::new();
     record::write(&mut bytes, &Record::Synced(offset));
     bytes
 }

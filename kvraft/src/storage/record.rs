@@ -10,10 +10,13 @@ use super::{Corruption, File};
 /// Format 2 adds the log's marks, the ballot's second copies, and changes with the sequence number 0.
 const VERSION: u8 = 2;
 const HEADER: usize = 8;
+/// Most records fit in this, so that writing one seldom moves the bytes.
+const USUAL_SIZE: usize = 64;
 
 /// Adds a record to `bytes`.
 pub(super) fn write(bytes: &mut Vec<u8>, value: &impl Serialize) {
     let start = bytes.len();
+    bytes.reserve(USUAL_SIZE);
     bytes.extend([0; HEADER]);
     bytes.push(VERSION);
     postcard::to_io(value, &mut *bytes).expect("what is stored has a known length");

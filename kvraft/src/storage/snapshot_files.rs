@@ -35,7 +35,7 @@ impl SnapshotFiles {
 
     pub fn save(&mut self, snapshot: &Snapshot, disk: &mut Vec<DiskRequest>) {
         assert!(self.saving.is_none(), "two snapshots would share one draft");
-        let (index, mut bytes) = (snapshot.last.index, Vec::new());
+        let (index, mut bytes) = (snapshot.last.index, Vec::with_capacity(snapshot.state.len() + 64));
         record::write(&mut bytes, snapshot);
         let replacement = Replacement::begin(File::SnapshotDraft, File::Snapshot(index), Ticket::Snapshot, bytes, disk);
         self.saving = Some(Saving { index, replacement });

@@ -172,7 +172,9 @@ impl<P: Protocol, O: Oracle<P>> Cluster<'_, P, O> {
             }
         }
         self.world.queue_alarm(id);
-        self.describe(id);
+        if self.world.trace.is_some() {
+            self.describe(id);
+        }
     }
 
     fn observed(&mut self, id: NodeId, act: impl FnOnce(&mut P::Node, &mut Io<P>)) {

@@ -4,7 +4,7 @@ mod content;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 
 use self::content::{Content, Edit};
 use super::counts::{Counter, Counters};
@@ -47,7 +47,8 @@ pub struct Flush {
 
 #[derive(Debug)]
 pub struct Disk<F> {
-    contents: BTreeMap<Inode, Content>,
+    /// Oldest first. A node has only a few files.
+    contents: Vec<(Inode, Content)>,
     next_inode: Inode,
     /// The names as a process sees them.
     names: Vec<(F, Inode)>,
@@ -61,7 +62,7 @@ pub struct Disk<F> {
 impl<F: Copy + Eq> Disk<F> {
     pub fn new(random: Random) -> Self {
         Self {
-            contents: BTreeMap::new(),
+            contents: Vec::new(),
             next_inode: 0,
             names: Vec::new(),
             durable_names: Vec::new(),
@@ -76,7 +77,7 @@ impl<F: Copy + Eq> Disk<F> {
     }
 
     pub fn files(&self) -> Vec<(F, Vec<u8>)> {
-        let read = |inode| self.contents.get(&inode).map(Content::read);
+        let read = |inode| self.contents.iter().find(|(id, _)| *id == inode).map(|(_, content)| content.read());
         self.names.iter().map(|&(file, inode)| (file, read(inode).unwrap_or_default())).collect()
     }
 
@@ -128,14 +129,14 @@ impl<F: Copy + Eq> Disk<F> {
             }
             return self.drop_nameless();
         };
-        if let Some(content) = self.contents.get_mut(&inode) {
+        if let Some(content) = self.content(inode) {
             content.finish_sync(count);
         }
     }
 
     /// Makes everything durable, as a clean shutdown does.
     pub fn flush(&mut self) {
-        for content in self.contents.values_mut() {
+        for (_, content) in &mut self.contents {
             let count = content.begin_sync();
             content.finish_sync(count);
         }
@@ -148,7 +149,7 @@ impl<F: Copy + Eq> Disk<F> {
         self.names.clone_from(&self.durable_names);
         self.drop_nameless();
         let is_ordered = ordered > 0 && self.random.chance(ordered);
-        for content in self.contents.values_mut() {
+        for (_, content) in &mut self.contents {
             if is_ordered {
                 content.keep_some(&mut self.random, counters);
             }
@@ -177,10 +178,15 @@ impl<F: Copy + Eq> Disk<F> {
         let inode = self.names.iter().find(|(name, _)| *name == file).map(|&(_, inode)| inode).unwrap_or_else(|| {
             let inode = self.next_inode;
             self.next_inode += 1;
+            self.contents.push((inode, Content::default()));
             self.name(Naming::Create(file, inode));
             inode
         });
-        (inode, self.contents.entry(inode).or_default())
+        (inode, self.content(inode).expect("a file is kept while it has a name"))
+    }
+
+    fn content(&mut self, inode: Inode) -> Option<&mut Content> {
+        self.contents.iter_mut().find(|(id, _)| *id == inode).map(|(_, content)| content)
     }
 
     fn name(&mut self, naming: Naming<F>) {
@@ -189,7 +195,7 @@ impl<F: Copy + Eq> Disk<F> {
     }
 
     fn drop_nameless(&mut self) {
-        self.contents.retain(|&inode, _| {
+        self.contents.retain(|&(inode, _)| {
             let names_it = |naming: &Naming<F>| naming.link().is_some_and(|(_, id)| id == inode);
             self.durable_names.iter().any(|&(_, id)| id == inode) || self.pending.iter().any(names_it)
         });

@@ -56,6 +56,13 @@ pub struct Strike {
     pub at: Micros,
 }
 
+/// Why the simulation stopped.
+pub(super) enum Stop {
+    Finished,
+    Panic(String),
+    Storm,
+}
+
 impl Run {
     /// What the run did.
     pub fn counts(&self) -> Counts {
@@ -67,16 +74,7 @@ impl Run {
             self.counters.named().filter(|&(name, _)| self.impossible.iter().all(|other| other.name() != name));
         possible.chain(self.tallies.iter().copied())
     }
-}
 
-/// Why the simulation stopped.
-pub(super) enum Stop {
-    Finished,
-    Panic(String),
-    Storm,
-}
-
-impl Run {
     /// Makes the result of what the simulation has left.
     pub(super) fn judge<P: Protocol, O>(
         cluster: Cluster<P, O>,

@@ -24,14 +24,6 @@ impl<R> Answer<R> {
             Self::Unknown => Answer::Unknown,
         }
     }
-
-    fn as_ref(&self) -> Answer<&R> {
-        match self {
-            Self::Ok(reply) => Answer::Ok(reply),
-            Self::Failed => Answer::Failed,
-            Self::Unknown => Answer::Unknown,
-        }
-    }
 }
 
 /// One call and its answer.
@@ -93,7 +85,11 @@ pub enum Decision {
 impl<C: fmt::Display, R: fmt::Display> Operation<C, R> {
     pub(super) fn to_text(&self) -> Operation<String, String> {
         let Self { process, ref object, invoked_at, completed_at, .. } = *self;
-        let answer = self.answer.as_ref().map(R::to_string);
+        let answer = match &self.answer {
+            Answer::Ok(reply) => Answer::Ok(reply.to_string()),
+            Answer::Failed => Answer::Failed,
+            Answer::Unknown => Answer::Unknown,
+        };
         Operation { process, object: object.clone(), call: self.call.to_string(), answer, invoked_at, completed_at }
     }
 }

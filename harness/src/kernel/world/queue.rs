@@ -9,22 +9,22 @@ use crate::kernel::time::{Micros, NEVER};
 
 /// Events that are due at the same time leave in the order of their slots.
 pub struct Queue<E> {
-    times: BinaryHeap<Reverse<Place>>,
+    times: BinaryHeap<Place>,
     slots: Slab<Slot<E>>,
 }
 
 /// A time and a slot as one number, which the heap compares much faster than a pair.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Place(u128);
+type Place = Reverse<u64>;
 
-impl Place {
-    fn new(at: Micros, slot: usize) -> Self {
-        Self(u128::from(at) << 64 | slot as u128)
-    }
+/// The bits that a time leaves. A run ends long before it has so many slots.
+const SLOT_BITS: u32 = NEVER.leading_zeros();
 
-    fn split(self) -> (Micros, usize) {
-        ((self.0 >> 64) as Micros, self.0 as u64 as usize)
-    }
+fn place(at: Micros, slot: usize) -> Place {
+    Reverse(at << SLOT_BITS | slot as u64)
+}
+
+fn split(Reverse(place): Place) -> (Micros, usize) {
+    (place >> SLOT_BITS, place as usize % (1 << SLOT_BITS))
 }
 
 struct Slot<E> {
@@ -52,22 +52,19 @@ impl<E> Queue<E> {
     }
 
     fn insert(&mut self, at: Micros, slot: Slot<E>) {
-        self.times.push(Reverse(Place::new(at.min(NEVER), self.slots.insert(slot))));
+        self.times.push(place(at.min(NEVER), self.slots.insert(slot)));
     }
 
     /// Takes the earliest event, if it is due by `limit`.
     pub fn pop(&mut self, limit: Micros) -> Option<(Micros, E)> {
-        self.times.peek().filter(|Reverse(place)| place.split().0 <= limit)?;
-        let (at, slot) = self.times.pop()?.0.split();
+        let (at, slot) = self.times.peek().copied().map(split).filter(|&(at, _)| at <= limit)?;
+        self.times.pop();
         Some((at, self.slots.remove(slot).event))
     }
 
     /// Brings the events that faults hold up forward to `now`.
     pub fn recall(&mut self, now: Micros) {
-        let recall = |Reverse(place): Reverse<Place>| {
-            let (at, slot) = place.split();
-            Reverse(Place::new(if self.slots[slot].is_postponed { now } else { at }, slot))
-        };
-        self.times = self.times.drain().map(recall).collect();
+        let recall = |(at, slot): (Micros, usize)| place(if self.slots[slot].is_postponed { now } else { at }, slot);
+        self.times = self.times.drain().map(split).map(recall).collect();
     }
 }

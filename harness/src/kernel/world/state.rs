@@ -130,6 +130,7 @@ impl<M: Clone + Hash + Display, F: Copy + Eq> World<M, F> {
     }
 
     /// Makes sure that an event is queued for the node's alarm, or for an earlier time.
+    #[inline]
     pub fn queue_alarm(&mut self, node: NodeId) {
         let host = &mut self.hosts[node.index()];
         let alarm = host.process.alarm;
@@ -147,6 +148,7 @@ impl<M: Clone + Hash + Display, F: Copy + Eq> World<M, F> {
         (self.now < host.process.paused_until).then(|| host.process.paused_until + host.random.below(100))
     }
 
+    #[inline]
     pub fn record(&mut self, lane: Option<Address>, kind: EventKind, text: impl Display) {
         if let Some(trace) = &mut self.trace {
             let text = text.to_string();
@@ -161,6 +163,7 @@ impl<M: Clone + Hash + Display, F: Copy + Eq> World<M, F> {
     }
 
     /// Adds to the trace what `lane` does in response to its latest event.
+    #[inline]
     pub fn note_effect(&mut self, lane: Address, effect: impl FnOnce() -> String) {
         if let Some(event) = self.trace.as_mut().and_then(|trace| trace.latest(lane)) {
             event.effects.push(effect());

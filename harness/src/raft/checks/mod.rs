@@ -134,8 +134,10 @@ impl Checks {
         if activity.serves_read {
             lease_exclusion::check(shadow, &self.leaders, findings);
         }
-        pledge.check(id, activity, findings);
-        timer.check(id, activity, timing, findings);
+        if activity.stands_in.is_some() || activity.votes_in.is_some() {
+            pledge.check(id, activity, findings);
+            timer.check(id, activity, timing, findings);
+        }
     }
 
     pub fn promise(&mut self, node: &Shadow, to: NodeId, promise: Promise, findings: &mut Findings) {
