@@ -97,6 +97,13 @@ impl Args {
             return suggestions::dismiss(config, &sources, &self.dismiss, why).map(|()| Status::Fine);
         }
         let suggestions = suggestions::undeclared(config, &sources, self.places, self.in_diff.as_deref())?;
+        if sources.program().files().is_empty() && !self.json {
+            terminal::print(
+                "No candidates: `sources` has no Rust or Go to search. \
+                 In other languages, edit the code and run `mutate add NAME --why TEXT --from-diff`.",
+            )?;
+            return Ok(Status::Fine);
+        }
         let results = (!self.no_run).then(|| suggestions::try_all(config, &sources, self.search, &suggestions));
         let matrix = results.transpose()?.flatten().map(|results| results.matrix);
         let mut ranked = BTreeMap::<Rank, Vec<Entry>>::new();

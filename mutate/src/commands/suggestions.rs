@@ -8,12 +8,16 @@ use crate::error::{Error, Result};
 use crate::format::{counted, one_line};
 use crate::git::changes::History;
 use crate::matrix::Results;
+use crate::mutation::SourcePath;
 use crate::patch::Sources;
 use crate::propose::{self, Focus, Suggestion};
 use crate::terminal;
 
 /// Enough kills to rank by, and few enough that a blatant candidate costs next to nothing.
 const KILLS: u64 = 5;
+
+/// The extensions of code that only a diff can mutate.
+const OTHER_LANGUAGES: &str = "c cc clj cpp cs erl ex h hs java js kt lua ml php py rb scala swift ts zig";
 
 /// The suggestions in `places`, on the lines that changed since this branch parted from `base`, less those that
 /// are declared or dismissed.
@@ -30,6 +34,7 @@ pub(super) fn undeclared(
         sources.require_parsed()?;
     }
     sources.skipped().iter().for_each(|file| terminal::note(format_args!("note: {file}")));
+    note_other_languages(sources);
     if is_everywhere {
         note_idle_dismissals(config, &suggestions);
     }
@@ -42,6 +47,21 @@ pub(super) fn undeclared(
     let declared: HashSet<_> = declared.iter().flatten().map(|mutation| mutation.digest()).collect();
     suggestions.retain(|suggestion| !declared.contains(&suggestion.mutation.digest()));
     Ok(suggestions)
+}
+
+/// Says which code in `sources` has no syntax to be searched with.
+fn note_other_languages(sources: &Sources) {
+    let is_other_code = |path: &&SourcePath| {
+        let is_code = path.relative().extension().is_some_and(|own| OTHER_LANGUAGES.split(' ').any(|it| own == it));
+        is_code && !sources.is_test_file(path)
+    };
+    let others: Vec<_> = sources.paths().filter(is_other_code).collect();
+    if let [first, ..] = others[..] {
+        terminal::note(format_args!(
+            "note: only Rust and Go are searched, which leaves out {}, such as {first}",
+            counted(others.len() as u64, "file")
+        ));
+    }
 }
 
 /// Names each dismissal that holds back none of `all` the suggestions.

@@ -294,7 +294,7 @@ fn place(
         (Slot::Else, _) if single.is_some_and(|node| node.is(Form::If)) => vec![Piece::plain(&code)],
         (Slot::Else, _) => braced(),
         (Slot::Shorthand, _) => vec![Piece::plain(&format!("{}: ", &text[range.clone()])), as_value()],
-        (Slot::Body, _) if single.is_some_and(Node::is_block_like) => vec![Piece::plain(&code)],
+        (Slot::Body, _) if single.is_some_and(|node| node.is(Form::Block)) => vec![Piece::plain(&code)],
         // An arm whose body was a block may have no comma after it.
         (Slot::Body, _) if text[..range.end].ends_with('}') && !text[range.end..].starts_with([',', ')', ';']) => {
             braced()

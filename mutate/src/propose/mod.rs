@@ -4,6 +4,7 @@
 //! `draft` words the change as a `find` and a `replace`, which the matcher itself then has to confirm. `history`
 //! carries a change from an earlier commit to today's code, for `revert` and for `repair`.
 
+mod declarations;
 mod difference;
 mod draft;
 mod history;

@@ -6,17 +6,18 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 
+use super::declarations::DeclarationsByName;
 use super::draft::Draft;
 use crate::config::{Change, Mutant};
 use crate::diagnostic::{Diagnostic, did_you_mean, line_at};
 use crate::error::Result;
 use crate::hash::Hash;
-use crate::mutation::{FileChange, Mutation, SourcePath};
+use crate::mutation::{Mutation, SourcePath};
 use crate::patch::Sources;
 use crate::patch::edit;
 use crate::patch::parsed::Scope;
 use crate::patch::program::Program;
-use crate::syntax::{self, Dialect, ItemKind, Mistake, Operator, Token, with_deep_stack};
+use crate::syntax::{Dialect, Kind, Mistake, Node, Operator, Token, with_deep_stack};
 
 /// A mutant that nobody has declared.
 #[derive(Debug)]
@@ -41,16 +42,15 @@ pub(crate) struct Focus {
 pub(crate) fn suggestions(sources: &Sources, focus: &Focus) -> Result<Vec<Suggestion>> {
     let program = sources.program();
     with_deep_stack(|| {
-        let defined: HashSet<_> = program.bodies().scopes().map(|scope| scope.item.path.name()).collect();
+        let declarations = DeclarationsByName::of(program);
         let mut scopes = focus.scopes(program)?;
-        // Each of the others would need a build of its own.
-        scopes.retain(|scope| scope.item.kind == ItemKind::Function && !scope.item.is_nested);
+        // A mutant of a constant may need a build of its own, and a nested function is searched with the outer one.
+        scopes.retain(|scope| scope.item.is_function() && !scope.item.is_nested);
         let each = scopes.into_par_iter().map(|scope| {
-            let found =
-                scope.file.syntax.mistakes(scope.item, scope.tree(), &scope.file.text, &|name| defined.contains(name));
+            let found = declarations.body(scope).map(|body| body.syntax.mistakes(body)).unwrap_or_default();
             let named = found.iter().zip(names(scope, &found));
-            let suggested = named.filter_map(|(mistake, name)| suggest(scope, mistake, name, program));
-            suggested.filter(|suggestion| focus.covers(&suggestion.mutation)).collect::<Vec<_>>()
+            let covered = named.filter(|(mistake, _)| focus.covers(scope, mistake));
+            covered.filter_map(|(mistake, name)| suggest(scope, mistake, name, program)).collect::<Vec<_>>()
         });
         let mut all: Vec<_> = each.flatten().collect();
         let (mut changes, mut names) = (HashSet::new(), HashSet::new());
@@ -87,7 +87,13 @@ fn suggest(scope: Scope, mistake: &Mistake, name: String, program: &Program) -> 
 fn names(scope: Scope, mistakes: &[Mistake]) -> Vec<String> {
     let mut seen = HashMap::new();
     let name = |mistake: &Mistake| {
-        let old: String = mistake.nodes.iter().map(syntax::Node::key).collect();
+        let old: String = match mistake.nodes {
+            // A branch of a `select` is known by what it waits for, whatever it then does.
+            [branch] if branch.kind == Kind::Arm => {
+                branch.children[..branch.children.len() - 1].iter().map(Node::key).collect()
+            }
+            nodes => nodes.iter().map(Node::key).collect(),
+        };
         let tokens = scope.file.syntax.tokens(&mistake.new, Dialect::Code).unwrap_or_default();
         let new: Vec<_> = tokens.iter().filter_map(Token::word).collect();
         let identity = format!("{} {old} {}", scope.file.syntax.write_path(&scope.item.path), new.join(" "));
@@ -115,6 +121,7 @@ impl Focus {
                 let fault = Diagnostic::new(format!("`{place}` names no function in `sources`"));
                 return Err(fault
                     .help("`--in` takes a file, a folder, or the path of a function, a type or a module")
+                    .help("only Rust and Go are searched")
                     .into());
             }
             chosen.extend(scopes.iter().map(|scope| (&scope.file.path, scope.item.body.start)));
@@ -126,14 +133,9 @@ impl Focus {
         Ok(program.bodies().scopes().filter(is_chosen).filter(has_lines).filter(could_be_named).collect())
     }
 
-    fn covers(&self, mutation: &Mutation) -> bool {
-        let FileChange { path, original, splices } = &mutation.files[0];
-        self.lines_of(path).is_none_or(|changed| {
-            // A deletion takes its last line end with it, and not the line after.
-            let end = original[..splices[0].range.end].trim_end().len();
-            let (first, last) = (mutation.files[0].first_line(), line_at(original, end));
-            // Of code that is only respelled, the line that differs is the one at stake.
-            let last = if splices[0].text.is_empty() { last } else { first };
+    fn covers(&self, scope: Scope, mistake: &Mistake) -> bool {
+        self.lines_of(&scope.file.path).is_none_or(|changed| {
+            let [first, last] = [mistake.at.start, mistake.at.end].map(|offset| line_at(&scope.file.text, offset));
             changed.iter().any(|lines| *lines.start() <= last && first <= *lines.end())
         })
     }

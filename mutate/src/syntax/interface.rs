@@ -5,8 +5,9 @@ use std::ops::Range;
 use std::panic::RefUnwindSafe;
 use std::path::Path;
 
+use super::body::{Binding, Body};
 use super::grammar::Grammar;
-use super::item::{Item, Module, Outline};
+use super::item::{Module, Outline};
 use super::mistake::Mistake;
 use super::node::Node;
 use super::path::ItemPath;
@@ -58,14 +59,14 @@ pub(crate) trait Syntax: Debug + Sync + RefUnwindSafe {
     /// The module and the outline of each of `files`, which are all the sources in this language.
     fn modules(&self, files: &[Source]) -> Vec<(Module, Result<Outline, SyntaxError>)>;
 
-    /// The mistakes that could be made in `item`, whose `body` is in `text` and may call what `is_defined`.
-    fn mistakes<'t>(
-        &self,
-        item: &Item,
-        body: &'t Node,
-        text: &'t str,
-        is_defined: &dyn Fn(&str) -> bool,
-    ) -> Vec<Mistake<'t>>;
+    /// What `node` declares, if it is a declaration, a field, a parameter or a new variable.
+    fn binding<'n>(&self, node: &'n Node) -> Option<Binding<'n>>;
+
+    /// What `function` calls its receiver, if it is a method.
+    fn receiver<'n>(&self, function: &'n Node) -> Option<&'n str>;
+
+    /// The mistakes that could be made in `body`.
+    fn mistakes<'t>(&self, body: Body<'t>) -> Vec<Mistake<'t>>;
 
     /// What to compile for the `mutated` text of a file, so that code which the mutant leaves unused is no error.
     fn buildable(&self, _original: &str, mutated: String) -> String {

@@ -34,8 +34,6 @@ pub(crate) struct Item {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum ItemKind {
     Function,
-    /// A function of which each mutant needs a build of its own.
-    UnwovenFunction,
     Constant,
     /// The declaration of a type with fields or variants.
     Type,
@@ -46,7 +44,7 @@ pub(crate) enum ItemKind {
 
 impl Item {
     pub fn is_function(&self) -> bool {
-        matches!(self.kind, ItemKind::Function | ItemKind::UnwovenFunction)
+        self.kind == ItemKind::Function
     }
 
     pub fn is_declaration(&self) -> bool {
@@ -56,7 +54,7 @@ impl Item {
     /// What its `body` is.
     pub fn grammar(&self) -> Grammar {
         match self.kind {
-            ItemKind::Function | ItemKind::UnwovenFunction | ItemKind::Constant => Grammar::Expression,
+            ItemKind::Function | ItemKind::Constant => Grammar::Expression,
             ItemKind::Type | ItemKind::Declaration => Grammar::Items,
             ItemKind::Variant => Grammar::Variants,
         }

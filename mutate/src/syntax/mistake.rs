@@ -1,5 +1,7 @@
 //! The mistakes that `suggest` tries.
 
+use std::ops::Range;
+
 use super::node::Node;
 
 /// A kind of mistake.
@@ -12,6 +14,8 @@ pub(crate) enum Operator {
     DropError,
     DropSync,
     DropUnlock,
+    DropBranch,
+    DropTimeout,
     SwapEffects,
     OneSide,
     OtherEnd,
@@ -29,6 +33,8 @@ impl Operator {
             Self::DropError => "drop_error",
             Self::DropSync => "drop_sync",
             Self::DropUnlock => "drop_unlock",
+            Self::DropBranch => "drop_branch",
+            Self::DropTimeout => "drop_timeout",
             Self::SwapEffects => "swap_effects",
             Self::OneSide => "one_side",
             Self::OtherEnd => "other_end",
@@ -41,6 +47,8 @@ impl Operator {
 pub(crate) struct Mistake<'t> {
     pub operator: Operator,
     pub nodes: &'t [Node],
+    /// The bytes of `nodes` that it gets wrong, such as one clause of a long condition.
+    pub at: Range<usize>,
     pub new: String,
     pub why: String,
 }

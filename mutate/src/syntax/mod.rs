@@ -1,8 +1,12 @@
 //! Code in any language, as tokens, trees and items. A language supplies them through [`Syntax`].
 
+mod body;
+mod continuous;
 mod finder;
+mod footprint;
 mod grammar;
 mod interface;
+mod invocation;
 mod item;
 pub(crate) mod layout;
 mod mistake;
@@ -13,9 +17,12 @@ mod path;
 mod stack;
 mod token;
 
+pub(crate) use body::{Binding, Body, Declarations};
+pub(crate) use continuous::is_continuous;
 pub(crate) use finder::Finder;
 pub(crate) use grammar::Grammar;
 pub(crate) use interface::{Help, Source, Syntax};
+pub(crate) use invocation::Invocation;
 pub(crate) use item::{Item, ItemKind, Module, Outline};
 pub(crate) use mistake::{Mistake, Operator};
 pub(crate) use nest::{Mark, nest};

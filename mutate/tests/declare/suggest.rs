@@ -102,6 +102,29 @@ fn in_and_base_narrow_the_search() {
 }
 
 #[test]
+fn a_changed_line_within_an_expression_gets_its_own_mistakes_and_no_others() {
+    let rust = "fn f() -> bool {\n    a\n        && b\n        && v\n            .iter()\n            .any(c)\n}\n";
+    let go = "package p\n\nfunc g() bool {\n\treturn a &&\n\t\tb &&\n\t\tc\n}\n";
+    let project = project(&[("src/lib.rs", rust), ("src/p.go", go)], "").in_git();
+    let reasons = || column(&json(&project, &["suggest", "--no-run", "--base", "main"], 0), "why").join(" ");
+    project.edit("src/p.go", "\t\tc\n", "\t\tnew &&\n\t\tc\n");
+    assert_eq!(reasons(), "Leaves out the clause `new`.");
+    project.write("src/p.go", go);
+    project.edit("src/lib.rs", "    a\n", "    first\n");
+    assert_eq!(reasons(), "Leaves out the clause `first`.");
+    project.write("src/lib.rs", rust.replace(".iter()\n", ".iter()\n            .rev()\n"));
+    assert_eq!(reasons(), "Leaves out the clause `v .iter() .rev() .any(c)`. Uses `v .iter()` for `v .iter() .rev()`.");
+}
+
+#[test]
+fn code_in_other_languages_is_said_to_be_left_out() {
+    let project = project(&[("src/vote.py", "def wins(v):\n    return v > 1\n")], "");
+    project.mutate(&["suggest"]).exits(0).says("no Rust or Go to search").says("--from-diff");
+    project.write("src/lib.rs", LOG);
+    project.mutate(&["suggest", "--no-run"]).exits(0).says("leaves out 1 file, such as src/vote.py").says("Found 2");
+}
+
+#[test]
 fn a_candidate_that_makes_every_seed_slow_is_given_up() {
     let project = Project::quorum("");
     let nap = "if attempt > 0 {\n        return 1;\n    }\n    let () = std::thread::sleep(std::time::Duration::from_millis(500));";

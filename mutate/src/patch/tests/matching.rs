@@ -83,6 +83,35 @@ fn a_run_matches_any_number_of_statements_arguments_fields_or_arms() {
 }
 
 #[test]
+fn a_branch_of_select_is_an_arm() {
+    let [message, tick, closed] =
+        ["Some(mut m) = rx.recv(), if a < b => { on(m); }", "_ = tick(1) => stop(2),", "else => break"];
+    let select = |branches: &[&str]| format!("tokio::select! {{ biased; {} }}", branches.join(" "));
+    let all = &select(&[message, tick, closed]);
+    let crossbeam = "select! { recv(self.rx) -> m => on(m), default(wait) => idle(), }";
+    assert_rewrites(&[
+        [all, message, "", &select(&["", tick, closed])],
+        [all, "_ = tick($_) => $_", "", &select(&[message, "", closed])],
+        [all, "else => $_", "", &select(&[message, tick, ""])],
+        [all, "$p = $f, if $_ => { $$$body }", "$p = $f => { $$$body }", &all.replace(", if a < b", "")],
+        [all, "$head => stop($n)", "$head, if up => go($n)", &all.replace(" => stop", ", if up => go")],
+        [all, "_ = tick($_) => $_, else => $b", "else => $b,", &select(&[message, "else => break,"])],
+        [
+            all,
+            "tokio::select! { biased; $$$all }",
+            "tokio::select! { $$$all }",
+            &select(&[message, tick, "else => break,"]).replace("biased; ", ""),
+        ],
+        [all, "_ = tick(1)", "_ = never()", &all.replace("tick(1)", "never()")],
+        // Only a plain block can do without its comma.
+        [all, "{ on(m); }", "if c { on(m) }", &all.replace("{ on(m); }", "{ if c { on(m) } }")],
+        [all, tick, "_ = t => if c {}", &all.replace("tick(1) => stop(2)", "t => if c {}")],
+        [crossbeam, "recv($_) -> $_ => $_", "", &crossbeam.replace("recv(self.rx) -> m => on(m),", "")],
+        [crossbeam, "default($_) => $_", "", &crossbeam.replace("default(wait) => idle(),", "")],
+    ]);
+}
+
+#[test]
 fn code_in_macro_calls_is_found() {
     let select = "select! { biased; Some(m) = rx.recv(), if a < b => { on(m); sync(); } _ = tick(1) => stop(2), }";
     assert_rewrites(&[

@@ -1,6 +1,8 @@
 //! Go for the patch language and for `suggest`, read with tree-sitter.
 
+mod bindings;
 pub(super) mod buildable;
+mod errors;
 mod lex;
 mod noise;
 mod operators;
@@ -14,8 +16,8 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use crate::syntax::{
-    Dialect, Form, Grammar, Help, Item, ItemPath, Kind, Mistake, Module, Node, Outline, Source, Syntax, SyntaxError,
-    Token,
+    Binding, Body, Dialect, Form, Grammar, Help, ItemPath, Kind, Mistake, Module, Node, Outline, Source, Syntax,
+    SyntaxError, Token,
 };
 
 #[derive(Debug)]
@@ -80,14 +82,16 @@ impl Syntax for Go {
         files.par_iter().map(outline::of_source).collect()
     }
 
-    fn mistakes<'t>(
-        &self,
-        item: &Item,
-        body: &'t Node,
-        text: &'t str,
-        is_defined: &dyn Fn(&str) -> bool,
-    ) -> Vec<Mistake<'t>> {
-        if noise::is_noisy_item(item, text) { Vec::new() } else { operators::mistakes(body, text, is_defined) }
+    fn binding<'n>(&self, node: &'n Node) -> Option<Binding<'n>> {
+        bindings::binding(node)
+    }
+
+    fn receiver<'n>(&self, function: &'n Node) -> Option<&'n str> {
+        bindings::receiver(function)
+    }
+
+    fn mistakes<'t>(&self, body: Body<'t>) -> Vec<Mistake<'t>> {
+        if noise::is_noisy_item(body.item, body.text) { Vec::new() } else { operators::mistakes(body) }
     }
 
     fn buildable(&self, original: &str, mutated: String) -> String {

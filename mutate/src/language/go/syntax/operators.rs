@@ -1,32 +1,45 @@
 //! The mistakes that protocol code really suffers, with the slips that are Go's own.
 
+use std::slice;
+
+use super::errors::{checked_call, is_error_check};
 use super::noise::is_noise;
-use crate::syntax::noise::has_part;
-use crate::syntax::{Finder, Form, Kind, Mistake, Node, Operator};
+use crate::syntax::{Body, Finder, Form, Invocation, Kind, Mistake, Node, Operator};
 
 /// The functions of the language and its library that have a counterpart for the other end.
 const STANDARD_ENDS: &[&str] = &["Front", "Back", "PushFront", "PushBack", "MoveToFront", "MoveToBack", "Min", "Max"];
 
-/// The mistakes that could be made in `body`, which may call any function that `is_defined`.
-pub(super) fn mistakes<'t>(body: &'t Node, text: &'t str, is_defined: &dyn Fn(&str) -> bool) -> Vec<Mistake<'t>> {
-    Finder::search(body, text, is_noise, |finder, node, _| match (node.form(), &node.children[..]) {
+pub(super) fn mistakes(body: Body) -> Vec<Mistake> {
+    Finder::search(body, is_noise, |finder, node, _| match (node.form(), &node.children[..]) {
         (None, _) if node.kind == Kind::Block => block(finder, node),
+        (Some(Form::Match), [keyword, cases]) if keyword.word() == Some("select") => finder.select(cases),
         (Some(Form::Binary), _) => finder.binary(node),
-        (Some(Form::Call), [_, arguments]) if let Some(name) = callee(node) => match name.word() {
-            Some("min" | "max") if arguments.children.len() == 2 => {
-                arguments.children.iter().for_each(|side| finder.keep_only(Operator::OneSide, node, side));
-            }
-            _ => finder.other_end(node, name, |other| STANDARD_ENDS.contains(&other) || is_defined(other)),
-        },
+        (Some(Form::Call), _) => call(finder, node),
         _ => {}
     })
 }
 
+fn call<'t>(finder: &mut Finder<'t>, node: &'t Node) {
+    let Some(call) = Invocation::of(node) else { return };
+    match (call.word(), call.arguments) {
+        ("min" | "max", sides @ [_, _]) => {
+            sides.iter().for_each(|side| finder.keep_only(Operator::OneSide, node, side))
+        }
+        ("WithTimeout" | "WithDeadline" | "WithTimeoutCause" | "WithDeadlineCause", [parent, limit, ..])
+            if call.receiver.is_some_and(|package| package.words() == ["context"]) =>
+        {
+            let new = format!("context.WithCancel({})", finder.code(parent));
+            finder.add(Operator::DropTimeout, node, &new, format!("Leaves out the timeout {}.", finder.quote(limit)));
+        }
+        _ => finder.other_end(node, call.name, STANDARD_ENDS),
+    }
+}
+
 fn block<'t>(finder: &mut Finder<'t>, block: &'t Node) {
-    let effect = |statement: &Node| effect_of(statement).filter(|_| !is_noise(statement));
+    let effect = |statement: &'t Node| effect_of(statement).filter(|_| !is_noise(statement));
     for statement in &block.children {
         match (effect(statement), statement.form(), &statement.children[..]) {
-            (Some(operator), ..) => finder.leave_out(operator, statement),
+            (Some((operator, code)), ..) => finder.leave_out_call(operator, slice::from_ref(statement), code),
             (_, Some(Form::If), _) if !is_noise(statement) => guard(finder, statement),
             (_, Some(Form::Jump | Form::Let | Form::Assign), [.., value]) if is_sync(value) => {
                 let nil = if statement.is(Form::Let) { "error(nil)" } else { "nil" };
@@ -36,11 +49,33 @@ fn block<'t>(finder: &mut Finder<'t>, block: &'t Node) {
         }
     }
     for pair @ [first, second] in block.children.array_windows() {
-        let is_movable = |statement: &Node| effect(statement).is_some() && !statement.is(Form::Other);
-        if is_movable(first) && is_movable(second) {
-            finder.swap(pair, first.is(Form::Call) || second.is(Form::Call), "");
+        let movable = |statement: &'t Node| effect(statement).filter(|_| !statement.is(Form::Other));
+        if let (Some((_, first)), Some((_, second))) = (movable(first), movable(second)) {
+            // In `_ = call()`, only the call has an effect.
+            let effects = [first, second].map(|code| discarded(code).unwrap_or(code));
+            finder.swap(pair, effects, "");
         }
+        kept_to_report(finder, first, second);
     }
+}
+
+/// `err := call()`, where the `next` statement only reports that error.
+fn kept_to_report<'t>(finder: &mut Finder<'t>, binding: &'t Node, next: &Node) {
+    let ([blanks @ .., error, _, _, call], [_, condition, ..]) = (&binding.children[..], &next.children[..]) else {
+        return;
+    };
+    let gives_only_error = binding.is(Form::Let) && blanks.iter().all(|blank| blank.words() == ["_"]);
+    let is_reported = only_reports(next) && is_error_check(condition) && condition.children[0].same(error);
+    if gives_only_error && is_reported && call.is(Form::Call) && !is_noise(call) && !is_sync(call) {
+        let new = format!("{} := error(nil)", finder.code(error));
+        finder.add(Operator::DropCall, binding, &new, format!("Leaves out {}.", finder.quote(call)));
+    }
+}
+
+/// Whether `statement` is an `if` whose branches are all empty or noise.
+fn only_reports(statement: &Node) -> bool {
+    let mut branches = statement.children.iter().filter(|part| part.kind == Kind::Block || part.is_block_like());
+    statement.is(Form::If) && branches.all(|branch| branch.children.is_empty() || is_noise(branch))
 }
 
 /// `if [start;] condition { ...; return }`
@@ -79,37 +114,35 @@ fn guard<'t>(finder: &mut Finder<'t>, guard: &'t Node) {
     }
 }
 
-/// The mistake of leaving out `statement`, if it calls, sends or updates something.
-fn effect_of(statement: &Node) -> Option<Operator> {
-    let call = match (statement.form()?, &statement.children[..]) {
-        (Form::Call, _) => statement,
-        (Form::Assign, [target, .., value]) if target.words() == ["_"] => Some(value).filter(|it| it.is(Form::Call))?,
+/// The mistake of leaving out `statement`, if it calls, sends or updates something, and the code that does so.
+fn effect_of(statement: &Node) -> Option<(Operator, &Node)> {
+    let (call, code) = match (statement.form()?, &statement.children[..]) {
+        (Form::Call, _) => (statement, statement),
+        (Form::Assign, [target, ..]) if target.words() == ["_"] => (discarded(statement)?, statement),
         (Form::Assign, [.., value]) if is_sync(value) => return None,
-        (Form::Assign, _) => return Some(Operator::DropUpdate),
+        (Form::Assign, _) => return Some((Operator::DropUpdate, statement)),
+        (Form::If, _) if only_reports(statement) => checked_call(statement).map(|call| (call, call))?,
         // `defer`, `go`, a send or a receive.
-        (Form::Other, [.., last]) => last,
+        (Form::Other, [.., last]) => (last, statement),
         _ => return None,
     };
-    Some(match callee(call).and_then(Node::word) {
+    let operator = match Invocation::of(call).map(|call| call.word()) {
         Some("Unlock" | "RUnlock") => Operator::DropUnlock,
         _ if is_sync(call) => Operator::DropSync,
         _ => Operator::DropCall,
-    })
+    };
+    Some((operator, code))
 }
 
-/// The last name of what `call` calls.
-fn callee(call: &Node) -> Option<&Node> {
-    let function = call.children.first().filter(|it| call.is(Form::Call) && (it.is(Form::Path) || it.is(Form::Field)));
-    function?.children.last()
+/// The call of `_ = call()`.
+fn discarded(statement: &Node) -> Option<&Node> {
+    match (statement.form()?, &statement.children[..]) {
+        (Form::Assign, [target, .., value]) if target.words() == ["_"] && value.is(Form::Call) => Some(value),
+        _ => None,
+    }
 }
 
 fn is_sync(call: &Node) -> bool {
-    let name = callee(call).and_then(Node::word).unwrap_or_default().to_lowercase();
+    let name = Invocation::of(call).map(|call| call.word().to_lowercase()).unwrap_or_default();
     ["sync", "fsync", "fdatasync", "datasync", "syncdir"].contains(&name.as_str())
-}
-
-/// `err != nil`
-fn is_error_check(condition: &Node) -> bool {
-    let is_error = |name: &str| has_part(name, &["err", "error"]) || name.ends_with("err");
-    condition.operator() == "!=" && matches!(condition.words()[..], [name, "nil"] if is_error(name))
 }

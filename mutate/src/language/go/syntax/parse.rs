@@ -43,9 +43,10 @@ pub(super) fn parse(
 fn frames(grammar: Grammar) -> &'static [Frame] {
     match grammar {
         Grammar::Expression | Grammar::Statements => &[Frame("func _(){", "}")],
+        // In a `switch`, the grammar would read the send `out <- m` as `out < -m`.
         Grammar::Arms => &[
-            Frame("func _(){switch{", "}}"),
             Frame("func _(){select{", "}}"),
+            Frame("func _(){switch{", "}}"),
             Frame("func _(){switch _.(type){", "}}"),
         ],
         Grammar::Initialisers => &[Frame("var _=T{", "};")],

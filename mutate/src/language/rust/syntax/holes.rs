@@ -3,6 +3,7 @@
 use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
 use quote::quote_spanned;
 
+use super::select::is_select;
 use crate::syntax::Grammar;
 
 /// What a pair of brackets holds, as far as the keyword before them tells.
@@ -31,6 +32,9 @@ impl Content {
 
     /// The brackets that the first keyword in `head` announces: the tokens since the last `;` or braces.
     pub fn within(self, head: &[TokenTree], delimiter: Delimiter) -> Self {
+        if matches!(head, [.., TokenTree::Ident(name), bang] if is_select(name) && is_punct(bang, '!')) {
+            return Self::Arms;
+        }
         let words = head.iter().filter_map(|tree| if let TokenTree::Ident(word) = tree { Some(word) } else { None });
         let keywords = ["match", "struct", "union", "enum", "fn", "impl", "trait", "mod"];
         let keyword = { words }.find_map(|word| keywords.into_iter().find(|keyword| word == keyword));

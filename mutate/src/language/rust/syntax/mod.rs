@@ -1,8 +1,10 @@
 //! Rust for the patch language and for `suggest`, read with syn.
 
 mod attributes;
+mod bindings;
 mod chain;
 mod edition;
+mod effects;
 mod holes;
 #[cfg(test)]
 pub(crate) mod judge;
@@ -10,9 +12,13 @@ mod lex;
 mod modules;
 mod noise;
 mod operators;
+mod outcomes;
 mod outline;
 mod parse;
 mod path;
+mod select;
+mod timeouts;
+mod wanted;
 
 use std::ops::Range;
 
@@ -20,8 +26,8 @@ pub(crate) use lex::without_layout;
 pub(super) use outline::file;
 
 use crate::syntax::{
-    Dialect, Form, Grammar, Help, Item, ItemPath, Kind, Mistake, Module, Node, Outline, Source, Syntax, SyntaxError,
-    Token,
+    Binding, Body, Dialect, Form, Grammar, Help, ItemPath, Kind, Mistake, Module, Node, Outline, Source, Syntax,
+    SyntaxError, Token,
 };
 
 #[derive(Debug)]
@@ -49,7 +55,8 @@ impl Syntax for Rust {
     fn separator(&self, last: &Node, _: bool) -> Option<char> {
         match last.kind {
             Kind::Field | Kind::Member | Kind::Variant => Some(','),
-            Kind::Arm if last.range == last.outer && !last.children.last().is_some_and(Node::is_block_like) => {
+            // In `select!`, even an `if` or a `match` needs its comma.
+            Kind::Arm if last.range == last.outer && !last.children.last().is_some_and(|body| body.is(Form::Block)) => {
                 Some(',')
             }
             Kind::Expression(_) if !last.is_block_like() => Some(';'),
@@ -68,7 +75,7 @@ impl Syntax for Rust {
     fn help(&self) -> Help {
         Help {
             item: "write it like `on_append`, `Follower::on_append` or `<Log as Default>::default`",
-            find: "`find` is an expression, statements, match arms, fields, initialisers, variants or an item",
+            find: "`find` is an expression, statements, arms of `match` or `select!`, fields, initialisers, variants or an item",
         }
     }
 
@@ -88,13 +95,15 @@ impl Syntax for Rust {
         modules::read(files)
     }
 
-    fn mistakes<'t>(
-        &self,
-        item: &Item,
-        body: &'t Node,
-        text: &'t str,
-        is_defined: &dyn Fn(&str) -> bool,
-    ) -> Vec<Mistake<'t>> {
-        if noise::is_noisy_item(item) { Vec::new() } else { operators::mistakes(body, text, is_defined) }
+    fn binding<'n>(&self, node: &'n Node) -> Option<Binding<'n>> {
+        bindings::binding(node)
+    }
+
+    fn receiver<'n>(&self, function: &'n Node) -> Option<&'n str> {
+        bindings::receiver(function)
+    }
+
+    fn mistakes<'t>(&self, body: Body<'t>) -> Vec<Mistake<'t>> {
+        if noise::is_noisy_item(body.item) { Vec::new() } else { operators::mistakes(body) }
     }
 }

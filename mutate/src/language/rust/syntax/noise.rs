@@ -1,5 +1,6 @@
 //! Recognises logging, metrics and assertions: code in which a mistake is no protocol bug.
 
+use super::outcomes::tested_call;
 use crate::syntax::noise::{NAMES, has_part};
 use crate::syntax::{Form, Item, Kind, Node};
 
@@ -50,7 +51,8 @@ pub(super) fn is_noise(node: &Node) -> bool {
         Some(Form::Binary) => node.is_compound_assignment() && is_noisy_target(node),
         Some(Form::If | Form::Block | Form::OtherBlock) => {
             let is_switch = node.is(Form::If) && node.children[1].words().contains(&"debug_assertions");
-            is_switch || blocks().next().is_some() && blocks().all(is_noise)
+            let has_effect = || node.is(Form::If) && tested_call(&node.children[1]).is_some_and(|call| !is_noise(call));
+            is_switch || blocks().next().is_some() && blocks().all(is_noise) && !has_effect()
         }
         _ => node.kind == Kind::Block && !node.children.is_empty() && node.children.iter().all(is_noise),
     }

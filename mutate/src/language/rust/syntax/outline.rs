@@ -120,9 +120,7 @@ impl Reader<'_> {
         block: Option<&syn::Block>,
     ) {
         self.named(ItemKind::Declaration, &signature.ident, attributes, code, |reader| {
-            let is_unwoven = signature.constness.is_some() || has_word(signature.output.to_token_stream(), "impl");
-            let kind = if is_unwoven { ItemKind::UnwovenFunction } else { ItemKind::Function };
-            reader.record(kind, block.map(|block| block.brace_token.span.join()));
+            reader.record(ItemKind::Function, block.map(|block| block.brace_token.span.join()));
             reader.scope.is_in_body = true;
             signature.inputs.iter().for_each(|parameter| reader.visit_fn_arg(parameter));
             block.into_iter().for_each(|block| reader.visit_block(block));
@@ -267,12 +265,4 @@ impl Visit<'_> for Reader<'_> {
     fn visit_impl_item_macro(&mut self, item: &syn::ImplItemMacro) {
         self.within(&item.attrs, item, |reader| reader.items_in(item.mac.tokens.clone()));
     }
-}
-
-fn has_word(stream: TokenStream, word: &str) -> bool {
-    stream.into_iter().any(|tree| match tree {
-        TokenTree::Group(group) => has_word(group.stream(), word),
-        TokenTree::Ident(ident) => ident == word,
-        _ => false,
-    })
 }

@@ -15,6 +15,7 @@ use super::attributes::is_test_only;
 use super::edition::in_any_edition;
 use super::holes::is_punct;
 use super::lex::{Lexer, span_of};
+use super::select::{Branch, Head, Select, is_select};
 use crate::syntax::{Bracket, Dialect, Form, Grammar, Kind, Mark, Node, SyntaxError, nest};
 
 /// The top-level nodes of `text[part]`, whose ranges are in `text`.
@@ -32,7 +33,9 @@ pub(super) fn parse(
         Grammar::Statements => {
             marker.statements(stream.clone()).or_else(|error| marker.statements(quote!(#stream;)).map_err(|_| error))
         }
-        Grammar::Arms => marker.each(stream, sequence, |marker, part| marker.visit_arm(part)),
+        Grammar::Arms => marker
+            .each(stream.clone(), sequence, |marker, part| marker.visit_arm(part))
+            .or_else(|error| marker.select(stream).map_err(|_| error)),
         Grammar::Initialisers => {
             marker.each(stream, |input| list(input, Parse::parse), |marker, part| marker.visit_field_value(part))
         }
@@ -95,6 +98,29 @@ impl Marker<'_> {
         Block::parse_within.parse2(stream).map(|statements| statements.iter().for_each(|s| self.visit_stmt(s)))
     }
 
+    fn select(&mut self, stream: TokenStream) -> syn::Result<()> {
+        let Select { bias, branches } = syn::parse2(stream)?;
+        self.mark(Kind::Statement, &bias);
+        for Branch { head, condition, body, ends } in &branches {
+            self.mark(Kind::Arm, ends);
+            match head {
+                Head::Else(_) => {}
+                Head::Pattern(pattern) => self.visit_pat(pattern),
+                Head::Expression(expression, pattern) => {
+                    self.visit_expr(expression);
+                    pattern.iter().for_each(|pattern| self.visit_pat(pattern));
+                }
+                Head::Future(pattern, future) => {
+                    self.mark(Kind::Expression(Form::Assign), head);
+                    self.visit_pat(pattern);
+                    self.visit_expr(future);
+                }
+            }
+            condition.iter().chain([body]).for_each(|expression| self.visit_expr(expression));
+        }
+        Ok(())
+    }
+
     /// Marks as much of a macro's arguments as reads as Rust.
     fn macro_arguments(&mut self, stream: TokenStream, delimiter: Delimiter, span: Span) {
         if delimiter == Delimiter::Brace && self.statements(stream.clone()).is_ok() {
@@ -110,7 +136,7 @@ impl Marker<'_> {
         if self.expression(piece.iter().cloned().collect()).is_ok() {
             return;
         }
-        // A guard, as in `matches!`, or an arm that follows a block without a comma, as in `select!`.
+        // A guard, as in `matches!`, or an arm that follows a block without a comma.
         let is_if = |tree: &TokenTree| matches!(tree, TokenTree::Ident(word) if word == "if");
         match piece {
             [TokenTree::Group(block), next @ ..] if block.delimiter() == Delimiter::Brace && !next.is_empty() => {
@@ -287,6 +313,11 @@ impl Visit<'_> for Marker<'_> {
 
     fn visit_macro(&mut self, call: &syn::Macro) {
         let span = call.delimiter.span().join();
+        if call.path.segments.last().is_some_and(|name| is_select(&name.ident))
+            && self.select(call.tokens.clone()).is_ok()
+        {
+            return self.mark_list(Kind::Arms, span);
+        }
         let is_braced = matches!(call.delimiter, syn::MacroDelimiter::Brace(_));
         // `vec!(..)` is `vec![..]`.
         self.mark_list(Kind::Group(Bracket::Round), span);

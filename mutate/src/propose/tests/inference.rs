@@ -1,13 +1,13 @@
-//! Inference and suggestions, on code in memory.
+//! The edits that are inferred from two versions of a body.
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use super::infer::{Planner, differ_in_declarations, infer};
 use crate::config::Edit;
 use crate::patch::edit::apply;
 use crate::patch::program::Program;
 use crate::patch::tests::fixture::file;
+use crate::propose::infer::{Planner, differ_in_declarations, infer};
 
 /// The edits from one body to another, once they are seen to reproduce it.
 fn edits(old: &str, new: &str) -> Vec<Edit> {
@@ -73,41 +73,6 @@ fn only_bodies_and_tests_may_differ_for_edits_to_do() {
     assert!(!differ_in_declarations(&old, &file("/// Doc.\nstruct S { a: u8, } fn f(x: u8) { 2 } #[test] fn t() {}")));
     assert!(differ_in_declarations(&old, &file("struct S { a: u16 } fn f(x: u8) { 1 }")));
     assert!(differ_in_declarations(&old, &file("struct S { a: u8 } fn f(x: u8) { 1 } fn g() {}")));
-}
-
-/// Each mistake in a body, as its operator and the new code.
-fn suggested(body: &str) -> Vec<String> {
-    let file = file(&format!("fn f() {{ {body} }}"));
-    let scope = file.bodies().next().unwrap();
-    let found = file.syntax.mistakes(scope.item, scope.tree(), &file.text, &|name| name == "oldest_snapshot");
-    found.iter().map(|mistake| format!("{}: {}", mistake.operator.name(), mistake.new)).collect()
-}
-
-#[test]
-fn each_kind_of_mistake_is_suggested() {
-    let cases: &[(&str, &[&str])] = &[
-        ("a && b && c", &["drop_clause: a && b", "drop_clause: a", "drop_clause: b"]),
-        ("if let A = a && b {}", &["drop_clause: let A = a"]),
-        ("if stale { return; }", &["drop_return: "]),
-        ("if stale { reject(); return; }", &["drop_return: ", "drop_return: ", "drop_call: "]),
-        ("s.vote = None; s.term += 1;", &["drop_update: ", "drop_update: "]),
-        ("s.t = t; s.seen = s.t;", &["drop_update: ", "drop_update: ", "swap_effects: s.seen = s.t;\ns.t = t;"]),
-        ("s.log.sync()?; send();", &["drop_call: ", "drop_call: ", "swap_effects: send();\ns.log.sync()?;"]),
-        ("(a <= b, c - 1, 0..n)", &["off_by_one: a < b", "off_by_one: c", "off_by_one: 0..=n"]),
-        ("(a.min(b + c), cmp::max(d, e))", &["one_side: a", "one_side: b + c", "one_side: d", "one_side: e"]),
-        ("(v.last(), s.newest_snapshot(), s.last_term())", &["other_end: v.first()", "other_end: s.oldest_snapshot()"]),
-    ];
-    for (body, expected) in cases {
-        assert_eq!(suggested(body), *expected, "in `{body}`");
-    }
-}
-
-#[test]
-fn logging_metrics_assertions_and_tests_are_left_alone() {
-    let body = r#"log::debug!("{}", a + 1); debug_assert!(a < b && c); self.metrics.sent += 1; self.stats.bump(a.min(b));
-        self.logger.info(n - 1); self.check_invariants(); if a > b { warn!("late"); } if a >= b { panic!("no") }
-        if cfg!(debug_assertions) { verify(); } #[cfg(test)] hook(a < b);"#;
-    assert_eq!(suggested(body), [""; 0]);
 }
 
 fn statements() -> impl Strategy<Value = String> {

@@ -1,0 +1,4 @@
+//! Inference and suggestions, on code in memory.
+
+mod inference;
+mod suggestions;
