@@ -53,17 +53,15 @@ impl Turns {
             pending.changed_members_at = Some(status.last.index);
         }
         let installed = change.replaced_after.is_some();
-        let moments = [
-            (&ELECTION, change.elected),
-            (&FIRST_COMMIT, commits && std::mem::take(&mut pending.awaits_first_commit)),
-            (&NEW_TERM, status.term > before.term),
-            (&TRUNCATION, change.dropped_after.is_some()),
-            (&COMPACTION, status.base != before.base && !installed),
-            (&INSTALL, installed),
-            (&RECONFIGURATION, !change.left.is_empty()),
-            (&SETTLEMENT, settled && status.leads),
-        ];
-        self.reached.extend(moments.iter().filter(|(_, happened)| *happened).map(|&(moment, _)| *moment));
+        let mut reach = |moment, happened: bool| self.reached.extend(happened.then_some(moment));
+        reach(ELECTION, change.elected);
+        reach(FIRST_COMMIT, commits && std::mem::take(&mut pending.awaits_first_commit));
+        reach(NEW_TERM, status.term > before.term);
+        reach(TRUNCATION, change.dropped_after.is_some());
+        reach(COMPACTION, status.base != before.base && !installed);
+        reach(INSTALL, installed);
+        reach(RECONFIGURATION, !change.left.is_empty());
+        reach(SETTLEMENT, settled && status.leads);
     }
 
     pub fn promise(&mut self, id: NodeId, to: NodeId, promise: Promise) {

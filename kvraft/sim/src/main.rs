@@ -20,6 +20,10 @@ use kvraft::storage::File;
 use kvraft::{Limits, Request, Response, Settings, Snapshots};
 use serde::{Deserialize, Serialize};
 
+/// A run makes many small allocations.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     harness::main::<KvRaft>()
 }
