@@ -22,7 +22,7 @@ def forget_credentials() -> None:
 def main() -> int:
     answer = Path(tempfile.mkdtemp(dir=os.environ["RUNNER_TEMP"]), "answer.md")
     flags = [f"--{name}={step.given(name)}" for name in ["config", "base"] if step.given(name)]
-    command = ["mutate", "gate", *flags, f"--comment={answer}", *step.arguments()]
+    command = ["mutate", "gate", *flags, "--with-survivors", f"--comment={answer}", *step.arguments()]
     code = subprocess.run(command, cwd=step.working_directory()).returncode
     if code < 0:
         # This is how a shell reports a signal.

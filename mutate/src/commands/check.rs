@@ -4,6 +4,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::config::{Change, Config, Edit, Patch};
+use crate::engine::{self, Candidate};
 use crate::error::{Result, Status};
 use crate::files::write_atomically;
 use crate::format::{counted, one_line};
@@ -22,6 +23,9 @@ pub(crate) struct Args {
     /// Follow moved and renamed code through git's history, and update the declarations
     #[arg(long)]
     fix: bool,
+    /// Also compile the mutants, without running them
+    #[arg(long)]
+    build: bool,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -36,7 +40,7 @@ impl Args {
         for ((mutant, mutation), repair) in mutants.iter().zip(sources.apply_all(&mutants)).zip(repairs) {
             let error = mutation.err().filter(|_| repair.is_none()).map(|fault| fault.to_string());
             let retargeted = repair.iter().flat_map(|change| changes(&mutant.change, change)).collect();
-            checked.push(Checked { name: &mutant.name, applies: error.is_none(), error, retargeted });
+            checked.push(Checked { name: &mutant.name, applies: error.is_none(), builds: None, error, retargeted });
             repaired.extend(repair.map(|change| (*mutant, change)));
         }
         config.update(repaired.iter().flat_map(|(mutant, change)| mutant.change.edits.iter().zip(&change.edits)))?;
@@ -44,9 +48,30 @@ impl Args {
             write_atomically(&config.root.join(&patch.path), &patch.text)?;
         }
         let stale = checked.iter().filter(|mutant| !mutant.applies).count();
+        if self.build {
+            build(&Config::load(Some(&config.path))?, &sources, &mut checked)?;
+        } else if !repaired.is_empty() {
+            terminal::note("note: what was retargeted has not been compiled; `mutate check --build` does that");
+        }
+        let is_fine = checked.iter().all(|mutant| mutant.error.is_none());
         if self.json { print_json(checked, stale) } else { print(&checked, stale) }?;
-        Ok(if stale == 0 { Status::Fine } else { Status::Finding })
+        Ok(if is_fine { Status::Fine } else { Status::Finding })
     }
+}
+
+/// Compiles each of `checked` that applies, as `config` now declares it.
+fn build(config: &Config, sources: &Sources, checked: &mut [Checked]) -> Result<()> {
+    let mut applying: Vec<_> = checked.iter_mut().filter(|mutant| mutant.applies).collect();
+    let mutants = applying.iter().map(|checked| config.mutant(checked.name)).collect::<Result<Vec<_>>>()?;
+    let candidates =
+        mutants.iter().zip(sources.apply_all(&mutants)).map(|(mutant, mutation)| Candidate::new(mutant, mutation));
+    let logs = engine::build_errors(config, sources, &Vec::from_iter(candidates))?;
+    for checked in &mut applying {
+        let log = logs.get(checked.name);
+        checked.builds = Some(log.is_none());
+        checked.error = log.map(|log| format!("error: mutant `{}` does not build\n{log}", one_line(checked.name)));
+    }
+    Ok(())
 }
 
 /// What became of one mutant.
@@ -54,6 +79,8 @@ impl Args {
 struct Checked<'a> {
     name: &'a str,
     applies: bool,
+    /// `None` if it was not compiled.
+    builds: Option<bool>,
     error: Option<String>,
     /// What `--fix` changed.
     retargeted: Vec<String>,
@@ -66,7 +93,12 @@ fn print(checked: &[Checked], stale: usize) -> Result<()> {
             terminal::print(format!("retargeted {}: {}", one_line(name), one_line(change)))?;
         }
     }
-    let outcome = if stale == 0 { "all apply".to_owned() } else { format!("{stale} stale") };
+    let mut outcome = if stale == 0 { "all apply".to_owned() } else { format!("{stale} stale") };
+    match checked.iter().filter(|mutant| mutant.builds == Some(false)).count() {
+        0 if stale == 0 && checked.iter().any(|mutant| mutant.builds.is_some()) => outcome += " and build",
+        0 => {}
+        count => outcome += &format!(", {count} unbuildable"),
+    }
     terminal::print(format!("{} checked: {outcome}", counted(checked.len() as u64, "mutant")))
 }
 

@@ -48,6 +48,9 @@ enum Command {
         /// The seed [default: the first that fails]
         #[arg(long, value_name = "N")]
         seed: Option<u64>,
+        /// The harness [default: the one that gave the mutant its verdict]
+        #[arg(long, value_name = "NAME")]
+        harness: Option<String>,
         /// Further arguments for the harness
         #[arg(last = true)]
         args: Vec<String>,
@@ -76,8 +79,8 @@ enum Command {
     #[command(mut_arg("budget", |arg| arg.help("Seeds per candidate [default: the config's, up to 100; 50 for exit-status]")))]
     #[command(mut_arg("kills", |arg| arg.help("Stop a candidate at this many kills [default: 5]")))]
     Suggest(suggest::Args),
-    /// Check that every mutant still applies, without building anything
-    #[command(after_help = "Examples:\n  mutate check\n  mutate check --fix")]
+    /// Check that every mutant still applies and, with `--build`, compiles
+    #[command(after_help = "Examples:\n  mutate check\n  mutate check --fix --build")]
     Check(check::Args),
     /// List the declared mutants
     #[command(after_help = "Examples:\n  mutate list\n  mutate list --tag election --json")]
@@ -124,8 +127,10 @@ fn completions(shell: Shell) -> Result<Status> {
 }
 
 fn clean(config: &Config) -> Result<Status> {
-    let cache = Cache::of(config)?;
-    let removed: String = cache.remove()?.iter().map(|folder| format!("Removed {}\n", folder.display())).collect();
+    let mut removed = String::new();
+    for layer in config.layers(&[])? {
+        removed.extend(Cache::of(&layer)?.remove()?.iter().map(|folder| format!("Removed {}\n", folder.display())));
+    }
     terminal::print(if removed.is_empty() { "Nothing to remove" } else { &removed })?;
     Ok(Status::Fine)
 }
@@ -136,9 +141,14 @@ impl Cli {
         let config = || Config::load(file);
         match self.command {
             Command::Run(args) => args.execute(&config()?),
-            Command::Replay { name, seed, args } => {
+            Command::Replay { name, seed, harness, args } => {
                 let config = config()?;
-                engine::replay(&config, config.mutant(&name)?, seed, &args)
+                let mutant = config.mutant(&name)?;
+                let known = || engine::known_row(&config, mutant).map(|row| row.harness);
+                let harness = harness.or_else(|| {
+                    known().filter(|name| config.harnesses.iter().any(|it| it.name == *name && !name.is_empty()))
+                });
+                engine::replay(&config.layers(harness.as_slice())?[0], mutant, seed, &args)
             }
             Command::Init(args) => args.execute(file),
             Command::Clean => clean(&config()?),

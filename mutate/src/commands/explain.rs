@@ -28,18 +28,25 @@ pub(crate) struct Args {
     /// Harness processes to run at once [default: one a core]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
+    /// Use only the harness with this name; may be repeated
+    #[arg(long = "harness", value_name = "NAME")]
+    harnesses: Vec<String>,
+    /// Try it in every harness, even after one has killed it
+    #[arg(long)]
+    every_harness: bool,
 }
 
 impl Args {
     pub fn execute(self, file: Option<&Path>) -> Result<Status> {
-        let Self { name, json, budget, first_seed, jobs } = self;
+        let Self { name, json, budget, first_seed, jobs, harnesses, every_harness } = self;
         let config = Config::load(file)?;
         let mutant = config.mutant(&name)?;
-        let search = Search { budget, first_seed, jobs, kills: Some(1), ..Search::default() };
+        let search = Search { budget, first_seed, jobs, harnesses, every_harness, kills: Some(1), ..Search::default() };
         let explanation = explain(&config, &[mutant], &search, &replay_words(file))?.remove(0);
-        terminal::print(match json {
-            true => serde_json::to_string_pretty(&explanation).cannot("write", Path::new("standard output"))?,
-            false => explanation.to_string(),
+        terminal::print(if json {
+            serde_json::to_string_pretty(&explanation).cannot("write", Path::new("standard output"))?
+        } else {
+            explanation.to_string()
         })?;
         Ok(Status::Fine)
     }

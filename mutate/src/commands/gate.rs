@@ -6,6 +6,7 @@ use crate::commands::suggestions;
 use crate::config::Config;
 use crate::engine::{self, Search};
 use crate::error::{Error, Result, Status};
+use crate::files::write_atomically;
 use crate::gate::{self, Base, Judgement, github};
 use crate::matrix::Results;
 use crate::patch::Sources;
@@ -27,7 +28,7 @@ pub(crate) struct Args {
     /// Compare with this matrix.json
     #[arg(long, value_name = "FILE", group = "against")]
     base_results: Option<PathBuf>,
-    /// Judge this matrix.json, from `run --out` or `merge --out` with the same search flags, and run nothing
+    /// Judge this matrix.json, from `run --out` or `merge --out` with the same search flags. Only what luck may have hidden is run
     #[arg(long, value_name = "FILE")]
     results: Option<PathBuf>,
     /// Fail on warnings too
@@ -36,6 +37,12 @@ pub(crate) struct Args {
     /// Also try mutants on the lines that the change touches, and warn of those that survive
     #[arg(long, conflicts_with = "base_results")]
     suggest: bool,
+    /// Also run the mutants that survived at the base, to tell whether the reports should now call them caught
+    #[arg(long, conflicts_with = "results")]
+    with_survivors: bool,
+    /// Also write the answer to this file
+    #[arg(long, value_name = "FILE")]
+    comment: Option<PathBuf>,
     #[command(flatten)]
     search: Search,
 }
@@ -47,11 +54,12 @@ impl Args {
             (Some(reference), _) => Base::at_merge_base(&config, reference)?,
             (None, file) => Base::from_results(file.as_ref().expect("clap requires one of the two"))?,
         };
+        let base = base.within(&config.layers(&self.search.harnesses)?);
         let results = match &self.results {
-            Some(file) => self.load_results(&config, file)?,
-            None => gate::run(&config, &base, &self.search)?,
+            Some(file) => self.decide(&config, &base, self.load_results(&config, file)?)?,
+            None => gate::run(&config, &base, &self.search, &Vec::from_iter(&config.mutants), self.with_survivors)?,
         };
-        let mut judgement = Judgement::new(&config, &base, &results, self.strict);
+        let mut judgement = Judgement::new(&config, &base, &results, self.strict)?;
         if self.suggest {
             judgement.add_suggestions(self.try_suggestions(&config)?.as_ref());
         }
@@ -60,7 +68,28 @@ impl Args {
         } else {
             terminal::print(judgement.to_markdown())?;
         }
+        if let Some(file) = &self.comment {
+            write_atomically(file, &judgement.to_markdown())?;
+        }
         Ok(if judgement.passes() { Status::Fine } else { Status::Finding })
+    }
+
+    /// Runs further the mutants of `results` that luck may have hidden, unless the gate fails in any case.
+    fn decide(&self, config: &Config, base: &Base, mut results: Results) -> Result<Results> {
+        let judgement = Judgement::new(config, base, &results, false)?;
+        let names = judgement.undecided();
+        if names.is_empty() || !judgement.passes() {
+            return Ok(results);
+        }
+        match gate::run(config, base, &self.search, &config.select(&names, &[])?, false) {
+            Ok(further) => results.replace_rows(further),
+            // The machine that judges saved results need not be one that can run the harness.
+            Err(error @ (Error::Usage(_) | Error::Baseline(_))) => {
+                terminal::note(format_args!("note: what is undecided cannot be run further here:\n{error}"));
+            }
+            Err(error) => return Err(error),
+        }
+        Ok(results)
     }
 
     fn try_suggestions(&self, config: &Config) -> Result<Option<Results>> {

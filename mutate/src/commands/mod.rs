@@ -1,6 +1,7 @@
 //! The command line, and a module for each subcommand. They parse arguments and print.
 
 mod add;
+mod budgets;
 mod check;
 mod cli;
 mod explain;

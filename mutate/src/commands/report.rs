@@ -86,7 +86,7 @@ fn explain_all(file: Option<&Path>, results: &Results, page: &Path) -> Result<Ex
     let rows = config.mutants.iter().filter_map(|mutant| Some((mutant, matrix.row(&mutant.name)?)));
     let (mutants, rows): (Vec<_>, Vec<_>) = rows.filter(|(mutant, row)| mutant.edits_hash() == row.edits).unzip();
     let search = Search {
-        budget: Some(matrix.budget),
+        budget: Some(matrix.budget).filter(|_| matrix.harnesses.is_empty()),
         first_seed: Some(matrix.first_seed),
         kills: Some(1),
         ..Search::default()
@@ -99,10 +99,14 @@ fn explain_all(file: Option<&Path>, results: &Results, page: &Path) -> Result<Ex
     });
 
     let folder = format!("{}-traces", page.file_stem().unwrap_or_default().to_string_lossy());
-    let seeds: BTreeMap<_, _> = rows.iter().filter_map(|row| Some((row.name.as_str(), row.seed?))).collect();
-    let traces = engine::draw_traces(&config, &seeds, |name, trace| {
-        let address = format!("{folder}/{}.html", safe_name(name));
-        write_atomically(&page.with_file_name(&address), trace).map(|()| (name.to_owned(), address))
-    })?;
-    Ok(Explained { texts: texts.collect(), traces: traces.into_iter().collect() })
+    let mut traces = BTreeMap::new();
+    for layer in config.layers(&[])? {
+        let own = rows.iter().filter(|row| row.harness.is_empty() || row.harness == layer.harness.name);
+        let seeds = own.filter_map(|row| Some((row.name.as_str(), row.seed?))).collect();
+        traces.extend(engine::draw_traces(&layer, &seeds, |name, trace| {
+            let address = format!("{folder}/{}.html", safe_name(name));
+            write_atomically(&page.with_file_name(&address), trace).map(|()| (name.to_owned(), address))
+        })?);
+    }
+    Ok(Explained { texts: texts.collect(), traces })
 }

@@ -10,8 +10,9 @@ use crate::commands::suggestions;
 use crate::config::Config;
 use crate::engine::Search;
 use crate::error::{Result, Status};
+use crate::explain::is_blatant;
 use crate::format::{counted, number, one_line};
-use crate::matrix::{Cause, Row, Verdict};
+use crate::matrix::{Cause, Matrix, Row, Verdict};
 use crate::patch::Sources;
 use crate::propose::Suggestion;
 use crate::terminal;
@@ -53,6 +54,7 @@ enum Rank {
     Unreached,
     Untried,
     NoEffect,
+    Killed,
     Blatant,
     Unbuildable,
 }
@@ -64,6 +66,7 @@ impl Rank {
             (Verdict::Survived, Some(Cause::NoEffect)) => Self::NoEffect,
             (Verdict::Survived, _) => Self::Survivor,
             (Verdict::Killed, _) if (row.kills + row.crashes) * RARE <= row.runs => Self::RareKill,
+            (Verdict::Killed, _) if !is_blatant(row) => Self::Killed,
             (Verdict::Killed | Verdict::Crashed, _) => Self::Blatant,
             (Verdict::Invalid, _) => Self::Unbuildable,
         }
@@ -71,12 +74,13 @@ impl Rank {
 
     fn heading(self) -> &'static str {
         match self {
-            Self::Survivor => "Survivors, which may be holes in the oracles",
+            Self::Survivor => "Survivors, which may be holes in the tests",
             Self::RareKill => "Rare kills, the subtle defects worth keeping",
             Self::Unreached => "Code never reached",
             Self::Untried => "Candidates",
             Self::NoEffect => "Reached, with no effect",
-            Self::Blatant => "Blatant, killed often or crashed",
+            Self::Blatant => "Blatant: crashed, or killed on nearly every seed",
+            Self::Killed => "Killed",
             Self::Unbuildable => "Did not build",
         }
     }
@@ -112,8 +116,12 @@ impl Args {
             ranked.entry(row.map_or(Rank::Untried, Rank::of)).or_default().push((suggestion, row));
         }
         ranked.values_mut().for_each(|entries| entries.sort_by_key(interest));
-        let budget = matrix.as_ref().map(|matrix| matrix.budget);
-        terminal::print(if self.json { format!("{:#}", to_json(&ranked, budget)) } else { to_text(&ranked, budget) })?;
+        let budget = matrix.as_ref().and_then(|matrix| matrix.layers().iter().map(|layer| layer.budget).max());
+        terminal::print(if self.json {
+            format!("{:#}", to_json(&ranked, budget))
+        } else {
+            to_text(&ranked, matrix.as_ref())
+        })?;
         Ok(Status::Fine)
     }
 }
@@ -126,24 +134,26 @@ fn interest(&(suggestion, row): &Entry) -> impl Ord + use<> {
     (!changed_behaviour, std::cmp::Reverse(seeds_per_kill), is_survivor.then_some(suggestion.operator))
 }
 
-fn to_text(ranked: &BTreeMap<Rank, Vec<Entry>>, budget: Option<u64>) -> String {
+fn to_text(ranked: &BTreeMap<Rank, Vec<Entry>>, matrix: Option<&Matrix>) -> String {
+    let is_seedless = |row: &Row| matrix.is_some_and(|matrix| matrix.layer(&row.harness).is_seedless);
     let mut text = String::new();
     for (rank, entries) in ranked {
         text += &format!("{}: {}\n", rank.heading(), number(entries.len() as u64));
         for (Suggestion { mutant, mutation, .. }, row) in entries.iter().filter(|_| rank.is_listed()) {
             let (file, line) = mutation.site();
-            let verdict = row.map(|row| format!("  {}", verdict_line(row))).unwrap_or_default();
+            let verdict = row.map(|row| format!("  {}", verdict_line(row, is_seedless(row)))).unwrap_or_default();
             text += &format!("  {}  {file}:{line}{verdict}\n      {}\n", mutant.name, one_line(&mutant.why));
         }
         text += if rank.is_listed() { "\n" } else { "" };
     }
     let total = ranked.values().map(Vec::len).sum::<usize>() as u64;
     let candidates = counted(total, "candidate");
-    text + &match budget {
+    text + &match matrix {
         _ if total == 0 => {
             "No candidates: the functions searched have no guard, effect or bound left to get wrong.".to_owned()
         }
-        Some(budget) => format!("Tried {candidates} on up to {} each. {ADOPT}", counted(budget, "seed")),
+        Some(matrix) if matrix.is_seedless || !matrix.harnesses.is_empty() => format!("Tried {candidates}. {ADOPT}"),
+        Some(matrix) => format!("Tried {candidates} on up to {} each. {ADOPT}", counted(matrix.budget, "seed")),
         None => format!("Found {candidates}. {ADOPT}"),
     }
 }

@@ -99,9 +99,12 @@ pub(super) fn try_all(
         return Ok(None);
     }
     // A process for each seed costs far more than a line for each.
-    let small = if config.harness.protocol == Protocol::Jsonl { 100 } else { 50 };
-    let budget = search.budget.or(Some(config.budget.min(small)));
-    let search = Search { budget, kills: search.kills.or(Some(KILLS)), impatient: true, ..search };
+    let mut config = config.clone();
+    for harness in &mut config.harnesses {
+        let small = if harness.protocol == Protocol::Jsonl { 100 } else { 50 };
+        harness.budget = Some(harness.budget.unwrap_or(config.budget).min(small));
+    }
+    let search = Search { kills: search.kills.or(Some(KILLS)), impatient: true, ..search };
     let candidates = suggestions.iter().map(|each| Candidate::new(&each.mutant, Ok(each.mutation.clone())));
-    engine::run(config, sources, &search, &candidates.collect::<Vec<_>>()).map(Some)
+    engine::run(&config, sources, &search, &candidates.collect::<Vec<_>>()).map(Some)
 }

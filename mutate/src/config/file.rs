@@ -41,7 +41,9 @@ pub(crate) struct Config {
     pub carry: Vec<String>,
     /// Registry dependencies whose source may be mutated too.
     pub dependencies: Vec<String>,
-    /// How to build and run the tests.
+    /// The ways to build and run the tests, in the order in which a mutant goes through them.
+    pub harnesses: Vec<Harness>,
+    /// The one at hand: the first, unless [`Config::layers`] has given another.
     pub harness: Harness,
     /// The declared defects, in the file's order.
     pub mutants: Vec<Mutant>,
@@ -49,8 +51,6 @@ pub(crate) struct Config {
     pub dismissed: Vec<Dismissal>,
     /// The `sources` key, which also holds the text of the file.
     pub sources_place: Place,
-    /// Each key of `[harness]` with its value, in one standard spelling.
-    harness_keys: Vec<(String, String)>,
 }
 
 impl Config {
@@ -95,9 +95,7 @@ impl Config {
                 .help("update mutate"));
         }
         table.allow_only(&keys::TOP)?;
-        let harness = table.table("harness")?.ok_or_else(|| {
-            table.place.error("missing table `[harness]`", "").help("it says how to `build` and `run` the tests")
-        })?;
+        let harnesses = Harness::read_all(table)?;
         let mutants = table.tables("mutant", "[[mutant]]")?;
         let dismissed = table.tables("dismissed", "[[dismissed]]")?;
         let config = Self {
@@ -108,11 +106,14 @@ impl Config {
             skip_seeds: table.seeds("skip_seeds")?.into_iter().collect(),
             carry: table.strings("carry")?,
             dependencies: table.strings("dependencies")?,
-            harness: Harness::read(&harness)?,
-            mutants: mutants.iter().map(|mutant| Mutant::read(mutant, read_patch)).collect::<table::Result<_>>()?,
+            harness: harnesses[0].clone(),
+            mutants: mutants
+                .iter()
+                .map(|mutant| Mutant::read(mutant, &harnesses, read_patch))
+                .collect::<table::Result<_>>()?,
             dismissed: dismissed.iter().map(Dismissal::read).collect::<table::Result<_>>()?,
             sources_place: table.place_of("sources"),
-            harness_keys: harness.spelled(),
+            harnesses,
             path,
             root,
         };
@@ -146,8 +147,33 @@ impl Config {
             ("carry", list(&self.carry)),
             ("dependencies", list(&self.dependencies)),
         ];
-        let harness = self.harness_keys.iter().map(|(key, value)| (format!("[harness] {key}"), value.clone()));
-        top.into_iter().map(|(key, value)| (key.to_owned(), value)).chain(harness).collect()
+        let mut settings: BTreeMap<_, _> = top.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
+        for Harness { name, keys, .. } in &self.harnesses {
+            let table = if self.harnesses.len() > 1 { format!("[[harness]] {name}:") } else { "[harness]".to_owned() };
+            settings.extend(keys.iter().map(|(key, value)| (format!("{table} {key}"), value.clone())));
+        }
+        settings
+    }
+
+    /// The config with each harness at hand in turn. If any are named, the others are left out.
+    pub fn layers(&self, names: &[String]) -> Result<Vec<Self>> {
+        let known = self.harnesses.iter().map(|harness| harness.name.as_str()).filter(|name| !name.is_empty());
+        if let Some(name) = names.iter().find(|name| known.clone().all(|known| known != *name)) {
+            return Err(Diagnostic::new(format!("no harness is named `{name}`"))
+                .helps(did_you_mean(name, known))
+                .into());
+        }
+        let chosen = self.harnesses.iter().filter(|harness| names.is_empty() || names.contains(&harness.name));
+        Ok(chosen.map(|harness| Self { harness: harness.clone(), ..self.clone() }).collect())
+    }
+
+    pub fn is_at_first_harness(&self) -> bool {
+        self.harness.name == self.harnesses[0].name
+    }
+
+    /// The seeds per mutant of the harness at hand, where neither a flag nor the mutant says otherwise.
+    pub fn harness_budget(&self) -> u64 {
+        self.harness.budget.unwrap_or(self.budget)
     }
 
     /// The mutant called `name`.

@@ -1,4 +1,4 @@
-//! The `[harness]` table: how to build the project, and how to try one seed.
+//! A `[harness]` table: how to build the project, and how to try one seed.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -13,6 +13,10 @@ use super::table::{Result, Table};
 /// How `mutate` builds and runs the project's tests. Commands are split into words, and never empty.
 #[derive(Clone, Debug)]
 pub(crate) struct Harness {
+    /// What tells it from the others. Empty if it is the only one, and has no `name`.
+    pub name: String,
+    /// Its seeds per mutant, in place of the config's.
+    pub budget: Option<u64>,
     /// Builds the harness; `None` for a project that needs no build.
     pub build: Option<Vec<String>>,
     /// Runs seeds. `{exe}` and `{seed}` are still to be filled in.
@@ -43,6 +47,8 @@ pub(crate) struct Harness {
     pub memory: Option<u64>,
     /// Where trials may write though it lies in the home folder or the project. `~` is still to be filled in.
     pub writable: Vec<String>,
+    /// Each of its keys with its value, in one standard spelling.
+    pub keys: Vec<(String, String)>,
 }
 
 /// How a harness reports its results.
@@ -58,9 +64,36 @@ pub(crate) enum Protocol {
 }
 
 impl Harness {
-    pub(super) fn read(table: &Table) -> Result<Self> {
+    /// The one `[harness]` of the `top` level, or each `[[harness]]`.
+    pub(super) fn read_all(top: &Table) -> Result<Vec<Self>> {
+        let tables = match top.table("harness") {
+            Ok(table) => Vec::from_iter(table),
+            Err(_) => top.tables("harness", "[[harness]]")?,
+        };
+        let mut all: Vec<Self> = Vec::new();
+        for table in &tables {
+            let harness = Self::read(table)?;
+            if harness.name.is_empty() && tables.len() > 1 {
+                return Err(table.missing("name", r#""unit""#));
+            }
+            if all.iter().any(|other| other.name == harness.name) {
+                return Err(table.invalid("name", "another harness has this name"));
+            }
+            all.push(harness);
+        }
+        if all.is_empty() {
+            let fault = top.place.error("missing table `[harness]`", "");
+            return Err(fault.help("it says how to `build` and `run` the tests"));
+        }
+        Ok(all)
+    }
+
+    fn read(table: &Table) -> Result<Self> {
         table.allow_only(&keys::HARNESS)?;
         let harness = Self {
+            name: table.text("name")?.unwrap_or_default(),
+            budget: table.positive("budget")?,
+            keys: table.spelled(),
             build: table.parsed("build", command)?,
             run: table.parsed("run", command)?.ok_or_else(|| table.missing("run", r#""{exe}""#))?,
             replay: table.parsed("replay", command)?,

@@ -26,6 +26,8 @@ pub(super) const TOP: Keys = Keys {
 pub(super) const HARNESS: Keys = Keys {
     title: "[harness]",
     names: &[
+        "name",
+        "budget",
         "build",
         "run",
         "replay",
@@ -47,8 +49,8 @@ pub(super) const HARNESS: Keys = Keys {
 pub(super) const MUTANT: Keys = Keys {
     title: "[[mutant]]",
     names: &[
-        "name", "why", "expect", "origin", "budget", "accept", "tags", "patch", "edit", "in", "file", "find",
-        "replace", "nth", "of",
+        "name", "why", "expect", "origin", "budget", "accept", "harmless", "tags", "patch", "edit", "in", "file",
+        "find", "replace", "nth", "of",
     ],
 };
 
@@ -58,6 +60,6 @@ pub(super) const DISMISSED: Keys = Keys { title: "[[dismissed]]", names: &["name
 
 /// Where `key` belongs, in words.
 pub(super) fn home_of(key: &str) -> Option<&'static str> {
-    let homes = [(TOP, "the top level, above every table"), (HARNESS, HARNESS.title), (MUTANT, MUTANT.title)];
+    let homes = [(TOP, "the top level, above every table"), (MUTANT, MUTANT.title), (HARNESS, HARNESS.title)];
     homes.into_iter().find(|(keys, _)| keys.names.contains(&key)).map(|(_, home)| home)
 }

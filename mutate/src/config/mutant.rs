@@ -1,9 +1,11 @@
 //! The `[[mutant]]` tables: one declared defect each.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::harness::Harness;
 use super::keys;
 use super::table::{Result, Table};
 use crate::diagnostic::Place;
@@ -12,7 +14,7 @@ use crate::diagnostic::Place;
 pub(super) type ReadPatch<'a> = &'a dyn Fn(&str) -> io::Result<String>;
 
 /// A declared defect.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Mutant {
     /// Unique in its config. Any text, so not safe as a file name or shell word.
     pub name: String,
@@ -24,8 +26,12 @@ pub(crate) struct Mutant {
     pub origin: Option<String>,
     /// Its own number of seeds, which wins over every other budget.
     pub budget: Option<u64>,
+    /// The same for single harnesses, by their names.
+    pub budgets: BTreeMap<String, u64>,
     /// Why it may survive.
     pub accept: Option<String>,
+    /// Whether that is because it can do no harm, and not because the tests have a gap.
+    pub is_harmless: bool,
     /// The areas it belongs to; reports group by the first.
     pub tags: Vec<String>,
     /// What it does to the code.
@@ -78,24 +84,48 @@ pub(crate) struct Patch {
 impl Mutant {
     /// A mutant that is not declared in any file, with no optional key set.
     pub fn new(name: impl Into<String>, why: impl Into<String>, change: Change) -> Self {
-        let (name, why) = (name.into(), why.into());
-        Self { name, why, expect: None, origin: None, budget: None, accept: None, tags: vec![], change, place: None }
+        Self { name: name.into(), why: why.into(), change, ..Self::default() }
     }
 
-    pub(super) fn read(table: &Table, read_patch: ReadPatch) -> Result<Self> {
+    /// Its own number of seeds in `harness`, if it has one.
+    pub fn budget_in(&self, harness: &Harness) -> Option<u64> {
+        self.budgets.get(&harness.name).copied().or(self.budget).filter(|_| harness.is_seeded())
+    }
+
+    pub(super) fn read(table: &Table, harnesses: &[Harness], read_patch: ReadPatch) -> Result<Self> {
         table.allow_only(&keys::MUTANT)?;
+        let is_harmless = table.boolean("harmless")?.unwrap_or(false);
+        if is_harmless && !table.has("accept") {
+            return Err(table.missing("accept", r#""Why it can do no harm.""#));
+        }
+        let (budget, budgets) = match table.table("budget") {
+            Ok(Some(budgets)) => (None, budgets_by_harness(&budgets, harnesses)?),
+            _ => (table.positive("budget")?, BTreeMap::new()),
+        };
         Ok(Self {
             name: table.text("name")?.ok_or_else(|| table.missing("name", r#""stale_vote""#))?,
             why: table.text("why")?.ok_or_else(|| table.missing("why", r#""The mistake, in one sentence.""#))?,
             expect: table.text("expect")?,
             origin: table.text("origin")?,
-            budget: table.positive("budget")?,
+            budget,
+            budgets,
             accept: table.text("accept")?,
+            is_harmless,
             tags: table.strings("tags")?,
             change: Change::read(table, read_patch)?,
             place: Some(table.place_of("name")),
         })
     }
+}
+
+fn budgets_by_harness(table: &Table, harnesses: &[Harness]) -> Result<BTreeMap<String, u64>> {
+    let budget = |name: &str| {
+        if harnesses.iter().all(|harness| harness.name != name) {
+            return Err(table.key_place(name).error("invalid `budget`", "no harness has this name"));
+        }
+        Ok((name.to_owned(), table.positive(name)?.unwrap_or_default()))
+    };
+    table.keys().map(budget).collect()
 }
 
 impl Change {

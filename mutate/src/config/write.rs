@@ -1,14 +1,16 @@
 //! Changes `mutants.toml`, and keeps every byte that the change does not need.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 
-use toml_edit::Value;
+use toml_edit::{DocumentMut, InlineTable, Value};
 
 use super::dismissal::Dismissal;
 use super::file::Config;
+use super::harness::Harness;
 use super::mutant::{Edit, Mutant};
 use crate::diagnostic::{Diagnostic, Place};
-use crate::error::{Error, Result};
+use crate::error::{Concerning, Error, Result};
 use crate::files::write_atomically;
 use crate::format::newline_of;
 use crate::mutation::{Splice, spliced};
@@ -52,12 +54,38 @@ impl Config {
             return Ok(());
         }
         splices.sort_by_key(|splice| (splice.range.start, splice.range.end));
+        self.replace(&spliced(self.text(), 0..self.text().len(), &splices))
+    }
+
+    /// Gives mutants budgets of their own. They are by the name of the mutant, and then by that of the harness.
+    pub(crate) fn set_budgets(&self, budgets: &BTreeMap<String, BTreeMap<String, u64>>) -> Result<()> {
+        let text = self.text().trim_start_matches('\u{feff}');
+        let mut document: DocumentMut = text.replace("\r\n", "\n").parse().cannot("read", &self.path)?;
+        let number = |seeds: u64| Value::from(i64::try_from(seeds).unwrap_or(i64::MAX));
+        for (at, mutant) in self.mutants.iter().enumerate() {
+            let Some(new) = budgets.get(&mutant.name) else { continue };
+            let budget = |harness: &Harness| new.get(&harness.name).copied().or(mutant.budget_in(harness)).map(number);
+            let mut value = match &self.harnesses[..] {
+                [only] => budget(only).unwrap_or(number(self.budget)),
+                all => InlineTable::from_iter(all.iter().filter_map(|it| Some((&it.name, budget(it)?)))).into(),
+            };
+            let item = &mut document["mutant"][at]["budget"];
+            if let Some(old) = item.as_value() {
+                value.decor_mut().clone_from(old.decor());
+            }
+            *item = value.into();
+        }
+        let mark = &self.text()[..self.text().len() - text.len()];
+        self.replace(&(mark.to_owned() + &document.to_string().replace('\n', newline_of(text))))
+    }
+
+    /// Puts `updated` in place of the text that was read.
+    fn replace(&self, updated: &str) -> Result<()> {
         self.rewrite(|text| {
             if text != self.text() {
                 return Err(Error::usage(format_args!("{} changed meanwhile: try again", self.path.display())));
             }
-            let updated = spliced(text, 0..text.len(), &splices);
-            Self::parse(&self.path, &updated).map(|_| updated)
+            Self::parse(&self.path, updated).map(|_| updated.to_owned())
         })
     }
 
@@ -84,6 +112,7 @@ impl Mutant {
             ("origin", self.origin.as_deref().map(string)),
             ("budget", self.budget.map(|budget| budget.to_string())),
             ("accept", self.accept.as_deref().map(string)),
+            ("harmless", self.is_harmless.then(|| "true".to_owned())),
         ]);
         format!("[[mutant]]\n{head}{}", self.change_to_toml())
     }

@@ -13,7 +13,7 @@ use super::task::Task;
 use super::unsound::{Unsound, When, disturbed};
 use crate::error::{Error, Result};
 use crate::format::counted;
-use crate::language::{Output, ProgramKind, TestCount};
+use crate::language::{Output, ProgramKind, TestCount, TestProgram};
 use crate::matrix::{self, Property, add_counts};
 use crate::process::{Tether, Time};
 use crate::trial::{Observed, Request, Runner};
@@ -60,7 +60,9 @@ pub(super) struct Pass<'r> {
 
 impl<'r> Pass<'r> {
     pub fn new(project: &'r Project<'r>, terms: &'r Terms, runner: &'r Runner<'r>) -> Self {
-        let baseline = Baseline { programs: vec![Program::default(); runner.programs.len()], ..Baseline::default() };
+        let program =
+            |started: &TestProgram| Program { can_pick: started.kind == ProgramKind::Tests, ..Program::default() };
+        let baseline = Baseline { programs: runner.programs.iter().map(program).collect(), ..Baseline::default() };
         let (tether, summary, properties, is_serial) = Default::default();
         Self {
             project,
@@ -75,13 +77,13 @@ impl<'r> Pass<'r> {
         }
     }
 
-    /// Runs each program whole on `seeds`, and learns what else would speed up the search of `tasks`.
-    pub fn run(&mut self, seeds: &[u64], tasks: &[&mut Task], counting: Output) -> Step<()> {
+    /// Runs each of `programs` whole on `seeds`, and learns what else would speed up the search of `tasks`.
+    pub fn run(&mut self, programs: &[usize], seeds: &[u64], tasks: &[&mut Task], counting: Output) -> Step<()> {
         self.project.progress.stage(format_args!("Running the baseline on {}", counted(seeds.len() as u64, "seed")));
         let (first, mut rest) = seeds.split_at(1);
-        let programs = 0..self.runner.programs.len();
+        let programs = programs.iter().copied();
         self.project.progress.restart();
-        self.project.progress.expect((seeds.len() * programs.len()) as u64);
+        self.project.progress.expect((seeds.len() * programs.len()) as u64, Duration::ZERO);
         // While a compiler runs, it cannot be told whether a test reads the sources too.
         for compiles in [false, true] {
             let alike =
@@ -204,18 +206,24 @@ impl<'r> Pass<'r> {
             .filter(|task| task.facts.budget > 0 && !rules.is_exhaustive && is_tried(task));
         let (hinted, others): (Vec<_>, Vec<_>) =
             tried.partition(|task| rules.fails_fast && task.facts.killer.is_some());
-        let at_stake = if program.is_slow() { program.elapsed.mul_f64(others.len() as f64) } else { Duration::ZERO };
+        // Running each test by itself takes at least as long as the first mutant would have.
+        let spared = if program.is_slow() { others.len().saturating_sub(1) } else { 0 };
+        let at_stake = program.elapsed.mul_f64(spared as f64);
+        let explains = *explains && !hits.is_empty();
         if !explains && hinted.is_empty() && at_stake.is_zero() {
             return Ok(());
         }
         let names = self.runner.list(self.request(&Shape::whole(at)), seeds[0])?;
         let mut tests: Vec<_> = names.into_iter().map(|name| Test { name, ..Test::default() }).collect();
-        let is_mapped = *explains || tests.len() > 1 && TEST_START.mul_f64(tests.len() as f64) < at_stake;
-        let seeds = &seeds[..if *explains { (MOST_MAPPED / tests.len().max(1)).clamp(1, seeds.len()) } else { 1 }];
-        self.side_by_side(tests.iter_mut().filter(|_| is_mapped), |test| {
-            let shape = Shape { tests: vec![test.name.clone()], ..Shape::whole(at) };
+        let is_mapped = explains || tests.len() > 1 && TEST_START.mul_f64(tests.len() as f64) < at_stake;
+        let seeds = &seeds[..if explains { (MOST_MAPPED / tests.len().max(1)).clamp(1, seeds.len()) } else { 1 }];
+        // What a program reaches with no test at all, as while it starts, is no test's doing.
+        let mut none = Test { name: "NoSuchTest".into(), ..Test::default() };
+        let control = (explains && !tests.is_empty()).then_some(&mut none);
+        self.side_by_side(tests.iter_mut().filter(|_| is_mapped).chain(control), |test| {
+            let shape = Shape::whole(at).picking([test.name.clone()]);
             // A test that needs the others around it may fail or hang by itself. That only makes it a poor pick.
-            let limit = self.baseline.limit(&Shape { is_brief: true, ..shape.clone() }, None);
+            let limit = self.baseline.brief_limit(&shape, None);
             for observed in
                 self.runner.run(Request { limit, most_failures: u64::MAX, ..self.request(&shape) }, seeds)?
             {
@@ -224,6 +232,9 @@ impl<'r> Pass<'r> {
             }
             Ok(())
         })?;
+        for (probe, times) in tests.iter_mut().flat_map(|test| &mut test.hits) {
+            *times = times.saturating_sub(none.hits.get(probe).copied().unwrap_or(0));
+        }
         let program = &mut self.baseline.programs[at];
         (program.tests, program.is_mapped) = (tests, is_mapped);
         Ok(())

@@ -67,7 +67,7 @@ impl<'a> Builder<'a> {
 
     fn in_worktree(project: &'a Project<'a>, worktree: Worktree<'a>) -> Result<Self> {
         let (harness, folders) = (&project.config.harness, worktree.folders());
-        [folders.loaded(), folders.stray_probes(), folders.compilers()]
+        [folders.loaded(), folders.stray_probes(), folders.compilers(), folders.examples()]
             .iter()
             .try_for_each(|folder| files::empty(folder))?;
         files::make_folder(&folders.build_probes())?;
@@ -77,11 +77,12 @@ impl<'a> Builder<'a> {
         }
         let (sandbox, supervisor) = (project.sandbox.as_ref(), &project.supervisor);
         let launcher = Arc::new(Launcher::new(harness, &project.snapshot, sandbox, &worktree, toolchain.variables()));
-        let tools = Tools { harness, supervisor, launcher, toolchain: toolchain.into(), folders };
+        let tools =
+            Tools { harness, supervisor, read_log: &project.read_log, launcher, toolchain: toolchain.into(), folders };
         Ok(Self { project, worktree, tools, is_confined: false, runs_as_written: false })
     }
 
-    pub fn weaver<'m>(&self, mutations: &Mutations<'m>) -> Option<Box<dyn Weaver + 'm>> {
+    pub fn weaver<'m>(&self, mutations: &Mutations<'m>) -> Option<Weaver<'m>> {
         let locate = |source: &_| self.worktree.locate(source);
         self.project.language.weaver(&setting(self.project, &self.worktree), mutations, &locate)
     }
@@ -133,8 +134,7 @@ impl<'a> Builder<'a> {
 
     fn run_commands(&mut self, limit: Option<Duration>) -> Result<Attempt> {
         let (commands, started) = (self.tools.toolchain.start_build()?, Instant::now());
-        let followed: Vec<_> = self.worktree.followed().iter().map(|path| self.worktree.mirror(path)).collect();
-        let mut reads = (!commands.is_empty()).then(|| Reads::watch(&followed));
+        let mut reads = (!commands.is_empty()).then(|| self.worktree.watch());
         // A compiler knows when the files of its own language change. Nothing would show that it overlooks another.
         let is_blind = reads.as_mut().is_some_and(|reads| reads.so_far().is_none());
         if is_blind && self.worktree.has_changed(|path| syntaxes::of(path).is_none()) {
@@ -142,7 +142,10 @@ impl<'a> Builder<'a> {
         }
         let (mut messages, mut failure) = (String::new(), None);
         for command in &commands {
-            let (ending, [output, errors]) = self.run_command(command, limit.map_or(Time::UNLIMITED, Time::each))?;
+            let ran = self.run_command(command, limit.map_or(Time::UNLIMITED, Time::each));
+            // Even a build that is interrupted keeps some of its work.
+            self.project.read_log.add(&self.worktree.tree(), reads.iter_mut().flat_map(Reads::possibly))?;
+            let (ending, [output, errors]) = ran?;
             if !ending.is_success() {
                 failure = Some(self.failure(ending, &output, &errors));
                 break;
@@ -207,7 +210,7 @@ impl<'a> Builder<'a> {
         let programs = built.test_programs.clone().filter(|_| !self.runs_as_written).map_or_else(configured, Ok)?;
         let checkpoint = progress.timed(Phase::Copy, || self.worktree.checkpoint())?;
         let origins = Origins::new(&self.worktree, snapshot, sources, alone);
-        Ok(Runner::new(self.tools.clone(), programs, weave, origins, checkpoint))
+        Ok(Runner::new(self.tools.clone(), programs, weave, origins, checkpoint, self.worktree.watch()))
     }
 
     /// Frees the copy for the next build.

@@ -47,9 +47,7 @@ impl<'a> BuildDir<'a> {
         let doubts = inclusion::doubts(&self.builder, &build.built, &build.weave, mutation, &shared.never_loaded);
         let (files, reasons): (Vec<_>, Vec<_>) = doubts.into_iter().unzip();
         let runner = self.runner.insert(self.builder.runner(build, Some(mutation))?);
-        if !files.is_empty() {
-            runner.watch(files);
-        }
+        runner.unread = files;
         let role = |program: &TestProgram| (program.kind, program.test.clone());
         let has_usual_programs = runner.programs.iter().map(role).eq(shared.programs.iter().map(role));
         Ok(Build::Done { unread: reasons.into_iter().next(), has_usual_programs })

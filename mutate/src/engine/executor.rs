@@ -16,7 +16,7 @@ use super::project::Project;
 use super::schedule::{Job, Running, Schedule};
 use super::setup::Setup;
 use super::task::Task;
-use super::unsound::{Unsound, When, disturbed, unclear};
+use super::unsound::{Unsound, When, disturbed, fails_past_budget, unclear};
 use crate::error::Result;
 use crate::format::{counted, one_line};
 use crate::matrix;
@@ -59,12 +59,14 @@ pub(super) struct Executor<'e, 'a> {
     begun: BTreeMap<Id, (&'e mut Task<'a>, Evidence<'e>)>,
     /// The mutants that have turned out to need a build of their own.
     pub unwoven: Vec<Id>,
+    /// A control has failed in a build whose own baseline has not run.
+    pub needs_baseline: bool,
 }
 
 impl<'e, 'a> Executor<'e, 'a> {
     pub fn new(context: Context<'e, 'a>, schedule: Schedule, waiting: Vec<&'e mut Task<'a>>) -> Self {
-        let (sampling, controls, begun, unwoven) = Default::default();
-        Self { context, schedule, sampling, controls, waiting, begun, unwoven }
+        let (sampling, controls, begun, unwoven, needs_baseline) = Default::default();
+        Self { context, schedule, sampling, controls, waiting, begun, unwoven, needs_baseline }
     }
 
     /// Takes each mutant to its verdict, unless it must be built alone after all.
@@ -100,7 +102,7 @@ impl<'e, 'a> Executor<'e, 'a> {
     /// Begins with as many of the waiting mutants as there is room for.
     fn admit(&mut self) -> Result<()> {
         let (rules, baseline) = (&self.context.terms.rules, &self.context.setup.baseline);
-        let mut room = match self.begun.len() {
+        let mut room = match self.begun.len() - self.schedule.postponed() {
             // Sampled mutants share their controls only if they go through the seeds together.
             _ if rules.is_sampled => usize::MAX,
             begun if begun <= WINDOW / 2 => WINDOW - begun,
@@ -128,9 +130,13 @@ impl<'e, 'a> Executor<'e, 'a> {
             disturbed(project, &failure);
             self.schedule.is_serial = true;
         }
+        if let Some(run) = evidence.unsound.take() {
+            fails_past_budget(project, &run);
+        }
         match evidence.next(self.schedule.width(id), controls) {
             Step::Done => project.progress.finished(1),
-            Step::Halt(Halt::Woven) => {
+            Step::Halt(Halt::Woven(reason)) => {
+                project.progress.note(reason.note(&one_line(task.name)));
                 // What was seen of it in the shared build says nothing of it alone, but that its code runs.
                 task.facts.is_woven = false;
                 task.facts.reach = evidence.tally.reach;
@@ -138,6 +144,7 @@ impl<'e, 'a> Executor<'e, 'a> {
                 memory.forget(task)?;
                 self.unwoven.push(id);
             }
+            Step::Halt(Halt::Unsound(_)) if setup.is_borrowed => self.needs_baseline = true,
             Step::Halt(Halt::Unsound(run)) => {
                 let when = if setup.baseline.seeds.contains_key(&run.seed) { When::Now } else { When::Always };
                 return Err(Unsound { run: *run, when }.error(project));
@@ -156,8 +163,9 @@ impl<'e, 'a> Executor<'e, 'a> {
         let Some((task, evidence)) = self.begun.remove(&id) else { return Ok(()) };
         self.schedule.remove(id);
         task.tally = evidence.tally;
-        task.hinted = evidence.hinted;
-        self.context.memory.keep(task)
+        task.hinted = evidence.hinted.or(task.hinted.take());
+        // What rests on another build's baseline is kept only once that has been borne out.
+        if self.context.setup.is_borrowed { Ok(()) } else { self.context.memory.keep(task) }
     }
 
     fn start_next(&mut self) -> Option<(Job, Arc<Tether>)> {
@@ -180,12 +188,14 @@ impl<'e, 'a> Executor<'e, 'a> {
             };
             let dir = dirs[job.dir].read().unwrap_or_else(PoisonError::into_inner);
             let runner = dir.runner.as_ref().expect("a job starts only in a copy that holds its code");
-            let limit = sampling.limit(setup.baseline.limit(&want.shape, timeout), timeout);
+            let whole = sampling.limit(setup.baseline.limit(&want.shape, timeout), timeout);
+            let limit = if want.is_brief { setup.baseline.brief_limit(&want.shape, timeout) } else { whole };
             let request = Request {
                 active: if want.role.is_mutated() { id } else { Id::BASELINE },
-                startup: limit.max(setup.baseline.limit(&want.shape, None)),
+                startup: whole.max(setup.baseline.limit(&want.shape, None)),
                 most_failures: job.most_failures,
                 most_time: LONGEST_BATCH,
+                wants_survey: !want.role.is_mutated(),
                 ..Request::new(&want.shape, limit, &tether)
             };
             let run = || match want.role {
@@ -240,6 +250,11 @@ impl<'e, 'a> Executor<'e, 'a> {
         }
         let begun = self.begun.values().map(|(task, it)| task.facts.budget.saturating_sub(it.tally.counts.runs));
         let seeds = begun.chain(self.waiting.iter().map(|task| task.facts.budget)).fold(0, u64::saturating_add);
-        progress.expect(seeds);
+        // Those that spin take turns on the cores, and those that wait do so together.
+        let Context { setup, terms, .. } = self.context;
+        let limits = self.schedule.hangs().map(|want| setup.baseline.limit(&want.shape, terms.rules.timeout));
+        let all = limits
+            .fold(Time::default(), |all, it| Time { busy: all.busy + it.busy, waiting: all.waiting.max(it.waiting) });
+        progress.expect(seeds, all.waiting.max(all.busy / terms.jobs as u32));
     }
 }

@@ -25,11 +25,14 @@ pub(super) fn fingerprint(config: &Config, snapshot: &Snapshot, search: Seeds) -
         let optional =
             [&mutant.expect, &mutant.origin, &mutant.accept, &mutant.budget.map(|budget| budget.to_string())];
         let required = [&mutant.name, &mutant.why, &mutant.edits_hash()];
-        optional.into_iter().fold(hash.and_all(required), Hash::and_all).and_all(&mutant.tags)
+        let hash = optional.into_iter().fold(hash.and_all(required), Hash::and_all).and_all(&mutant.tags);
+        // Saved results hold this hash, so these add to it only where they are set.
+        let budgets = mutant.budgets.iter().map(|(harness, budget)| format!("{harness} {budget}"));
+        budgets.chain(mutant.is_harmless.then(|| "harmless".to_owned())).fold(hash, Hash::and)
     });
     Fingerprint {
         sources: Hash::of(snapshot.portable_hash()).and_all(&config.sources).and_all(&config.dependencies).hex(),
-        harness: harness_hash(config).hex(),
+        harness: harnesses_hash(config).hex(),
         declarations: declarations.hex(),
         search,
         catalogue: config.mutants.iter().map(|mutant| mutant.name.clone()).collect(),
@@ -51,12 +54,12 @@ pub(crate) fn mismatch(config: &Config, search: Option<&Search>, theirs: &Finger
         .or(absent.map(|(name, _)| format!("{name}, which git does not track and this checkout lacks"))))
 }
 
-/// A hash of all that could change a trial, but for the mutant and the seed.
+/// A hash of all that could change a trial, but for the mutant, the seed and what is in the project's files.
 pub(super) fn circumstances(Project { config, snapshot, language, .. }: &Project) -> String {
     // Any variable that a command gets may reach a build or a test.
     let variables: BTreeMap<_, _> = Launcher::inherited().collect();
-    harness_hash(config)
-        .and(snapshot.content_hash())
+    harness_hash(&config.harness)
+        .and_all(snapshot.hashes().map(|(path, _)| path.as_os_str().as_bytes()))
         // These decide whose fault a panic is.
         .and_all(&config.sources)
         .and_all(language.identity(&config.harness, &snapshot.dir))
@@ -65,9 +68,23 @@ pub(super) fn circumstances(Project { config, snapshot, language, .. }: &Project
         .hex()
 }
 
-fn harness_hash(config: &Config) -> Hash {
+/// A hash of the harnesses, and of how mutants go through them.
+fn harnesses_hash(config: &Config) -> Hash {
+    let add = |hash: Hash, harness: &Harness| {
+        hash.and(format!("{:?}", (&harness.name, harness.budget))).and(harness_hash(harness).hex())
+    };
+    match &config.harnesses[..] {
+        [only] => harness_hash(only),
+        all => all.iter().fold(Hash::default(), add),
+    }
+}
+
+fn harness_hash(harness: &Harness) -> Hash {
     // Spelled out, so that a new key cannot be forgotten here.
     let Harness {
+        name: _,
+        budget: _,
+        keys: _,
         build,
         run,
         replay: _,
@@ -83,7 +100,7 @@ fn harness_hash(config: &Config) -> Hash {
         build_timeout,
         memory,
         writable,
-    } = &config.harness;
+    } = harness;
     // Saved results hold this hash, so a key that has its default must add nothing to it.
     let (protocol, assertions) = match protocol {
         Protocol::Antithesis => (&Protocol::ExitStatus, " antithesis"),

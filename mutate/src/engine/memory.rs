@@ -1,9 +1,9 @@
 //! Remembers confirmed results between commands.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::path::PathBuf;
-use std::time::SystemTime;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -16,12 +16,13 @@ use crate::error::{Concerning, Result};
 use crate::files::{self, write_atomically};
 use crate::hash::Hash;
 use crate::matrix::{self, Property};
-use crate::process::Time;
-use crate::verdict::{Rules, Tally, Usual};
+use crate::verdict::{Program, Rules, Tally, Usual};
 use crate::worktree::Snapshot;
 
 /// How many states of the sources are remembered, so that undoing an edit or changing branches costs nothing.
 const STATES_KEPT: usize = 8;
+/// The hash of each of the project's files in a state.
+const HASHES_FILE: &str = "hashes.json";
 /// How many stopping places are remembered for one mutant, for runs with different budgets.
 const TALLIES_KEPT: usize = 4;
 
@@ -31,10 +32,10 @@ pub(crate) struct Summary {
     pub baseline: matrix::Baseline,
     pub properties: Vec<Property>,
     pub seeds: BTreeMap<u64, Usual>,
-    /// The most that each program used.
-    pub times: Vec<Time>,
-    /// The files that git did not track, and that neither it nor the build read.
-    pub unread: BTreeSet<String>,
+    pub programs: Vec<Program>,
+    /// How long a worker takes to start, and whether it can list the events of a run.
+    pub startup: Option<Duration>,
+    pub has_traces: bool,
 }
 
 /// What is known under the present circumstances. A file that cannot be read is as good as none.
@@ -48,21 +49,22 @@ pub(crate) struct Memory<'a> {
 
 impl<'a> Memory<'a> {
     pub fn open(project: &'a Project, terms: &Terms, is_fresh: bool) -> Result<Self> {
-        let all = project.cache.own.join("memory");
+        let all = project.cache.own.join("memory").join(Hash::of(&project.config.harness.name).hex());
         // A sampled verdict rests on the controls of its own time.
         if is_fresh || terms.rules.is_sampled {
             files::remove(&all)?;
         }
-        let folder = all.join(keys::circumstances(project));
-        files::make_folder(&folder)?;
-        File::open(&folder).and_then(|folder| folder.set_modified(SystemTime::now())).cannot("write", &folder)?;
+        files::make_folder(&all)?;
         let mut states: Vec<_> = fs::read_dir(&all).cannot("read", &all)?.flatten().map(|entry| entry.path()).collect();
-        states.sort_by_cached_key(|state| (*state == folder, state.metadata().and_then(|state| state.modified()).ok()));
-        states.iter().rev().skip(STATES_KEPT).try_for_each(|state| files::remove(state))?;
+        states.sort_by_cached_key(|state| state.metadata().and_then(|state| state.modified()).ok());
+        let folder = state_of(project, &all, &states)?;
+        File::open(&folder).and_then(|folder| folder.set_modified(SystemTime::now())).cannot("write", &folder)?;
+        let others = states.iter().rev().filter(|state| **state != folder);
+        others.skip(STATES_KEPT - 1).try_for_each(|state| files::remove(state))?;
 
         // `--isolated` and `--exhaustive` are asked for to check a result, so they must not be answered with it.
-        let Terms { rules: Rules { seeds, stop, is_exhaustive, fails_fast, .. }, is_isolated, .. } = terms;
-        let terms_key = Hash::of(format!("{seeds:?} {stop:?} {is_isolated} {is_exhaustive} {fails_fast}")).hex();
+        let Terms { rules: Rules { seeds, is_exhaustive, fails_fast, .. }, is_isolated, .. } = terms;
+        let terms_key = Hash::of(format!("{seeds:?} {is_isolated} {is_exhaustive} {fails_fast}")).hex();
         Ok(Self { folder, snapshot: &project.snapshot, seeds_key: Hash::of(format!("{seeds:?}")).hex(), terms_key })
     }
 
@@ -119,7 +121,11 @@ impl<'a> Memory<'a> {
     }
 
     fn tally_file(&self, task: &Task) -> PathBuf {
-        self.folder.join(format!("{}-{}.json", task.digest, self.terms_key))
+        self.folder.join(format!(
+            "{}-{}.json",
+            task.digest,
+            Hash::of(&self.terms_key).and(format!("{:?}", task.facts.stop)).hex()
+        ))
     }
 
     fn summary_file(&self, budget: u64) -> PathBuf {
@@ -133,6 +139,28 @@ impl<'a> Memory<'a> {
         }
         write_atomically(&file, &serde_json::to_string(value).cannot("write", &file)?)
     }
+}
+
+/// The folder in `all` for the project as it is. It takes over from any of `states` that differs only in files which
+/// nothing reads.
+fn state_of(project: &Project, all: &Path, states: &[PathBuf]) -> Result<PathBuf> {
+    let Project { snapshot, read_log, .. } = project;
+    let (circumstances, hashes) = (keys::circumstances(project), Vec::from_iter(snapshot.hashes().map(|(_, it)| it)));
+    let folder = all.join(&circumstances).with_extension(Hash::default().and_all(&hashes).hex());
+    if folder.exists() {
+        return Ok(folder);
+    }
+    let is_alike = |known: Vec<String>| {
+        let mut changed = snapshot.hashes().zip(known).filter(|((_, hash), known)| hash != known);
+        changed.all(|((path, _), _)| snapshot.is_plain_file(path) && !read_log.has(path))
+    };
+    let mut alike = states.iter().rev().filter(|state| state.with_extension("").ends_with(&circumstances));
+    match alike.find(|state| load(state.join(HASHES_FILE)).is_some_and(is_alike)) {
+        Some(state) => fs::rename(state, &folder).cannot("write", &folder)?,
+        None => files::make_folder(&folder)?,
+    }
+    let file = folder.join(HASHES_FILE);
+    write_atomically(&file, &serde_json::to_string(&hashes).cannot("write", &file)?).map(|()| folder)
 }
 
 fn load<T: DeserializeOwned>(file: PathBuf) -> Option<T> {

@@ -35,6 +35,15 @@ pub(crate) struct Search {
     /// Forget remembered trials; the build stays warm
     #[arg(long)]
     pub fresh: bool,
+    /// Use only the harness with this name; may be repeated
+    #[arg(long = "harness", value_name = "NAME")]
+    pub harnesses: Vec<String>,
+    /// Try each mutant in every harness, even after one has killed it
+    #[arg(long)]
+    pub every_harness: bool,
+    /// Try first the seed that killed a mutant before, even if it lies outside the budget.
+    #[arg(skip)]
+    pub hints: bool,
     /// Give a mutant up after a few crashes or one timeout, for a survey of many rough candidates.
     #[arg(skip)]
     pub impatient: bool,
@@ -49,11 +58,19 @@ impl Search {
     /// The flags that can change a result, with the config's defaults filled in.
     pub(super) fn seeds(&self, config: &Config) -> Seeds {
         Seeds {
-            budget: if config.harness.is_seeded() { self.budget.unwrap_or(config.budget) } else { 1 },
+            budget: if config.harness.is_seeded() { self.budget.unwrap_or(config.harness_budget()) } else { 1 },
             first_seed: self.first_seed.unwrap_or(1),
             kills: (!self.full).then(|| self.kills.unwrap_or(config.kills)),
             skip_seeds: config.skip_seeds.iter().copied().collect(),
+            harnesses: self.harness_flags(config),
         }
+    }
+
+    fn harness_flags(&self, config: &Config) -> String {
+        let budget = self.budget.map(|budget| format!(" --budget {budget}"));
+        let names = self.harnesses.iter().map(|name| format!(" --harness {name}"));
+        let flags = budget.into_iter().chain(names).chain(self.every_harness.then(|| " --every-harness".to_owned()));
+        if config.harnesses.len() > 1 { flags.collect() } else { String::new() }
     }
 }
 
@@ -62,6 +79,8 @@ impl Search {
 pub(crate) struct Terms {
     pub rules: Rules,
     pub budget: u64,
+    pub stop: Stop,
+    pub has_hints: bool,
     pub jobs: usize,
     pub is_isolated: bool,
     /// Whether the search gathers what explains a verdict.
@@ -74,14 +93,13 @@ impl Terms {
         let (is_impatient, is_sampled) = (search.impatient, !config.harness.is_deterministic);
         let rules = Rules {
             seeds: SeedList::new(first_seed, &config.skip_seeds),
-            stop: Stop::new(kills, is_impatient, is_sampled),
             timeout: config.harness.timeout,
             is_exhaustive: search.exhaustive,
             fails_fast: search.fail_fast || is_impatient,
             is_sampled,
             is_impatient,
         };
-        let largest = config.mutants.iter().filter_map(|mutant| mutant.budget).fold(budget, u64::max);
+        let largest = config.mutants.iter().filter_map(|it| it.budget_in(&config.harness)).fold(budget, u64::max);
         // A search that samples may go past its budget.
         if !rules.seeds.has_room_for(largest.saturating_add(if is_sampled { u32::MAX.into() } else { 0 })) {
             return Err(Error::usage(format_args!(
@@ -90,7 +108,8 @@ impl Terms {
             )));
         }
         let jobs = search.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
-        Ok(Self { rules, budget, jobs, is_isolated: search.isolated, explains: false })
+        let stop = Stop::new(kills, budget, is_impatient, is_sampled);
+        Ok(Self { rules, budget, stop, has_hints: search.hints, jobs, is_isolated: search.isolated, explains: false })
     }
 }
 
@@ -101,15 +120,15 @@ pub(crate) struct Candidate<'a> {
     pub mutant: &'a Mutant,
     /// What it does to the sources, or why it does not apply.
     pub mutation: std::result::Result<Mutation, Stale>,
-    /// The test that killed it before, which goes first in a trial that fails fast.
-    pub killer: Option<String>,
-    /// Its row at the base of a gate, which says how much of a search it needs.
-    pub base: Option<&'a Row>,
+    /// Its row in an earlier matrix, which says what to try first.
+    pub earlier: Option<&'a Row>,
+    /// Whether it only has to apply and build.
+    pub is_only_built: bool,
 }
 
 impl<'a> Candidate<'a> {
     /// A candidate for an ordinary search.
     pub fn new(mutant: &'a Mutant, mutation: std::result::Result<Mutation, Stale>) -> Self {
-        Self { mutant, mutation, killer: None, base: None }
+        Self { mutant, mutation, earlier: None, is_only_built: false }
     }
 }

@@ -19,7 +19,7 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    pub fn new(tasks: &[&mut Task], weaver: Option<&dyn Weaver>, terms: &Terms) -> Self {
+    pub fn new(tasks: &[&mut Task], weaver: Option<&Weaver>, terms: &Terms) -> Self {
         let mode = |task: &Task| weaver.map_or(Mode::Plain, |weaver| weaver.best_mode(task.id).min(task.mode));
         let wanted = tasks.iter().filter(|task| task.mode == Mode::Woven);
         Self {
@@ -46,7 +46,7 @@ impl Plan {
     }
 
     /// The next thing to try when the baseline fails with this plan and might not without it.
-    pub fn with_less_weaving(&self, weaver: Option<&dyn Weaver>) -> Option<Self> {
+    pub fn with_less_weaving(&self, weaver: Option<&Weaver>) -> Option<Self> {
         let weaver = weaver.filter(|_| !self.is_plain())?;
         // The run may compile code of its own, such as doc tests, that needs a declaration as it was.
         let mut less = self.lowered(Mode::Plain, |id| weaver.changes_declarations(id));

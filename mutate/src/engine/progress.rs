@@ -56,6 +56,14 @@ struct Pace {
     started: Instant,
     done: u64,
     left: u64,
+    /// The time for what is known to take far longer than the usual run.
+    extra: Duration,
+}
+
+impl Pace {
+    fn new() -> Self {
+        Self { started: Instant::now(), done: 0, left: 0, extra: Duration::ZERO }
+    }
 }
 
 impl Progress {
@@ -80,12 +88,13 @@ impl Progress {
             bar.enable_steady_tick(Duration::from_millis(120));
         }
         let (times, noted) = Default::default();
-        Self { bar, started, pace: Mutex::new(Pace { started, done: 0, left: 0 }), times, noted, _ticking: ticking }
+        Self { bar, started, pace: Mutex::new(Pace::new()), times, noted, _ticking: ticking }
     }
 
     /// Starts to count `mutants`.
     pub fn start(&self, mutants: usize) {
         self.bar.set_length(mutants as u64);
+        self.bar.set_position(0);
     }
 
     /// Says what is going on. Where there is no bar, each stage is printed when it first comes.
@@ -99,7 +108,7 @@ impl Progress {
 
     /// Forgets the pace so far, since what comes next is other work.
     pub fn restart(&self) {
-        *self.pace.lock().unwrap_or_else(PoisonError::into_inner) = Pace { started: Instant::now(), done: 0, left: 0 };
+        *self.pace.lock().unwrap_or_else(PoisonError::into_inner) = Pace::new();
         self.bar.set_prefix("");
     }
 
@@ -108,12 +117,14 @@ impl Progress {
         let mut pace = self.pace.lock().unwrap_or_else(PoisonError::into_inner);
         pace.done += runs;
         pace.left = pace.left.saturating_sub(runs);
-        self.bar.set_prefix(estimate(pace.started.elapsed(), pace.done, pace.left));
+        self.bar.set_prefix(estimate(pace.started.elapsed(), pace.done, pace.left, pace.extra));
     }
 
-    /// Notes the most runs that may still come.
-    pub fn expect(&self, runs: u64) {
-        self.pace.lock().unwrap_or_else(PoisonError::into_inner).left = runs;
+    /// Notes the most runs that may still come, and the time that hangs will take besides.
+    pub fn expect(&self, runs: u64, hangs: Duration) {
+        let mut pace = self.pace.lock().unwrap_or_else(PoisonError::into_inner);
+        (pace.left, pace.extra) = (runs, hangs);
+        drop(pace);
         self.ran(0);
     }
 
@@ -165,9 +176,10 @@ impl Progress {
 }
 
 /// A mutant that is killed early needs few of its seeds, so this is a bound, and falls quickly.
-fn estimate(elapsed: Duration, done: u64, left: u64) -> String {
+fn estimate(elapsed: Duration, done: u64, left: u64, extra: Duration) -> String {
     let time = Duration::try_from_secs_f64(elapsed.as_secs_f64() * left as f64 / done as f64).ok().filter(|_| left > 0);
-    time.map(|time| format!(", up to {} left at this pace", HumanDuration(time))).unwrap_or_default()
+    time.map(|time| format!(", up to {} left at this pace", HumanDuration(time.saturating_add(extra))))
+        .unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -176,8 +188,12 @@ mod tests {
 
     #[test]
     fn the_time_left_follows_from_the_pace_so_far() {
-        let after_a_minute = |done, left| estimate(Duration::from_secs(60), done, left);
+        let after_a_minute = |done, left| estimate(Duration::from_secs(60), done, left, Duration::ZERO);
         assert_eq!(after_a_minute(10, 30), ", up to 3 minutes left at this pace");
+        assert_eq!(
+            estimate(Duration::from_secs(1), 10, 10, Duration::from_secs(30)),
+            ", up to 31 seconds left at this pace"
+        );
         assert_eq!([after_a_minute(0, 30), after_a_minute(10, 0)], ["", ""]);
     }
 }

@@ -10,7 +10,7 @@ use crate::language::{self, Language};
 use crate::patch::Sources;
 use crate::process::Supervisor;
 use crate::process::sandbox::Sandbox;
-use crate::worktree::{Cache, Snapshot};
+use crate::worktree::{Cache, ReadLog, Snapshot};
 
 /// The user's files as a command found them, with the cache locked against other commands.
 pub(crate) struct Project<'a> {
@@ -18,6 +18,7 @@ pub(crate) struct Project<'a> {
     pub sources: &'a Sources,
     pub cache: Cache,
     pub snapshot: Snapshot,
+    pub read_log: ReadLog,
     pub language: &'static dyn Language,
     pub progress: Progress,
     pub supervisor: Supervisor,
@@ -43,8 +44,19 @@ impl<'a> Project<'a> {
         let own_caches = language.caches(&config.harness, &snapshot.dir);
         writable.extend(own_caches.into_iter().filter(|folder| fs::create_dir_all(folder).is_ok()));
         writable.extend(language::caches(&config.harness).into_iter().chain(listed(config)?));
-        let mut project =
-            Self { config, sources, cache, snapshot, language, progress, supervisor, sandbox: None, _lock: lock };
+        let read_log = ReadLog::open(&cache);
+        let mut project = Self {
+            config,
+            sources,
+            cache,
+            snapshot,
+            read_log,
+            language,
+            progress,
+            supervisor,
+            sandbox: None,
+            _lock: lock,
+        };
         project.sandbox = project.sandbox(&writable);
         Ok(project)
     }

@@ -97,8 +97,10 @@ fn finding(message: impl std::fmt::Display) -> Status {
 /// The seed of the last results or of the committed matrix if it still fails, and otherwise the first that does.
 fn first_failing_seed<'a>(builder: &Builder<'a>, build: Build, mutant: &Mutant, mutation: &'a Mutation) -> Result<u64> {
     let config = builder.project.config;
-    let Terms { rules, budget, .. } = Terms::new(config, &Search { budget: mutant.budget, ..Search::default() })?;
-    let known = known_row(config, mutant).and_then(|row| row.seed);
+    let Terms { rules, budget, .. } =
+        Terms::new(config, &Search { budget: mutant.budget_in(&config.harness), ..Search::default() })?;
+    let known = known_row(config, mutant)
+        .and_then(|row| row.in_harness(&config.harness.name, config.is_at_first_harness())?.seed);
     if !config.harness.is_seeded() || rules.is_sampled {
         return Ok(known.unwrap_or(rules.seeds.at(0)));
     }

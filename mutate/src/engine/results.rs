@@ -1,5 +1,6 @@
 //! Turns tallies into results, and into a folder of logs for each mutant.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -40,11 +41,13 @@ pub(crate) fn last_results(config: &Config) -> Result<Results> {
 }
 
 /// The row of `mutant`, as it is now declared, in the last results or else in the committed matrix.
-pub(super) fn known_row(config: &Config, mutant: &Mutant) -> Option<Row> {
+pub(crate) fn known_row(config: &Config, mutant: &Mutant) -> Option<Row> {
     let committed = Matrix::load(&config.root.join(&config.reports).join(MATRIX_FILE));
     let matrices = [last_results(config).map(|results| results.matrix), committed];
     let rows = matrices.iter().flatten().filter_map(|matrix| matrix.row(&mutant.name));
-    rows.filter(|row| row.edits == mutant.edits_hash()).min_by_key(|row| row.seed.is_none()).cloned()
+    rows.filter(|row| row.edits == mutant.edits_hash())
+        .min_by_key(|row| (row.seed.is_none(), Reverse(row.harnesses.len())))
+        .cloned()
 }
 
 /// The folder with each tried mutant's diff, build errors and first failing output.
@@ -71,8 +74,11 @@ pub(super) fn collect(
     let conclude = |candidate: &Candidate| {
         let mutant = candidate.mutant;
         let folder = log_folder(cache, &mutant.name);
-        files::remove(&folder)?;
-        fs::create_dir(&folder).cannot("create", &folder)?;
+        // The logs of an earlier harness stay, unless this one has its own.
+        if config.is_at_first_harness() {
+            files::remove(&folder)?;
+        }
+        files::make_folder(&folder)?;
         let (row, evidence) = match &candidate.mutation {
             Ok(_) => tried(by_name[&*mutant.name], memory, &folder)?,
             Err(stale) => {
@@ -87,7 +93,8 @@ pub(super) fn collect(
             origin: mutant.origin.clone(),
             accept: mutant.accept.clone(),
             tags: mutant.tags.clone(),
-            budget: mutant.budget,
+            is_harmless: mutant.is_harmless,
+            budget: mutant.budget_in(&config.harness),
             ..row
         };
         Ok((row, (mutant.name.clone(), evidence)))
@@ -96,9 +103,10 @@ pub(super) fn collect(
     let sites: BTreeMap<_, _> =
         tasks.iter().map(|task| &task.mutation.files[0]).map(|file| (&file.path, &file.original)).collect();
     let files = sites.into_iter().map(|(path, text)| (path.to_string(), text.to_string())).collect();
-    let (crashes, is_seedless) = (tasks.iter().filter_map(crash).collect(), !config.harness.is_seeded());
-    let matrix = Matrix::new(&fingerprint.search, baseline, properties, rows);
-    Ok(Results { matrix, fingerprint, evidence, files, is_seedless, crashes, ..Results::default() })
+    let crashes = tasks.iter().filter_map(crash).collect();
+    let mut matrix = Matrix::new(&fingerprint.search, baseline, properties, rows);
+    matrix.is_seedless = !config.harness.is_seeded();
+    Ok(Results { matrix, fingerprint, evidence, files, crashes, ..Results::default() })
 }
 
 fn tried(task: &Task, memory: &Memory, folder: &Path) -> Result<(Row, Evidence)> {

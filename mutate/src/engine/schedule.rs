@@ -77,6 +77,17 @@ impl Schedule {
         (self.jobs + self.running.iter().filter(|it| it.job.owners.contains(&id)).count()) * self.batch
     }
 
+    /// How many mutants have nothing left to start but a hang.
+    pub fn postponed(&self) -> usize {
+        self.queue.values().filter(|queued| queued.wants().first().is_some_and(Want::is_hang)).count()
+    }
+
+    /// The hangs that are queued or under way.
+    pub fn hangs(&self) -> impl Iterator<Item = &Want> {
+        let running = self.running.iter().flat_map(|running| &running.job.wants);
+        self.queue.values().flat_map(Queued::wants).chain(running).filter(|want| want.is_hang())
+    }
+
     /// Gives a mutant its next `step`.
     pub fn put(&mut self, id: Id, mut step: Step) {
         if let Step::Run { wants, .. } = &mut step {
@@ -159,9 +170,11 @@ impl Schedule {
 
     /// The place in the queue of a mutant that has had so many `turns`. Taking turns brings the mutants' controls
     /// together, so that they can be shared, and also their replays, so that the other jobs seldom have to stop.
+    /// Hangs come last, where they keep no replay out and wait side by side.
     fn place(&self, id: Id, turns: u64, want: Option<&Want>) -> (u64, u64) {
         match (want, &self.shuffle) {
             (None, _) => (0, 0),
+            (Some(want), None) if want.is_hang() => (u64::MAX, 0),
             (Some(want), None) => (turns, want.is_alone.into()),
             (Some(Want { seed, role, .. }), Some(random)) => {
                 (*seed, random.hash_one((seed, role, role.is_mutated().then_some(id))))
@@ -185,7 +198,12 @@ impl Schedule {
             return Some(job);
         }
         let is_alike = |want: &&Want| **want == Want { seed: want.seed, ..first.clone() };
-        let size = if batch.is_some() && first.role != Role::Crowd { self.batch } else { 1 };
+        let size = match batch.filter(|_| first.role != Role::Crowd) {
+            None => 1,
+            // A worker that is ended in the middle of a seed may leave a lock behind.
+            Some(most_failures) if self.is_serial => self.batch.min(most_failures as usize),
+            Some(_) => self.batch,
+        };
         let wants = wants.iter().take(size).take_while(is_alike).cloned().collect();
         Some(Job { wants, most_failures: batch.unwrap_or(1), ..job })
     }
@@ -206,7 +224,7 @@ mod tests {
     fn schedule(roles: &[Role]) -> Schedule {
         let mut schedule = Schedule::new(Copies::new(0, 2, true, false), 2, 1, false);
         for (name, &role) in ('a'..).zip(roles) {
-            let want = Want { seed: 1, shape: Shape::whole(0), role, is_alone: role == Role::Replay };
+            let want = Want { is_alone: role == Role::Replay, ..Want::new(1, &Shape::whole(0), role) };
             schedule.put(Id::new(&name.to_string(), ""), Step::Run { wants: vec![want], batch: None });
         }
         schedule
@@ -223,6 +241,18 @@ mod tests {
         let mut schedule = schedule(&[Role::Replay, Role::Control(0), Role::Replay, Role::Control(0)]);
         for expected in [(Role::Control(0), 2), (Role::Replay, 1), (Role::Replay, 1)] {
             assert_eq!(start_all(&mut schedule), [expected]);
+            schedule.running.clear();
+        }
+    }
+
+    #[test]
+    fn a_hang_starts_only_when_no_other_job_is_left() {
+        let mut schedule = schedule(&[Role::Trial, Role::Trial, Role::Replay]);
+        let hang = Want::new(1, &Shape::whole(0), Role::Replay);
+        schedule.put(Id::new("hang", ""), Step::Run { wants: vec![hang], batch: None });
+        for postponed in [1, 1, 0] {
+            start_all(&mut schedule);
+            assert_eq!(schedule.postponed(), postponed);
             schedule.running.clear();
         }
     }

@@ -1,23 +1,22 @@
 //! Gets a shared build whose baseline passes, with as much woven into it as changes nothing.
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use super::baseline::{Pass, Stopped};
 use super::build::Builder;
 use super::build_dir::{BuildDir, Shared};
-use super::inclusion;
 use super::memory::{Memory, Summary};
 use super::options::Terms;
 use super::plan::Plan;
 use super::progress::Phase;
 use super::project::Project;
+use super::signs::Signs;
 use super::task::Task;
 use super::unsound::When;
 use crate::config::Protocol;
 use crate::error::{Error, Result};
 use crate::format::counted;
+use crate::language::Built;
 use crate::matrix::Property;
 use crate::trial::{OUTPUT_VARIABLE, Runner};
 use crate::verdict::{Baseline, Reach};
@@ -36,9 +35,28 @@ pub(crate) struct Setup {
     pub landmarks: HashMap<Id, Vec<Landmark>>,
     /// Whether processes have been seen to disturb each other.
     pub is_serial: bool,
-    /// How long a worker takes to start, and whether it can list the events of a run.
-    pub startup: Option<Duration>,
-    pub has_traces: bool,
+    /// Whether the first copy still holds the shared build, and not a mutant that was built alone.
+    pub has_shared_build: bool,
+    /// Whether the baseline is that of an earlier build of the same sources, which has no probes for these mutants.
+    pub is_borrowed: bool,
+    built: Built,
+    /// Which woven files the tests read as text.
+    reads: Reads,
+}
+
+impl Setup {
+    /// Whether the trials of `tasks`, which had no baseline before them, show that the shared build is fit for them.
+    pub(super) fn bears_out(&mut self, dir: &BuildDir, tasks: &[&mut Task]) -> bool {
+        let Some(runner) = &dir.runner else { return false };
+        let signs = Signs::gather(&dir.builder, runner, &self.built, &mut self.reads);
+        let is_fit = |task: &&mut Task| {
+            task.facts.is_woven
+                && signs.obstacle(task).is_none()
+                && signs.doubt(task).is_none()
+                && !signs.is_unheard(task)
+        };
+        tasks.iter().all(is_fit)
+    }
 }
 
 /// Builds `tasks` and runs the baseline. Each task learns what that says of it.
@@ -50,7 +68,7 @@ pub(super) fn set_up<'a>(
 ) -> Result<(Setup, BuildDir<'a>)> {
     let mut builder = Builder::new(project)?;
     let weaver = builder.weaver(&tasks.iter().map(|task| (task.id, task.mutation)).collect());
-    let (weaver, mut has_failed_woven) = (weaver.as_deref(), false);
+    let (weaver, mut has_failed_woven) = (weaver.as_ref(), false);
     let mut plan = Plan::new(tasks, weaver, terms);
     loop {
         let built = builder.shared(plan, weaver)?;
@@ -62,118 +80,116 @@ pub(super) fn set_up<'a>(
         }
         let made = built.build.built.clone();
         let runner = builder.runner(built.build, None)?;
-        let (mut setup, read) =
-            match project.progress.timed(Phase::Baseline, || run(&builder, &runner, &plan, terms, memory, tasks)) {
-                Ok(ran) => ran,
-                Err(Stopped::Error(error)) => return Err(error),
-                Err(Stopped::Unsound(unsound)) => {
-                    builder.finish(runner)?;
-                    // One test program may need what an earlier one has left.
-                    let has_several = made.test_programs.is_some_and(|programs| programs.len() > 1);
-                    if unsound.when == When::Always && has_several && !builder.runs_as_written {
-                        builder.runs_as_written = true;
-                        continue;
-                    }
-                    let Some(less) = plan.with_less_weaving(weaver).filter(|_| unsound.when == When::Always) else {
-                        memory.forget_summaries()?;
-                        return Err(unsound.error(project));
-                    };
-                    (plan, has_failed_woven) = (less, true);
+        let baseline = || run(&builder, &runner, (&plan, &made), terms, memory, tasks);
+        let mut setup = match project.progress.timed(Phase::Baseline, baseline) {
+            Ok(ran) => ran,
+            Err(Stopped::Error(error)) => return Err(error),
+            Err(Stopped::Unsound(unsound)) => {
+                builder.finish(runner)?;
+                // One test program may need what an earlier one has left.
+                let has_several = made.test_programs.is_some_and(|programs| programs.len() > 1);
+                if unsound.when == When::Always && has_several && !builder.runs_as_written {
+                    builder.runs_as_written = true;
                     continue;
                 }
-            };
+                let Some(less) = plan.with_less_weaving(weaver).filter(|_| unsound.when == When::Always) else {
+                    memory.forget_summaries()?;
+                    return Err(unsound.error(project));
+                };
+                (plan, has_failed_woven) = (less, true);
+                continue;
+            }
+        };
         if plan.is_plain() && has_failed_woven {
             project.progress.note("note: the baseline fails only when woven, so each mutant gets its own build");
         }
 
-        let (never_loaded, unswitched) = (inclusion::never_loaded(&builder, &made, &runner.weave), runner.unswitched());
+        let signs = Signs::gather(&builder, &runner, &made, &mut setup.reads);
         for task in tasks.iter_mut() {
             let Some(&mode) = plan.modes.get(&task.id) else { continue };
-            let files = || task.mutation.files.iter().map(|file| &file.path);
-            let is_read = files().any(|path| read.contains(&builder.worktree.locate(path)));
-            let is_unheard = files().any(|path| never_loaded.contains(path) && builder.worktree.is_built(path));
             let is_probed = mode != Mode::Plain && weaver.is_some_and(|weaver| weaver.is_fully_probed(task.id));
-            task.facts.reach = match unswitched.get(&task.id) {
-                Some(_) => Reach::Reached,
-                None if is_probed && !is_read && !is_unheard => Reach::Never,
-                None => Reach::Unknown,
-            };
-            // Where its text is read, or the switch does not reach, the shared build would play the baseline.
-            task.facts.is_woven = mode == Mode::Woven && !is_read && !unswitched.contains_key(&task.id);
-            if task.facts.is_woven {
-                let doubts = inclusion::doubts(&builder, &made, &runner.weave, task.mutation, &never_loaded);
-                task.tally.unread = doubts.into_iter().next().map(|(_, reason)| reason);
+            task.facts.is_woven = mode == Mode::Woven;
+            task.facts.reach = if is_probed { Reach::Never } else { Reach::Unknown };
+            if !setup.is_borrowed {
+                signs.inform(task);
             }
-            let landmarks = weaver.filter(|_| plan.has_landmarks && !plan.is_plain()).map(|it| it.landmarks(task.id));
-            setup.landmarks.extend(landmarks.map(|landmarks| (task.id, landmarks)));
+            if let Some(weaver) = weaver.filter(|_| plan.has_landmarks && is_probed) {
+                let landmarks = weaver.landmarks(task.id).into_iter().filter(|it| runner.weave.has_landmark(it.probe));
+                setup.landmarks.insert(task.id, landmarks.collect());
+            }
         }
         // `--isolated` is the way out for code that runs where its probes cannot be heard.
-        setup.shared.never_loaded = if terms.is_isolated { BTreeSet::new() } else { never_loaded };
+        setup.shared.never_loaded = if terms.is_isolated { BTreeSet::new() } else { signs.never_loaded };
         return Ok((setup, BuildDir { builder, runner: Some(runner) }));
     }
 }
 
-/// Runs the baseline, and gives with it the copies of the files that its tests read as text.
+/// Runs as much of the baseline as `tasks` need.
 fn run(
     builder: &Builder,
     runner: &Runner,
-    plan: &Plan,
+    (plan, built): (&Plan, &Built),
     terms: &Terms,
     memory: &Memory,
     tasks: &[&mut Task],
-) -> std::result::Result<(Setup, BTreeSet<PathBuf>), Stopped> {
+) -> std::result::Result<Setup, Stopped> {
     let (project, worktree, toolchain) = (builder.project, &builder.worktree, &builder.tools.toolchain);
     let woven: Vec<_> = runner.weave.files.keys().map(|path| worktree.locate(path)).collect();
-    let mut untracked_reads = Reads::watch(&Vec::from_iter(project.snapshot.untracked().map(|it| worktree.mirror(it))));
     let compilers = worktree.folders().compilers();
     let compiled_at = || compilers.metadata().and_then(|folder| folder.modified()).ok();
-    let (mut reads, before) = (Reads::except_by_compilers(&woven, &compilers), compiled_at());
+    let (reads, before) = (Reads::except_by_compilers(&woven, &compilers), compiled_at());
 
     // A woven mutant's own probe tells whether it is reached, but one that is built alone has only the baseline's.
-    let known = memory.summary(terms.budget).filter(|_| !terms.explains && plan.with(Mode::Probed).is_empty());
-    let count = if known.is_some() { terms.budget.min(SEEDS_RERUN) } else { terms.budget };
+    let known = memory.summary(terms.budget).filter(|_| terms.explains || plan.with(Mode::Probed).is_empty());
+    let count = if known.is_some() && !terms.explains { terms.budget.min(SEEDS_RERUN) } else { terms.budget };
     let mut pass = Pass::new(project, terms, runner);
-    if terms.rules.is_sampled {
+    // For one mutant, its own trials cost no more than the baseline that would select among them.
+    let is_single =
+        !terms.explains && tasks.len() == 1 && plan.with(Mode::Woven).len() == 1 && runner.unswitched().is_empty();
+    let borrowed = known.as_ref().filter(|summary| is_single && summary.programs.len() == runner.programs.len());
+    if let Some(summary) = borrowed {
+        pass.baseline.programs.clone_from(&summary.programs);
+    } else if terms.rules.is_sampled {
         pass.sample()?;
     } else {
         let seeds: Vec<_> = (0..count).map(|position| terms.rules.seeds.at(position)).collect();
-        pass.run(&seeds, tasks, toolchain.counting_output())?;
+        // An explanation needs only the programs that are remembered to reach its mutants.
+        let is_narrowed = terms.explains
+            && known.is_some()
+            && !project.config.harness.is_seeded()
+            && tasks.iter().all(|it| !it.is_pending() && !it.tally.programs.is_empty());
+        let is_needed = |at: &usize| !is_narrowed || tasks.iter().any(|task| task.tally.programs.contains(at));
+        let programs: Vec<_> = (0..runner.programs.len()).filter(is_needed).collect();
+        pass.run(&programs, &seeds, tasks, toolchain.counting_output())?;
     }
-    let read = untracked_reads.so_far();
+    let is_borrowed = borrowed.is_some();
     let summary = match known {
         Some(summary) => summary,
-        None => {
-            let was_read =
-                |path: &Path| worktree.was_read(path) || read.is_none_or(|it| it.contains(&worktree.mirror(path)));
-            let unread =
-                project.snapshot.untracked().filter(|it| !was_read(it)).filter_map(|it| project.snapshot.portable(it));
-            memory.keep_summary(
-                Summary { unread: unread.map(|(name, _)| name).collect(), ..summarize(project, terms, runner, &pass)? },
-                terms.budget,
-            )?
-        }
+        None => memory.keep_summary(summarize(project, terms, runner, &pass)?, terms.budget)?,
     };
 
     let Pass { mut baseline, is_serial, .. } = pass;
     baseline.seeds.clone_from(&summary.seeds);
-    baseline.programs.iter_mut().zip(&summary.times).for_each(|(program, time)| program.time = program.time.max(*time));
+    for (program, known) in baseline.programs.iter_mut().zip(&summary.programs) {
+        program.time = program.time.max(known.time);
+    }
     // Only the first baseline in a copy shows how long it takes to compile.
     let may_compile = compiled_at() != before || !toolchain.has_build();
     let times = baseline.programs.iter().filter(|_| may_compile).map(|program| program.time.busy);
     baseline.compile_time = project.cache.longest("compiling-trial", times.max().unwrap_or_default()) * 2;
     let shared = Shared { programs: runner.programs.clone(), never_loaded: BTreeSet::new() };
-    let (startup, has_traces) = (runner.hello().map(|it| it.startup), runner.hello().is_some_and(|it| it.has_traces));
-    let setup = Setup {
+    Ok(Setup {
         plan: plan.clone(),
         shared,
         baseline,
         summary,
         landmarks: HashMap::new(),
         is_serial,
-        startup,
-        has_traces,
-    };
-    Ok((setup, reads.so_far().cloned().unwrap_or_default()))
+        has_shared_build: true,
+        is_borrowed,
+        built: built.clone(),
+        reads,
+    })
 }
 
 /// What the matrix says of a baseline that covers the budget. Refuses one that can support no verdict.
@@ -209,6 +225,7 @@ fn summarize(project: &Project, terms: &Terms, runner: &Runner, pass: &Pass) -> 
     let mut properties = pass.properties.clone();
     let declared: Vec<_> = runner.hello().map_or_else(configured, |hello| hello.properties.clone());
     properties.extend(declared.into_iter().filter(|new| pass.properties.iter().all(|known| known.name != new.name)));
-    let times = pass.baseline.programs.iter().map(|program| program.time).collect();
-    Ok(Summary { baseline, properties, seeds: pass.baseline.seeds.clone(), times, unread: Default::default() })
+    let Baseline { seeds, programs, .. } = pass.baseline.clone();
+    let (startup, has_traces) = (runner.hello().map(|it| it.startup), runner.hello().is_some_and(|it| it.has_traces));
+    Ok(Summary { baseline, properties, seeds, programs, startup, has_traces })
 }

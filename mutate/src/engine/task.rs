@@ -2,13 +2,19 @@
 
 use super::options::{Candidate, Terms};
 use crate::config::Config;
-use crate::matrix::Verdict;
+use crate::matrix::{Row, Verdict};
 use crate::mutation::Mutation;
 use crate::verdict::{Facts, Reach, Stop, Tally};
 use crate::weave::{Id, Mode};
 
-/// How many budgets a mutant gets before a kill counts as lost, if the harness does not repeat.
-const RETRIED_BUDGETS: u64 = 4;
+/// How far the search of a mutant goes on, once it has had its budget.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Goal {
+    /// It ends at the first of these, each counted from its start.
+    pub seeds: u64,
+    pub kills: u64,
+    pub crashes: u64,
+}
 
 pub(crate) struct Task<'a> {
     pub id: Id,
@@ -27,26 +33,43 @@ impl<'a> Task<'a> {
     /// `None` for a candidate that does not apply.
     pub fn new(candidate: &'a Candidate, config: &Config, terms: &Terms) -> Option<Self> {
         let (mutant, mutation) = (candidate.mutant, candidate.mutation.as_ref().ok()?);
-        let (is_seeded, is_sampled) = (config.harness.is_seeded(), terms.rules.is_sampled);
-        let own = mutant.budget.filter(|_| is_seeded).unwrap_or(terms.budget);
-        let budget = match candidate.base.map(|row| row.verdict) {
-            // A known survivor passes the gate whatever its seeds say, but it still has to apply and build.
-            Some(Verdict::Survived) if candidate.base?.edits == mutant.edits_hash() => 0,
-            Some(Verdict::Killed | Verdict::Crashed) if is_sampled => own.saturating_mul(RETRIED_BUDGETS),
-            _ => own,
+        let own = mutant.budget_in(&config.harness);
+        let budget = if candidate.is_only_built { 0 } else { own.unwrap_or(terms.budget) };
+        let stop = match own {
+            None => Stop { seeds: u64::MAX, ..terms.stop },
+            Some(_) if terms.rules.is_sampled => terms.stop,
+            // A budget of its own says how long a kill may take, whatever crashes on the way.
+            Some(_) => Stop { crashes: u64::MAX, ..terms.stop },
         };
-        let hint = candidate.base.filter(|row| row.verdict == Verdict::Killed && is_seeded && !is_sampled);
-        let hint = hint.and_then(|row| row.seed).filter(|seed| !config.skip_seeds.contains(seed));
-        let digest = mutation.digest();
+        let earlier =
+            candidate.earlier.and_then(|row| row.in_harness(&config.harness.name, config.is_at_first_harness()));
+        let kill = earlier.filter(|row| row.verdict == Verdict::Killed);
+        let has_hint = terms.has_hints && config.harness.is_seeded() && !terms.rules.is_sampled;
+        let hint = kill.and_then(|row| row.seed).filter(|seed| has_hint && !config.skip_seeds.contains(seed));
+        let (digest, killer) = (mutation.digest(), kill.and_then(|row| row.property.clone()));
         let id = Id::new(&mutant.name, &digest);
-        let facts = Facts { id, budget, hint, killer: candidate.killer.clone(), is_woven: false, reach: Reach::Never };
+        let facts = Facts { id, budget, stop, promised: budget, hint, killer, is_woven: false, reach: Reach::Never };
         let mode = if terms.is_isolated { Mode::Probed } else { Mode::Woven };
         Some(Self { id, name: &mutant.name, mutation, digest, facts, mode, tally: Tally::default(), hinted: None })
     }
 
     /// Whether what is known of it leaves anything to build or run.
-    pub fn is_pending(&self, stop: Stop) -> bool {
-        self.tally.unbuildable.is_none() && (self.facts.budget == 0 || !self.tally.is_complete(self.facts.budget, stop))
+    pub fn is_pending(&self) -> bool {
+        let Facts { budget, stop, .. } = self.facts;
+        self.tally.unbuildable.is_none() && (budget == 0 || !self.tally.is_complete(budget, stop))
+    }
+
+    /// Has its search go on to `goal`, and tells whether that lies any further.
+    pub fn aim_at(&mut self, Goal { seeds, kills, crashes }: Goal) -> bool {
+        self.facts.stop = Stop { kills, crashes, seeds: u64::MAX, ..self.facts.stop };
+        self.facts.budget = self.facts.budget.max(seeds);
+        self.facts.hint = None;
+        self.is_pending()
+    }
+
+    /// Its name, verdict and counts so far.
+    pub fn row(&self) -> Row {
+        Row { name: self.name.to_owned(), ..self.deciding().row() }
     }
 
     /// The tally that its verdict rests on.

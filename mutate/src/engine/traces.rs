@@ -45,8 +45,7 @@ pub(crate) fn draw_traces<T: Send>(
 
     let mut builder = Builder::new(&project)?;
     let weaver = builder.weaver(&tasks.iter().map(|task| (task.id, task.mutation)).collect());
-    let shared =
-        builder.shared(Plan::new(&Vec::from_iter(&mut tasks), weaver.as_deref(), &terms), weaver.as_deref())?;
+    let shared = builder.shared(Plan::new(&Vec::from_iter(&mut tasks), weaver.as_ref(), &terms), weaver.as_ref())?;
     tasks.retain(|task| seeds.contains_key(task.name));
     project.progress.stage(format_args!("Drawing {}", counted(tasks.len() as u64, "trace")));
     let (woven, alone): (Vec<_>, Vec<_>) =

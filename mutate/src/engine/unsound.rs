@@ -83,6 +83,18 @@ pub(super) fn disturbed(project: &Project, failure: &Failure) {
     );
 }
 
+/// The warning for a control that fails on a seed which the baseline did not have to pass.
+pub(super) fn fails_past_budget(project: &Project, control: &Run) {
+    project.progress.note_once(
+        "past the budget",
+        format_args!(
+            "warning: the unmutated code fails on seed {}, past the budget, so that seed judges no mutant\n{}",
+            control.seed,
+            tail(&control.failures[0].message, 6)
+        ),
+    );
+}
+
 /// The error for a failure of the mutant `name` that may be a kill or a crash.
 pub(super) fn unclear(name: &str, failure: &Failure) -> Error {
     Error::usage(format_args!(

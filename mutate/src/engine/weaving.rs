@@ -23,7 +23,7 @@ pub(crate) struct Shared {
 
 impl Builder<'_> {
     /// Builds as much of `plan` as builds. A build that fails ends before any code is generated, so it is only a check.
-    pub fn shared(&mut self, plan: Plan, weaver: Option<&dyn Weaver>) -> Result<Shared> {
+    pub fn shared(&mut self, plan: Plan, weaver: Option<&Weaver>) -> Result<Shared> {
         let mut layout = Layout {
             modes: plan.modes.clone(),
             has_landmarks: plan.has_landmarks,
@@ -47,9 +47,7 @@ impl Builder<'_> {
         self.keep_setbacks(&layout.setbacks)?;
         for (id, name) in &plan.names {
             if let Some(reason) = weaver.and_then(|weaver| weaver.refusal(*id)).or(layout.reasons.get(id).copied()) {
-                self.project
-                    .progress
-                    .note(format_args!("note: `{}` needs a build of its own: {reason}", one_line(name)));
+                self.project.progress.note(reason.note(&one_line(name)));
             }
         }
         let Layout { modes, has_landmarks, has_comparisons, unbuildable, .. } = layout;
@@ -58,13 +56,7 @@ impl Builder<'_> {
     }
 
     /// Changes `layout`, whose `weave` did not build.
-    fn retreat(
-        &mut self,
-        weaver: &dyn Weaver,
-        layout: &mut Layout,
-        weave: &Weave,
-        errors: &[CompileError],
-    ) -> Result<()> {
+    fn retreat(&mut self, weaver: &Weaver, layout: &mut Layout, weave: &Weave, errors: &[CompileError]) -> Result<()> {
         let complaints: Vec<_> = errors.iter().filter_map(complaint).collect();
         let before = layout.clone();
         weaver.retreat(layout, weave, &complaints);
@@ -79,7 +71,7 @@ impl Builder<'_> {
     }
 
     /// Finds by halving what keeps `layout` from building, when the errors name nothing.
-    fn drop_culprits(&mut self, weaver: &dyn Weaver, layout: &mut Layout) -> Result<()> {
+    fn drop_culprits(&mut self, weaver: &Weaver, layout: &mut Layout) -> Result<()> {
         let woven = layout.with(Mode::Woven);
         let mut builds = |ids: &[Id]| -> Result<bool> {
             let mut some = layout.clone();

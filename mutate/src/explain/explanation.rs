@@ -2,10 +2,9 @@
 
 use serde::Serialize;
 
+use super::advice::Advice;
+use super::contrast::Standout;
 use crate::matrix::{Cause, Row, Verdict};
-
-/// An effect on fewer than one run in so many is rare: the checks seldom get a chance to object to it.
-const RARE: u64 = 10;
 
 /// All that `mutate explain` says. Its JSON is described in `docs/explaining.md`.
 #[derive(Debug, Default, Serialize)]
@@ -28,14 +27,58 @@ pub(crate) struct Explanation {
     pub reached: Option<Runs>,
     /// The nearest code around a site that was never reached.
     pub enclosing: Option<Enclosing>,
-    /// Where the old and the new condition differed. `None` if they cannot both be evaluated.
+    /// Where the old and the new code differed. `None` if that cannot be told.
     pub condition_differed: Option<Runs>,
+    /// What is so when they differ, and what is so if they never do, as clauses.
+    pub differs_when: Option<String>,
+    #[serde(skip)]
+    pub never: Option<String>,
+    /// Two values that differed.
+    pub example: Option<Example>,
     /// How many runs had another digest than the baseline's. `None` if the harness gives none.
     pub changed_runs: Option<u64>,
     pub departure: Option<Departure>,
+    /// A seed on which the digests differ, and the traces do not.
+    pub same_trace: Option<u64>,
+    pub stands_out: Vec<Standout>,
+    /// How many seeds were tried in all, if the search went on past the budget, and the kills that it found.
+    pub searched: Option<u64>,
+    pub falls: Option<Fall>,
+    /// If there are several harnesses: the one that all this is of, each that was tried, and the quickest to a kill.
+    pub harness: Option<String>,
+    pub harnesses: Vec<Layer>,
+    pub cheapest: Option<String>,
     /// The property in its `expect`, if the harness lists its properties and that is not among them.
     pub missing_property: Option<String>,
     pub strengthen: Option<Advice>,
+}
+
+/// What the original gave and what the mutant would have, or a variable before and after a change that the mutant lacks.
+#[derive(Debug, Serialize)]
+pub(crate) struct Example {
+    pub old: String,
+    pub new: String,
+}
+
+/// The kills past the budget.
+#[derive(Debug, Serialize)]
+pub(crate) struct Fall {
+    /// The first of them.
+    pub seed: u64,
+    pub property: Option<String>,
+    pub kills: u64,
+    /// The seeds that give one with odds of 99%, at this rate.
+    pub budget: u64,
+}
+
+/// How a mutant fares in one harness.
+#[derive(Debug, Serialize)]
+pub(crate) struct Layer {
+    pub name: String,
+    pub verdict: Verdict,
+    pub cause: Option<Cause>,
+    /// How long the unmutated code takes for the runs that one kill needs.
+    pub seconds: Option<f64>,
 }
 
 /// A test or a property that failed.
@@ -97,126 +140,17 @@ impl Departure {
     }
 }
 
-/// What would catch a survivor.
-#[derive(Debug, Serialize)]
-pub(crate) struct Advice {
-    pub part: Part,
-    pub reason: &'static str,
-}
-
-/// The parts of a harness.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Part {
-    Workload,
-    Faults,
-    Checks,
-}
-
 impl Explanation {
     /// What a mutant's `row` says.
     pub fn of(row: &Row) -> Self {
         let Row { name, verdict, cause, accept, runs, .. } = row.clone();
         Self { name, verdict, cause, accept, runs, ..Self::default() }
     }
-
-    /// The advice that follows from the cause in `row` alone, without trying the mutant again.
-    pub fn advice_for(row: &Row, is_seeded: bool) -> Option<Advice> {
-        let ran = |times| Some(Runs { times, ..Runs::default() });
-        let (reached, changed_runs) = match row.cause {
-            Some(Cause::Unreached) => {
-                let reason = "No run reaches the mutated code. Add a test, an operation or a fault that does.";
-                return Some(Advice { part: Part::Workload, reason });
-            }
-            Some(Cause::NoEffect) => (ran(1), Some(0)),
-            Some(Cause::Unnoticed) => (ran(1), Some(row.runs)),
-            Some(Cause::Reached) => (ran(1), None),
-            _ => (None, None),
-        };
-        Self { is_seeded, reached, changed_runs, ..Self::of(row) }.advice()
-    }
-
-    /// The first thing that is missing, on the way from running the mutated code to noticing what it did.
-    pub fn advice(&self) -> Option<Advice> {
-        // Code that runs, but never in the state that matters, needs other faults. A plain test suite has none.
-        let scenario = if self.is_seeded { Part::Faults } else { Part::Workload };
-        let [reached, differed] = [&self.reached, &self.condition_differed].map(|runs| Some(runs.as_ref()?.times > 0));
-        let (part, reason) = match (self.cause, self.changed_runs) {
-            _ if self.verdict != Verdict::Survived => return None,
-            (Some(Cause::Flaky), _) => (Part::Checks, "A run failed, but not again. Make the harness repeat itself."),
-            (Some(Cause::Undecided), _) => (Part::Checks, "Some runs could not be judged. Give the checks more room."),
-            (_, Some(1..)) if self.missing_property.is_some() => {
-                (Part::Checks, "The mutant changes runs, and the property that it expects is not checked. Check it.")
-            }
-            (_, Some(1..)) if self.is_rare() => (
-                scenario,
-                "The mutant matters in few runs, so the checks have had few chances. Make that state common, and aim \
-                 further faults at it. If it can do no harm there, accept the mutant.",
-            ),
-            (_, Some(1..)) => (
-                Part::Checks,
-                "The mutant changes runs, and nothing objects. Check what changed. If that is harmless until something \
-                 else goes wrong, add the faults that make it matter. If it is always harmless, accept the mutant.",
-            ),
-            _ if reached == Some(false) && self.enclosing.is_none() => {
-                (Part::Workload, "Nothing calls this function. Add a test or an operation that does.")
-            }
-            _ if reached == Some(false) => {
-                (scenario, "The code around the site runs, but never enters it. Add a scenario that does.")
-            }
-            _ if differed == Some(false) => (
-                scenario,
-                "The old and the new condition always agree, so no assertion could tell them apart. Add a scenario in \
-                 which they differ.",
-            ),
-            (_, Some(0)) => (
-                scenario,
-                "The mutated code runs, but no run comes out otherwise. Add a scenario in which its result matters.",
-            ),
-            _ if differed == Some(true) => {
-                (Part::Checks, "The condition differs, and nothing objects. Assert what follows from it.")
-            }
-            _ if reached == Some(true) => (
-                Part::Checks,
-                "The mutated code runs, and nothing objects. Assert its effect, with values for which the change matters.",
-            ),
-            _ => (
-                Part::Checks,
-                "It is not known whether the mutated code runs. Add a test that uses it and asserts its effect.",
-            ),
-        };
-        Some(Advice { part, reason })
-    }
-
-    /// Whether few runs change, or few have a changed condition come out otherwise.
-    fn is_rare(&self) -> bool {
-        let differed = self.condition_differed.as_ref().map(|runs| runs.seeds.len() as u64);
-        self.changed_runs.into_iter().chain(differed).any(|runs| runs * RARE < self.runs)
-    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_rare_effect_calls_for_faults_unless_the_expected_property_is_missing() {
-        let part = |changed, differed: Option<u64>, missing: Option<&str>| {
-            let runs = |seeds| Runs { times: seeds, seeds: (0..seeds).collect(), tests: Vec::new() };
-            let explanation = Explanation {
-                verdict: Verdict::Survived,
-                is_seeded: true,
-                runs: 100,
-                changed_runs: Some(changed),
-                condition_differed: differed.map(runs),
-                missing_property: missing.map(String::from),
-                ..Explanation::default()
-            };
-            explanation.advice().unwrap().part
-        };
-        assert_eq!([part(9, None, None), part(90, Some(9), None)], [Part::Faults; 2]);
-        assert_eq!([part(10, None, None), part(90, Some(10), None), part(9, None, Some("safe"))], [Part::Checks; 3]);
-    }
 
     #[test]
     fn a_departure_is_the_first_event_that_differs_or_is_missing() {

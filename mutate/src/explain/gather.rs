@@ -1,22 +1,25 @@
 //! Tries mutants again with more probes, and gathers why they have their verdicts.
 
-use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
 use std::time::Duration;
 
+use super::advice::Advice;
 use super::excerpt::differing_part;
-use super::explanation::{Departure, Enclosing, Explanation, Failed, Runs, TestRuns};
+use super::explanation::{Explanation, Failed, Layer};
+use super::{probes, survivor};
 use crate::config::{Config, Mutant};
-use crate::engine::{Builder, Candidate, Memory, Project, Search, Setup, Task, Terms, try_all};
-use crate::error::{Error, Result};
-use crate::matrix::{Cause, PANIC, Verdict};
+use crate::engine::{self, Candidate, Memory, Project, Search, Session, Task, Terms};
+use crate::error::Result;
+use crate::matrix::{Cause, PANIC, Row, Verdict};
 use crate::patch::Sources;
-use crate::process::{Tether, Time};
-use crate::trial::{Request, Runner};
-use crate::verdict::{Failure, Reach, Shape};
-use crate::weave::{Hits, Id, Landmark, LandmarkKind};
+use crate::verdict::Failure;
 
-const TRACE_LIMIT: Time = Time::each(Duration::from_secs(600));
+/// What one harness says of a mutant.
+struct Account {
+    explanation: Explanation,
+    row: Row,
+    /// How long its runs take to a kill.
+    cost: Option<Duration>,
+}
 
 /// Explains each of `mutants`, which share a build. `replay` is the command that replays one, up to its name.
 pub(crate) fn explain(
@@ -26,92 +29,135 @@ pub(crate) fn explain(
     replay: &[String],
 ) -> Result<Vec<Explanation>> {
     let sources = Sources::load(config)?;
-    let candidates: Vec<_> = mutants.iter().map(|mutant| Candidate::new(mutant, sources.apply(mutant))).collect();
+    let known: Vec<_> = mutants.iter().map(|mutant| engine::known_row(config, mutant)).collect();
+    let mut all: Vec<Vec<Account>> = mutants.iter().map(|_| Vec::new()).collect();
+    for layer in config.layers(&search.harnesses)? {
+        let (mut candidates, mut owners, mut may_survive) = (Vec::new(), Vec::new(), false);
+        for ((mutant, known), accounts) in mutants.iter().zip(&known).zip(&mut all) {
+            let earlier =
+                known.as_ref().and_then(|row| row.in_harness(&layer.harness.name, layer.is_at_first_harness()));
+            // A later harness that is known to kill it may be the cheaper one.
+            let is_wanted = search.every_harness || earlier.is_some_and(|row| row.verdict == Verdict::Killed);
+            if is_wanted || accounts.iter().all(|account| account.row.goes_on()) {
+                candidates.push(Candidate::new(mutant, sources.apply(mutant)));
+                may_survive |= earlier.is_none_or(|row| !row.is_caught());
+                owners.push(accounts);
+            }
+        }
+        // The probes that explain a survivor cost a baseline, which a mutant that is caught can do without.
+        let mut accounts = in_harness(&layer, &sources, search, &candidates, replay, may_survive)?;
+        if !may_survive && accounts.iter().any(|account| account.row.verdict == Verdict::Survived) {
+            accounts = in_harness(&layer, &sources, search, &candidates, replay, true)?;
+        }
+        owners.into_iter().zip(accounts).for_each(|(owner, account)| owner.push(account));
+    }
+    Ok(all.into_iter().map(join).collect())
+}
+
+/// The account that says most, with the verdicts of the others.
+fn join(mut accounts: Vec<Account>) -> Explanation {
+    let layer = |Account { explanation, row, cost }: &Account| {
+        let seconds = cost.map(|cost| cost.as_secs_f64());
+        Some(Layer { name: explanation.harness.clone()?, verdict: row.verdict, cause: row.cause, seconds })
+    };
+    let harnesses = accounts.iter().filter_map(layer).collect();
+    accounts.sort_by_key(|account| (std::cmp::Reverse(account.row.weight()), account.cost));
+    let Account { explanation, cost, .. } = accounts.remove(0);
+    Explanation { harnesses, cheapest: cost.and(explanation.harness.clone()), ..explanation }
+}
+
+fn in_harness(
+    config: &Config,
+    sources: &Sources,
+    search: &Search,
+    candidates: &[Candidate],
+    replay: &[String],
+    explains: bool,
+) -> Result<Vec<Account>> {
     let terms = Terms::new(config, search)?;
     let mut tasks: Vec<_> = candidates.iter().filter_map(|it| Task::new(it, config, &terms)).collect();
-    let (mut tried, mut properties) = (HashMap::new(), Vec::new());
     // Only the baseline has the probes that explain a survivor, so it goes as far as any of those may.
-    let survivors = mutants.iter().filter(|mutant| mutant.accept.is_some() || mutants.len() == 1);
-    let budget =
-        survivors.filter_map(|it| it.budget.filter(|_| config.harness.is_seeded())).fold(terms.budget, u64::max);
-    let terms = Terms { budget, explains: true, ..terms };
+    let survivors = candidates.iter().filter(|it| explains && (it.mutant.accept.is_some() || candidates.len() == 1));
+    let budget = survivors.filter_map(|it| it.mutant.budget_in(&config.harness)).fold(terms.budget, u64::max);
+    let terms = Terms { budget, explains, ..terms };
+    let (mut tried, mut properties) = (Vec::new().into_iter(), Vec::new());
     if !tasks.is_empty() {
-        let project = Project::open(config, &sources, &[])?;
+        let project = Project::open(config, sources, &[])?;
         let memory = Memory::open(&project, &terms, false)?;
-        let setup = try_all(&project, &terms, &memory, tasks.iter_mut().collect())?;
-        for task in &tasks {
-            let departure = departure(&project, &setup, &tasks, task)?;
-            tried.insert(task.name.to_owned(), Explanation { departure, ..describe(&project, &setup, task, replay) });
+        tasks.iter_mut().for_each(|task| task.tally = memory.tally(task));
+        let mut session = Session::open(&project, &terms, &memory, &mut Vec::from_iter(&mut tasks))?;
+        session.try_all(tasks.iter_mut().filter(|task| task.is_pending()).collect())?;
+        let mut accounts: Vec<_> = tasks.iter().map(|task| account(&project, &session, task, replay)).collect();
+        if explains {
+            look_into_survivors((&project, &terms), &mut session, &mut tasks, &mut accounts)?;
         }
-        properties = setup.summary.properties;
+        session.close()?;
         project.progress.finish();
+        (tried, properties) = (accounts.into_iter(), session.setup.summary.properties);
     }
     let is_missing = |expected: &String| {
         expected != PANIC && !properties.is_empty() && properties.iter().all(|it| it.name != *expected)
     };
     let finish = |Candidate { mutant, mutation, .. }: &Candidate| {
-        let explanation = tried.remove(&*mutant.name).unwrap_or_else(|| Explanation {
-            cause: Some(Cause::Stale),
-            detail: mutation.as_ref().err().map(|it| anstream::adapter::strip_str(&it.to_string()).to_string()),
-            ..Explanation::default()
-        });
-        let (name, accept) = (mutant.name.clone(), mutant.accept.clone());
-        let missing_property = mutant.expect.clone().filter(is_missing);
-        let explanation = Explanation { name, accept, missing_property, ..explanation };
-        Explanation { strengthen: explanation.advice(), ..explanation }
+        let mut account = match mutation {
+            Ok(_) => tried.next().expect("each mutant that applies has been tried"),
+            Err(stale) => {
+                let row = Row { cause: Some(Cause::Stale), ..Row::default() };
+                let detail = Some(anstream::adapter::strip_str(&stale.to_string()).to_string());
+                Account { explanation: Explanation { detail, ..Explanation::of(&row) }, row, cost: None }
+            }
+        };
+        let explanation = &mut account.explanation;
+        explanation.name.clone_from(&mutant.name);
+        explanation.accept.clone_from(&mutant.accept);
+        explanation.harness = (config.harnesses.len() > 1).then(|| config.harness.name.clone());
+        // Another harness may have that property.
+        explanation.missing_property = mutant.expect.clone().filter(|it| is_missing(it) && config.harnesses.len() == 1);
+        explanation.strengthen = Advice::on_evidence(explanation, &account.row);
+        account
     };
     Ok(candidates.iter().map(finish).collect())
 }
 
-fn describe(project: &Project, setup: &Setup, task: &Task, replay: &[String]) -> Explanation {
-    let tally = &task.tally;
+fn account(project: &Project, session: &Session, task: &Task, replay: &[String]) -> Account {
+    let (tally, row) = (&task.tally, task.tally.row());
     let (diff, is_seeded) = (task.mutation.diff(), project.config.harness.is_seeded());
-    let mut explanation = Explanation { diff, is_seeded, ..Explanation::of(&tally.row()) };
-    if explanation.verdict == Verdict::Invalid {
+    let mut explanation = Explanation { diff, is_seeded, ..Explanation::of(&row) };
+    if row.verdict == Verdict::Invalid {
         explanation.detail = tally.unbuildable.clone().or(tally.unread.clone());
     } else if let Some(witness) = tally.witness() {
-        let replay = [replay, &[task.name.to_owned()]].concat();
+        let mut replay = [replay, &[task.name.to_owned()]].concat();
+        if project.config.harnesses.len() > 1 {
+            replay.extend(["--harness".to_owned(), project.config.harness.name.clone()]);
+        }
         explanation.failures = witness.failures.iter().map(|it| failed(project, it, witness.seed, &replay)).collect();
         explanation.seed = Some(witness.seed);
     }
-    if explanation.verdict != Verdict::Survived {
-        return explanation;
-    }
-    explanation.changed_runs = (tally.compared > 0).then_some(tally.changed);
-    let landmarks = setup.landmarks.get(&task.id).map_or(&[][..], Vec::as_slice);
-    let of_kind = |kind| landmarks.iter().filter(move |landmark| landmark.kind == kind);
-    let reached = runs(setup, &[task.id]);
-    if tally.reach == Reach::Never {
-        let enclosing =
-            |it: &Landmark| Enclosing { file: it.file.to_string(), line: it.line, runs: runs(setup, &[it.probe]) };
-        explanation.enclosing = of_kind(LandmarkKind::Encloses).map(enclosing).find(|it| it.runs.times > 0);
-    } else if reached.times == 0 {
-        return explanation;
-    } else {
-        let probes: Vec<_> = of_kind(LandmarkKind::Differs).map(|it| it.probe).collect();
-        explanation.condition_differed = (!probes.is_empty()).then(|| runs(setup, &probes));
-    }
-    Explanation { reached: Some(reached), ..explanation }
+    let run_time: Duration = session.setup.summary.programs.iter().map(|program| program.elapsed).sum();
+    Account { explanation, cost: row.kill_rate().map(|rate| run_time.mul_f64(rate.seeds_per_catch())), row }
 }
 
-/// Where in the baseline any of `probes` fired.
-fn runs(Setup { baseline, shared, .. }: &Setup, probes: &[Id]) -> Runs {
-    let times = |hits: &Hits| probes.iter().filter_map(|probe| hits.get(probe)).sum::<u64>();
-    let (mut runs, mut counted) = (Runs::default(), HashSet::new());
-    for (&seed, all) in &baseline.hits {
-        // The seeds of one worker share its counters.
-        runs.times += all.iter().filter(|hits| counted.insert(Arc::as_ptr(hits))).map(|hits| times(hits)).sum::<u64>();
-        runs.seeds.extend(all.iter().any(|hits| times(hits) > 0).then_some(seed));
+fn look_into_survivors<'a>(
+    (project, terms): (&Project, &Terms),
+    session: &mut Session<'_, 'a>,
+    tasks: &mut [Task<'a>],
+    accounts: &mut [Account],
+) -> Result<()> {
+    let all = tasks.iter_mut().zip(accounts).filter(|(_, account)| account.row.verdict == Verdict::Survived);
+    let (mut tasks, mut explanations): (Vec<_>, Vec<_>) = all.map(|(task, it)| (task, &mut it.explanation)).unzip();
+    for (task, explanation) in tasks.iter().zip(&mut explanations) {
+        explanation.changed_runs = (task.tally.compared > 0).then_some(task.tally.changed);
+        probes::read(&session.setup, &session.examples(), task, explanation);
     }
-    for (at, (program, started)) in baseline.programs.iter().zip(&shared.programs).enumerate() {
-        let whole = baseline.hits.values().map(|all| times(&all[at])).sum();
-        runs.tests.extend(started.test.clone().map(|name| TestRuns { name, times: whole }));
-        runs.tests.extend(program.tests.iter().map(|it| TestRuns { name: it.name.clone(), times: times(&it.hits) }));
+    if project.config.harness.is_seeded() && !tasks.is_empty() {
+        survivor::search_on(session, &mut tasks)?;
     }
-    runs.seeds.sort_unstable();
-    runs.tests.retain(|test| test.times > 0);
-    runs.tests.sort_by_key(|test| std::cmp::Reverse(test.times));
-    runs
+    for (task, explanation) in tasks.iter().zip(&mut explanations) {
+        explanation.searched = Some(task.tally.counts.runs).filter(|&runs| runs > explanation.runs);
+        explanation.falls = survivor::fall(task);
+        survivor::compare((project, terms), session, task, tasks.len() as u32, explanation)?;
+    }
+    Ok(())
 }
 
 fn failed(project: &Project, failure: &Failure, seed: u64, replay: &[String]) -> Failed {
@@ -129,28 +175,4 @@ fn failed(project: &Project, failure: &Failure, seed: u64, replay: &[String]) ->
     let message = differing_part(&anstream::adapter::strip_str(bare.unwrap_or(&failure.message)).to_string());
     let repeat = shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default();
     Failed { name, crash: failure.cause(), message, repeat }
-}
-
-/// For a survivor that changed a run, compares its trace with the baseline's. The shared build of `all` is still warm.
-fn departure(project: &Project, setup: &Setup, all: &[Task], task: &Task) -> Result<Option<Departure>> {
-    let is_wanted = setup.has_traces && task.tally.row().verdict == Verdict::Survived;
-    let Some(seed) = task.tally.first_changed.filter(|_| is_wanted) else { return Ok(None) };
-    project.progress.stage(format_args!("Tracing seed {seed}"));
-    let mut builder = Builder::new(project)?;
-    let weaver = builder.weaver(&all.iter().map(|task| (task.id, task.mutation)).collect());
-    let (shape, tether) = (Shape::whole(0), Tether::default());
-    let events = |runner: &Runner, active| {
-        let request = Request { active, wants_events: true, ..Request::new(&shape, TRACE_LIMIT, &tether) };
-        runner.run(request, &[seed]).map(|mut all| all.pop().unwrap_or_default().events)
-    };
-    let build = builder.shared(setup.plan.clone(), weaver.as_deref())?.build;
-    let mut runner = builder.runner(build, None)?;
-    let unmutated = events(&runner, Id::BASELINE)?;
-    if !task.facts.is_woven {
-        builder.finish(runner)?;
-        let build = builder.alone(task.mutation)?.map_err(|failure| Error::Baseline(failure.log))?;
-        runner = builder.runner(build, None)?;
-    }
-    let departure = Departure::between(seed, &unmutated, &events(&runner, task.id)?);
-    builder.finish(runner).map(|()| departure)
 }

@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, VecDeque};
 use std::path::Path;
 
 use super::committed::Committed;
+use super::doubt::Trend;
 use crate::config::{Config, Mutant};
 use crate::error::Result;
 use crate::format::code;
 use crate::git::base::MergeBase;
-use crate::matrix::{FINGERPRINT_FILE, Fingerprint, MATRIX_FILE, Matrix, Results, Row};
+use crate::matrix::{FINGERPRINT_FILE, Fingerprint, Luck, MATRIX_FILE, Matrix, Results, Row};
 
 /// The verdicts that a change started from.
 pub(crate) struct Base {
@@ -19,6 +20,7 @@ pub(crate) struct Base {
     pub(super) origin: Origin,
     /// Empty unless they came from git.
     declared: BTreeMap<String, Mutant>,
+    luck: Luck,
 }
 
 /// Where a base was read, and what is known only there.
@@ -41,6 +43,7 @@ impl Base {
         let mutants = config.iter().flat_map(|config| &config.mutants);
         Ok(Self {
             label: format!("{} at {}", code(reference), commit.short_id()),
+            luck: matrix.as_ref().map(Luck::of).unwrap_or_default(),
             matrix,
             declared: mutants.map(|mutant| (mutant.name.clone(), mutant.clone())).collect(),
             origin: Origin::Git { config: config.map(Box::new), config_fault, lost_its_matrix },
@@ -56,13 +59,22 @@ impl Base {
             results.require_complete(&file)?;
             fingerprint = Some(results.fingerprint);
         }
-        let label = code(&path.to_string_lossy());
+        let matrix = Matrix::load(&file)?;
         Ok(Self {
-            label,
-            matrix: Some(Matrix::load(&file)?),
+            label: code(&path.to_string_lossy()),
+            luck: Luck::of(&matrix),
+            matrix: Some(matrix),
             origin: Origin::Saved(fingerprint),
             declared: BTreeMap::new(),
         })
+    }
+
+    /// The same, with the verdicts of only these `layers`, if they are not all.
+    pub fn within(mut self, layers: &[Config]) -> Self {
+        if let Some(matrix) = self.matrix.as_mut().filter(|_| layers.len() < layers[0].harnesses.len()) {
+            matrix.keep_layers(|name| layers.iter().any(|layer| layer.harness.name == name));
+        }
+        self
     }
 
     /// Whether the project has never had a matrix, so that nothing says which survivors are new.
@@ -78,12 +90,18 @@ impl Base {
         self.matrix.as_ref().map_or(&[], |matrix| &matrix.mutants)
     }
 
-    /// The `accept` that a mutant had. The config knows best, since `--check=verdicts` lets the matrix lag behind it.
+    /// The `accept` that a mutant had. The config knows best, since the matrix may lag behind it.
     pub(super) fn accept<'a>(&'a self, name: &str, row: Option<&'a Row>) -> Option<&'a str> {
         match self.declared(row.map_or(name, |row| &row.name)) {
             Some(declaration) => declaration.accept.as_deref(),
             None => row?.accept.as_deref(),
         }
+    }
+
+    /// How a mutant with the row `before` here, and with the row `now` in the harness at hand, fares in that harness.
+    pub(super) fn trend<'r>(&self, config: &Config, before: &'r Row, now: &'r Row) -> Option<Trend<'r>> {
+        let before = before.in_harness(&config.harness.name, config.is_at_first_harness())?;
+        Some(Trend { luck: self.luck, before, now, is_seeded: config.harness.is_seeded() })
     }
 
     /// For each of today's mutants, given as its name and its hash of edits, its row here: by name, or else by edits.

@@ -4,13 +4,13 @@ use super::judgement::Judgement;
 use super::remark::Remark;
 use super::rules::{Entry, Level};
 use crate::format::{clipped, code, code_block, markdown, number};
-use crate::matrix::Verdict;
+use crate::matrix::{News, Verdict};
 use crate::report::{explain_command, totals};
 
 /// GitHub refuses a comment of more characters than this. Bytes are counted, which are never fewer.
 const COMMENT_LIMIT: usize = 65_536;
 /// Room for every heading, and for the count of what was left out under it.
-const RESERVE: usize = 600;
+const RESERVE: usize = 700;
 /// How much of a changed declaration a comment quotes.
 const QUOTED_LINES: usize = 24;
 /// The most characters of a name, a quoted line or a mutant's news, so that one mutant cannot crowd out the others.
@@ -24,16 +24,25 @@ impl Judgement<'_> {
 
     /// The same in `limit` bytes. The gravest news is kept, and the rest is counted.
     pub(super) fn markdown_within(&self, limit: usize) -> String {
-        let answer = if self.passes() { "passed" } else { "failed" };
+        let mut answer = if self.passes() { "passed" } else { "failed" }.to_owned();
+        if let undecided @ 1.. = self.at(Level::Undecided).count() {
+            answer += &format!(", with {undecided} undecided");
+        }
         let label = &self.base.label;
         let compared = match self.base.matrix {
             Some(_) => format!("Compared with {label}"),
             None => format!("There is no matrix to compare with in {label}, so commit the reports of `mutate run`"),
         };
         let mut text = format!("## Mutation gate: {answer}\n\n{}. {compared}.\n", totals(&self.results.matrix));
+        text += &self.on_reports();
         let mut room = limit.saturating_sub(text.len() + RESERVE);
         let failures = if self.strict { "Failures (strict)" } else { "Failures" };
-        for (level, heading) in [(Level::Failure, failures), (Level::Warning, "Warnings"), (Level::Note, "Changes")] {
+        for (level, heading) in [
+            (Level::Failure, failures),
+            (Level::Warning, "Warnings"),
+            (Level::Undecided, "Undecided"),
+            (Level::Note, "Changes"),
+        ] {
             let remarks = self.remarks.iter().filter(|remark| remark.level == level);
             let (settings, code): (Vec<_>, Vec<_>) = remarks.partition(|remark| remark.site.is_none());
             let items =
@@ -55,6 +64,18 @@ impl Judgement<'_> {
             text += &fitting(commands.collect(), &mut room, |_| "- `mutate explain NAME`\n".to_owned());
         }
         text
+    }
+
+    /// Says whether the reports in the working tree are still true.
+    fn on_reports(&self) -> String {
+        let Some(News { mutant, text }) = self.outdated.first() else {
+            return "\nThe committed reports are up to date.\n".to_owned();
+        };
+        let name = mutant.as_ref().map(|name| code(&clipped(name, LONGEST)) + " ").unwrap_or_default();
+        let more =
+            if self.outdated.len() > 1 { format!(", and {} more", self.outdated.len() - 1) } else { String::new() };
+        let text = markdown(&clipped(text, LONGEST));
+        format!("\nThe committed reports need updating ({name}{text}{more}). Run `mutate run`, and commit them.\n")
     }
 
     fn at(&self, level: Level) -> impl Iterator<Item = &Entry<'_>> {

@@ -69,7 +69,7 @@ impl Annotator<'_> {
         let command = match level {
             Level::Failure => "error",
             Level::Warning => "warning",
-            Level::Note => "notice",
+            Level::Undecided | Level::Note => "notice",
             Level::KnownSurvivor => return None,
         };
         let (file, first, last) = match site.filter(|site| self.config.root.join(&site.file).is_file()) {

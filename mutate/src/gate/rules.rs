@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use similar::TextDiff;
 
 use super::base::Base;
+use super::doubt::{Loss, Trend};
 use crate::config::{Config, Mutant};
 use crate::format::{counted, mean, number, percent};
 use crate::matrix::{Results, Row, Verdict};
@@ -17,6 +18,8 @@ pub(crate) enum Level {
     KnownSurvivor,
     /// A reviewer may want to know.
     Note,
+    /// It was missed, and luck may be why. Fails under `--strict`.
+    Undecided,
     /// Fails under `--strict`.
     Warning,
     /// Fails.
@@ -42,6 +45,10 @@ pub(crate) struct Entry<'a> {
     pub change: Option<String>,
     /// The command that shows it at work, if it can run.
     pub replay: Option<String>,
+    /// Whether its rate has moved beyond chance.
+    pub has_moved: bool,
+    /// Whether its verdict is worse than at the base, by what may be luck.
+    pub is_doubtful: bool,
 }
 
 impl Entry<'_> {
@@ -51,15 +58,22 @@ impl Entry<'_> {
     }
 }
 
-pub(super) fn compare<'a>(base: &'a Base, config: &Config, results: &'a Results) -> Vec<Entry<'a>> {
+pub(super) fn compare<'a>(base: &'a Base, layers: &[Config], results: &'a Results) -> Vec<Entry<'a>> {
+    let config = &layers[0];
     let declared: BTreeMap<_, _> = config.mutants.iter().map(|mutant| (&mutant.name, mutant)).collect();
     let rows = &results.matrix.mutants;
     let earlier = base.pair(rows.iter().map(|row| (row.name.as_str(), row.edits.as_str())));
     let mut entries = Vec::new();
     for (now, &before) in rows.iter().zip(&earlier) {
         let is_hinted = results.evidence.get(&now.name).is_some_and(|evidence| evidence.hinted);
-        let has_rates = config.harness.is_deterministic && !is_hinted;
-        let pair = Pair { base, before, now, has_rates };
+        let trend = |layer: &Config| {
+            base.trend(layer, before?, now.in_harness(&layer.harness.name, layer.is_at_first_harness())?)
+        };
+        let trends = layers.iter().filter_map(trend).filter(|trend| trend.before.is_caught()).collect();
+        let is_seeded = layers
+            .iter()
+            .any(|it| it.harness.is_seeded() && (now.harness.is_empty() || it.harness.name == now.harness));
+        let pair = Pair { base, before, now, trends, is_seeded, is_hinted };
         let mut entry = pair.judge();
         if let Some(before) = before.filter(|before| before.edits != now.edits) {
             entry.say(Level::Warning, "Its edits changed.");
@@ -77,6 +91,8 @@ pub(super) fn compare<'a>(base: &'a Base, config: &Config, results: &'a Results)
         news: vec![format!("Removed; at the base it was {}.", verdict_in_full(row))],
         change: Some(difference(&old_edits(base, row), "")),
         replay: None,
+        has_moved: false,
+        is_doubtful: false,
     }));
     entries
 }
@@ -86,16 +102,25 @@ struct Pair<'a> {
     base: &'a Base,
     before: Option<&'a Row>,
     now: &'a Row,
-    /// Whether its counts can be compared with the base's, or only its verdict.
-    has_rates: bool,
+    /// For each harness that caught it at the base.
+    trends: Vec<Trend<'a>>,
+    /// Whether the harness of its verdict has seeds.
+    is_seeded: bool,
+    /// Whether it fell on a seed that was tried out of turn, so that its counts say nothing of a rate.
+    is_hinted: bool,
 }
 
 impl<'a> Pair<'a> {
     fn judge(&self) -> Entry<'a> {
         let now = self.now;
-        let seed = now.seed.or(self.before.and_then(|before| before.seed));
+        let seed =
+            now.seed.or(self.before.filter(|before| before.harness == now.harness).and_then(|before| before.seed));
+        let seed = seed.filter(|_| self.is_seeded);
         let replay = (now.verdict != Verdict::Invalid).then(|| replay_command(now, seed));
-        let mut entry = Entry { row: now, level: Level::KnownSurvivor, news: Vec::new(), change: None, replay };
+        let is_worse = self.before.is_some_and(|before| before.verdict < now.verdict && before.edits == now.edits);
+        let (level, is_doubtful) = (Level::KnownSurvivor, is_worse && self.doubtful().is_some());
+        let mut entry =
+            Entry { row: now, level, news: Vec::new(), change: None, replay, has_moved: false, is_doubtful };
         if let Some(before) = self.before.filter(|before| before.name != now.name) {
             entry.say(Level::Note, format!("Renamed from {}.", before.name));
         }
@@ -111,12 +136,27 @@ impl<'a> Pair<'a> {
             _ => {}
         }
         let declared = self.base.declared(self.before.map_or(&now.name, |before| &before.name));
-        let budget = declared.map(|mutant| mutant.budget).or(self.before.map(|before| before.budget));
-        if let Some(budget) = budget.filter(|budget| *budget != now.budget) {
+        if now.is_harmless
+            && self.before.is_some()
+            && !declared.map_or(self.before.is_some_and(|it| it.is_harmless), |it| it.is_harmless)
+        {
+            entry.say(Level::Note, "It is now called harmless.");
+        }
+        let own = |mutant: &Mutant| mutant.budgets.get(&now.harness).copied().or(mutant.budget);
+        let budget = declared.map(own).or(self.before.map(|before| before.budget));
+        if let Some(budget) = budget.filter(|budget| *budget != now.budget && self.is_seeded) {
             let [old, new] = [budget, now.budget].map(|budget| budget.map_or("none".to_owned(), number));
-            entry.say(Level::Warning, format!("Its own budget changed from {old} to {new}."));
+            // More seeds weaken nothing.
+            let has_grown = now.budget > budget.or(self.base.matrix.as_ref().map(|it| it.layer(&now.harness).budget));
+            let level = if has_grown { Level::Note } else { Level::Warning };
+            entry.say(level, format!("Its own budget changed from {old} to {new}."));
         }
         entry
+    }
+
+    /// The first harness in which luck may be all that hides a catch.
+    fn doubtful(&self) -> Option<&Trend<'a>> {
+        self.trends.iter().find(|trend| trend.loss() == Loss::Doubtful)
     }
 
     fn judge_invalid(&self, entry: &mut Entry) {
@@ -128,20 +168,21 @@ impl<'a> Pair<'a> {
     fn judge_survivor(&self, entry: &mut Entry) {
         let now = self.now;
         let cause = now.cause.map(|cause| format!(" ({cause}): {}", cause.meaning())).unwrap_or_default();
-        let survives = format!("{}{cause}.", counted(now.runs, "seed"));
+        let seeds = if self.is_seeded { format!(" {}", counted(now.runs, "seed")) } else { String::new() };
+        let survives = format!("{seeds}{cause}.");
         let excused = |excused| if excused { Level::Note } else { Level::Failure };
         match self.before.filter(|before| before.edits == now.edits) {
-            _ if self.base.is_first() => entry.say(Level::Warning, format!("Survived {survives}")),
+            _ if self.base.is_first() => entry.say(Level::Warning, format!("Survived{survives}")),
             Some(before) if before.verdict == Verdict::Survived => return,
             Some(before) if before.verdict != Verdict::Invalid => {
                 let had_accept = self.base.accept(&now.name, Some(before)).is_some();
-                let news = format!("Was {}, and now survived {survives}", verdict_in_full(before));
-                entry.say(excused(now.is_accepted() && !had_accept), news);
-                if let Some(rate) = before.failure_rate().filter(|_| self.has_rates) {
-                    let (each, odds) = (mean(rate.seeds_per_catch()), percent(rate.miss_odds(now.runs)));
-                    let luck =
-                        format!("At the base's {each} seeds per catch, the odds that this is bad luck are {odds}.");
-                    entry.say(Level::Note, luck);
+                let is_excused = now.is_accepted() && !had_accept;
+                if let Some(trend) = self.doubtful().filter(|_| !is_excused) {
+                    return entry.say(Level::Undecided, undecided(before, trend));
+                }
+                entry.say(excused(is_excused), format!("Was {}, and now survived{survives}", verdict_in_full(before)));
+                if let Some(odds) = self.trends.iter().find_map(|trend| trend.odds()).filter(|_| !is_excused) {
+                    entry.say(Level::Note, format!("The odds that this is bad luck are {}.", percent(odds)));
                 }
                 if now.is_accepted() && had_accept {
                     entry.say(Level::Note, "Its accept was already there at the base, so it does not cover this loss.");
@@ -150,7 +191,7 @@ impl<'a> Pair<'a> {
             _ => {
                 let is_new = self.before.is_none() && self.base.declared(&now.name).is_none();
                 let subject = if is_new { "New, and survived" } else { "Survived" };
-                entry.say(excused(now.is_accepted()), format!("{subject} {survives}"));
+                entry.say(excused(now.is_accepted()), format!("{subject}{survives}"));
             }
         }
         if now.accept.is_some() && !now.is_accepted() {
@@ -168,17 +209,36 @@ impl<'a> Pair<'a> {
             return;
         };
         if before.verdict != now.verdict {
-            let level = if before.verdict == Verdict::Killed { Level::Warning } else { Level::Note };
+            let is_weaker = before.verdict == Verdict::Killed;
+            let level = if is_weaker && self.doubtful().is_none() { Level::Warning } else { Level::Note };
             entry.say(level, format!("Was {}, and is now {}.", verdict_in_full(before), verdict_in_full(now)));
-        } else if let (Some(old), Some(new)) = (before.failure_rate(), now.failure_rate())
-            && self.has_rates
-            && old.differs_from(new)
-        {
+            if is_weaker && level == Level::Note {
+                entry.say(level, "That may be luck.");
+            }
+        } else if before.harness != now.harness && !before.harness.is_empty() && !now.harness.is_empty() {
+            entry.say(Level::Note, format!("Was caught in {}, and is now in {}.", before.harness, now.harness));
+        }
+        for trend in self.trends.iter().filter(|_| !self.is_hinted && before.edits == now.edits) {
+            let Some((old, new)) = trend.moved() else { continue };
             let direction = if new.share() < old.share() { "fell" } else { "rose" };
             let (old, new) = (mean(old.seeds_per_catch()), mean(new.seeds_per_catch()));
-            entry.say(Level::Note, format!("Its catch rate {direction}, from {old} to {new} seeds per catch."));
+            let level = if trend.has_weakened() { Level::Warning } else { Level::Note };
+            entry.say(level, format!("Its catch rate {direction}, from {old} to {new} seeds per catch."));
+            entry.has_moved = true;
         }
     }
+}
+
+fn undecided(before: &Row, trend: &Trend) -> String {
+    let catches = trend.before.catches_like(trend.before);
+    format!(
+        "Was {}, in {} of {}, and was now missed on {}. The odds that this is bad luck are {}.",
+        verdict_in_full(before),
+        number(catches),
+        counted(trend.before.runs, "run"),
+        counted(trend.now.runs, "seed"),
+        percent(trend.odds().unwrap_or(1.0))
+    )
 }
 
 /// The verdict with what brought it about, as in `killed by log-matching`.

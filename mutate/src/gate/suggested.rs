@@ -29,8 +29,10 @@ pub(super) fn remarks(results: Option<&Results>) -> Vec<Remark> {
     };
     let mut remarks: Vec<_> = rows.iter().filter(is_missed).map(warning).collect();
     let caught = results.matrix.count(Verdict::Killed) + results.matrix.count(Verdict::Crashed);
-    let (tried, seeds) = (counted(rows.len() as u64, "mutant"), counted(results.matrix.budget, "seed"));
-    let total = format!("Suggested {tried} for the changed lines, and caught {caught} within {seeds}.");
+    let seeds = format!(" within {}", counted(results.matrix.budget, "seed"));
+    let (tried, seeds) =
+        (counted(rows.len() as u64, "mutant"), if results.matrix.layers()[0].is_seedless { "" } else { &seeds });
+    let total = format!("Suggested {tried} for the changed lines, and caught {caught}{seeds}.");
     remarks.push(Remark::new(Level::Note, total));
     remarks
 }

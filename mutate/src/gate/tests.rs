@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use super::rules::Level::{self, Failure, KnownSurvivor, Note, Warning};
+use super::rules::Level::{self, Failure, KnownSurvivor, Note, Undecided, Warning};
 use super::{Base, Judgement};
 use crate::config::Config;
 use crate::matrix::{Cause, Matrix, Results, Row, Verdict};
@@ -14,7 +14,7 @@ fn matrix(words: &str) -> Matrix {
         match word {
             "absent" => return Matrix::default(),
             "killed" => (row.verdict, row.kills) = (Verdict::Killed, 50),
-            "crashed" => row.verdict = Verdict::Crashed,
+            "crashed" => (row.verdict, row.crashes) = (Verdict::Crashed, 50),
             "survived" => row.verdict = Verdict::Survived,
             "invalid" => row.cause = Some(Cause::Stale),
             "flaky" => row.cause = Some(Cause::Flaky),
@@ -22,6 +22,7 @@ fn matrix(words: &str) -> Matrix {
             "accepted" => row.accept = Some("Harmless.".into()),
             "edited" => row.edits = "other".into(),
             "renamed" => row.name = "n".into(),
+            "generous" => row.budget = Some(500),
             "budgeted" => row.budget = Some(5),
             _ => panic!("no such word: {word}"),
         }
@@ -36,9 +37,9 @@ fn judge(before: &str, now: &str) -> (Option<Level>, [bool; 2]) {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, matrix(before).to_json()).unwrap();
     let base = Base::from_results(file.path()).unwrap();
-    let config = Config::parse("mutants.toml".as_ref(), "sources = ['src']\n[harness]\nrun = 'true'").unwrap();
+    let config = Config::parse("mutants.toml".as_ref(), "sources = ['src']\n[harness]\nrun = 'test {seed}'").unwrap();
     let results = Results { matrix: matrix(now), ..Results::default() };
-    let [plain, strict] = [false, true].map(|strict| Judgement::new(&config, &base, &results, strict));
+    let [plain, strict] = [false, true].map(|strict| Judgement::new(&config, &base, &results, strict).unwrap());
     (plain.entries.first().map(|entry| entry.level), [plain.passes(), strict.passes()])
 }
 
@@ -61,12 +62,17 @@ fn each_change_of_a_mutant_has_its_level() {
         ("survived accepted", "invalid accepted", Some(Failure)),
         ("killed", "crashed", Some(Warning)),
         ("crashed", "killed", Some(Note)),
-        ("killed", "killed rarely", Some(Note)),
+        ("killed", "killed rarely", Some(Warning)),
+        ("killed rarely", "killed", Some(Note)),
+        ("killed rarely", "survived", Some(Undecided)),
+        ("killed rarely", "survived accepted", Some(Note)),
+        ("killed rarely", "crashed", Some(Note)),
         ("killed", "killed edited", Some(Warning)),
-        ("killed", "killed budgeted", Some(Warning)),
+        ("killed generous", "killed budgeted", Some(Warning)),
+        ("killed budgeted", "killed generous", Some(Note)),
         ("killed", "absent", Some(Warning)),
     ] {
-        let passes = [expected < Some(Failure), expected < Some(Warning)];
+        let passes = [expected < Some(Failure), expected < Some(Undecided)];
         assert_eq!(judge(before, now), (expected, passes), "from {before} to {now}");
     }
 }

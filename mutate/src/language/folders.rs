@@ -32,6 +32,12 @@ impl Folders {
         self.0.join("stray-probes")
     }
 
+    /// Holds what the landmarks of the baseline have seen of values: `PROBE.example` with the old and the new one on a
+    /// line each, and `PROBE.unknown` if some could not be compared.
+    pub fn examples(&self) -> PathBuf {
+        self.0.join("examples")
+    }
+
     /// Holds a file for each compiler that a trial is running.
     pub fn compilers(&self) -> PathBuf {
         self.0.join("compilers")

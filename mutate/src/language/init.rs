@@ -17,7 +17,7 @@ pub(crate) fn init(path: Option<&Path>) -> Result<()> {
         return Err(Error::usage(format_args!("{} already exists, and `init` never overwrites one", path.display())));
     }
     let root = Path::new(".").join(path).with_file_name("").canonicalize().cannot("write", path)?;
-    let FirstConfig { text, seeded } = registry::of_folder(&root).first_config(&root)?;
+    let FirstConfig { text, seeded } = registry::of_new_project(&root).first_config(&root)?;
     File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes())).cannot("write", path)?;
     let seeded: String = seeded.iter().map(|framework| format!(", seeding {framework}")).collect();
     terminal::print(format_args!(

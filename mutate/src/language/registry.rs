@@ -29,9 +29,17 @@ fn of_commands(harness: &Harness) -> Option<&'static dyn Language> {
 }
 
 /// The language of the nearest manifest at or above `folder`.
-pub(super) fn of_folder(folder: &Path) -> &'static dyn Language {
-    let with_manifest = |folder| WITH_TOOLS.into_iter().find(|language| language.has_manifest(folder));
-    folder.ancestors().find_map(with_manifest).unwrap_or(&Text)
+fn of_folder(folder: &Path) -> &'static dyn Language {
+    with_manifest(folder).unwrap_or(&Text)
+}
+
+/// The language to write a first config in. Go's modules need no manifest above them to hold them together.
+pub(super) fn of_new_project(root: &Path) -> &'static dyn Language {
+    with_manifest(root).unwrap_or_else(|| if go::has_modules(root) { &Go } else { &Text })
+}
+
+fn with_manifest(folder: &Path) -> Option<&'static dyn Language> {
+    folder.ancestors().find_map(|folder| WITH_TOOLS.into_iter().find(|language| language.has_manifest(folder)))
 }
 
 /// Finds the source of each of the config's `dependencies`.

@@ -39,6 +39,9 @@ pub(crate) struct Seeds {
     pub kills: Option<u64>,
     /// Seeds left out.
     pub skip_seeds: Vec<u64>,
+    /// If there are several harnesses: the flags that bear on which of them run, and how far.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub harnesses: String,
 }
 
 impl Fingerprint {
@@ -66,8 +69,8 @@ impl fmt::Display for Seeds {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "`--budget {} --first-seed {} ", self.budget, self.first_seed)?;
         match self.kills {
-            Some(kills) => write!(f, "--kills {kills}`")?,
-            None => f.write_str("--full`")?,
+            Some(kills) => write!(f, "--kills {kills}{}`", self.harnesses)?,
+            None => write!(f, "--full{}`", self.harnesses)?,
         }
         if self.skip_seeds.is_empty() { Ok(()) } else { write!(f, " with skip_seeds = {:?}", self.skip_seeds) }
     }

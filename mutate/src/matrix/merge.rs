@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::results::Results;
 use super::shard::Shard;
-use super::table::{Matrix, Property};
+use super::table::Matrix;
 use crate::error::{Error, Result};
 use crate::format::one_line;
 
@@ -18,13 +18,9 @@ impl Results {
         shards.sort_by_key(|(_, results)| results.shard().index());
         require_one_run(&shards)?;
         let (_, mut whole) = shards.remove(0);
-        let (declared, mut baseline) = (whole.declared_properties(), whole.matrix.baseline);
-        let mut shares = vec![whole.matrix.mutants.into_iter()];
+        let mut shares = vec![std::mem::take(&mut whole.matrix.mutants).into_iter()];
         for (_, shard) in shards {
-            // Shards of a harness that does not repeat have each their own controls.
-            if shard.matrix.is_sampled() {
-                baseline.add(shard.matrix.baseline);
-            }
+            whole.matrix.add_baselines(&shard.matrix);
             whole.fingerprint.untracked.extend(shard.fingerprint.untracked);
             whole.evidence.extend(shard.evidence);
             whole.files.extend(shard.files);
@@ -34,7 +30,8 @@ impl Results {
         // The mutants went to the shards in turn, and come back in turn.
         let count = shares.len();
         let rows = (0..whole.fingerprint.catalogue.len()).filter_map(|turn| shares[turn % count].next()).collect();
-        whole.matrix = Matrix::new(&whole.fingerprint.search, baseline, declared, rows);
+        whole.matrix.mutants = rows;
+        whole.matrix.discover_properties();
         whole.fingerprint.shard = None;
         Ok(whole)
     }
@@ -73,9 +70,31 @@ impl Results {
     fn shard(&self) -> Shard {
         self.fingerprint.shard.unwrap_or(Shard::WHOLE)
     }
+}
 
-    fn declared_properties(&self) -> Vec<Property> {
-        self.matrix.properties.iter().filter(|property| !property.discovered).cloned().collect()
+impl Matrix {
+    /// Adds what another shard knows of the unmutated code.
+    fn add_baselines(&mut self, other: &Self) {
+        // Shards of a harness that does not repeat have each their own controls.
+        if other.is_sampled() {
+            self.baseline.add(other.baseline.clone());
+        }
+        // A shard runs a harness only if one of its mutants gets that far.
+        for layer in &other.harnesses {
+            match self.harnesses.iter_mut().find(|own| own.name == layer.name) {
+                Some(own) => own.add_baselines(layer),
+                None => self.add_layer(layer.clone()),
+            }
+        }
+    }
+
+    /// Whether the unmutated code did the same in each harness that repeats, and that both ran.
+    fn has_baselines_like(&self, other: &Self) -> bool {
+        let is_alike = |(own, other): (&Self, &Self)| {
+            own.is_sampled()
+                || own.baseline == other.baseline && own.declared_properties() == other.declared_properties()
+        };
+        self.layers().iter().zip(other.layers()).all(is_alike)
     }
 }
 
@@ -93,9 +112,7 @@ fn require_one_run(shards: &[(PathBuf, Results)]) -> Result<()> {
         if shard.shard().count() != count {
             return Err(mismatch(format!("it is shard {}, and not one of {count}", shard.shard())));
         }
-        let is_alike = shard.matrix.baseline == first.matrix.baseline
-            && shard.declared_properties() == first.declared_properties();
-        if !is_alike && !first.matrix.is_sampled() {
+        if !first.matrix.has_baselines_like(&shard.matrix) {
             return Err(mismatch("its baseline behaved differently, so the harness is not deterministic".to_owned()));
         }
         shard.require_own_share(path)?;

@@ -5,7 +5,10 @@
 
 mod evidence;
 mod fingerprint;
+mod layers;
+mod luck;
 mod merge;
+mod news;
 mod rate;
 mod results;
 mod row;
@@ -15,6 +18,8 @@ mod table;
 
 pub(crate) use evidence::{Crash, Evidence, Position, Site};
 pub(crate) use fingerprint::{Fingerprint, Seeds};
+pub(crate) use luck::Luck;
+pub(crate) use news::{Comparer, Depth, News};
 pub(crate) use rate::{Rate, TOLERATED_MISS};
 pub(crate) use results::{Results, Unmutated};
 pub(crate) use row::{Cause, Confidence, PANIC, Row, Verdict, is_part_of};

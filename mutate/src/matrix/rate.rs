@@ -58,36 +58,54 @@ impl Rate {
         (0..40).fold((0.0, 1.0), halve).1
     }
 
-    /// Whether chance would part two samples of one rate this far less than about once in 1,000.
+    /// The odds that further `seeds` catch it at most so many times, counting the doubt in this rate itself.
     ///
-    /// This is a likelihood-ratio test, whose statistic is the same whether a search stopped at a kill or at its budget.
-    pub fn differs_from(self, other: Self) -> bool {
-        const CHI_SQUARED_AT_ONE_IN_1000: f64 = 10.83;
-        let pooled = (self.catches as f64 + other.catches as f64) / (self.runs as f64 + other.runs as f64);
-        let surprise = |rate: Self| {
-            let term = |seen: u64, odds: f64| match seen as f64 {
-                0.0 => 0.0,
-                seen => seen * (seen / (odds * rate.runs as f64)).ln(),
-            };
-            term(rate.catches, pooled) + term(rate.runs - rate.catches, 1.0 - pooled)
+    /// This is the beta-binomial distribution. For no catch it gives the odds that, of all the runs in both samples, those
+    /// that catch it all fell in this one, which needs no belief about the rate.
+    pub fn odds_of_at_most(self, catches: u64, seeds: u64) -> f64 {
+        if catches >= seeds || self.catches == 0 {
+            return 1.0;
+        }
+        let (known, runs, seeds) = (self.catches as f64, self.runs as f64, seeds as f64);
+        let none: f64 = (0..self.catches).map(|nth| (-seeds / (runs + seeds - nth as f64)).ln_1p()).sum();
+        let next = |log: &mut f64, seen: u64| {
+            let seen = seen as f64;
+            *log += ((seeds - seen) / (seen + 1.0) * (known + seen) / (runs - known + seeds - seen)).ln();
+            Some(log.exp())
         };
-        2.0 * (surprise(self) + surprise(other)) > CHI_SQUARED_AT_ONE_IN_1000
+        none.exp() + (0..catches).scan(none, next).sum::<f64>()
+    }
+
+    /// The fewest seeds that catch it more than so many times, but for these `odds`.
+    pub fn seeds_for_more_than(self, catches: u64, odds: f64) -> u64 {
+        least(|seeds| self.odds_of_at_most(catches, seeds) <= odds).unwrap_or(u64::MAX)
+    }
+
+    pub fn catches(self) -> u64 {
+        self.catches
+    }
+
+    pub fn runs(self) -> u64 {
+        self.runs
     }
 
     /// The fewest seeds a mutant that catch all of `rates` with 99% odds; none if there is nothing to catch.
     pub fn safe_budget(rates: &[Self]) -> Option<u64> {
         let suffices =
             |seeds| rates.iter().map(|rate| 1.0 - rate.miss_odds(seeds)).product::<f64>() >= 1.0 - TOLERATED_MISS;
-        let (mut too_few, mut enough) = (0, u64::MAX);
-        if rates.is_empty() || !suffices(enough) {
-            return None;
-        }
-        while enough - too_few > 1 {
-            let middle = too_few.midpoint(enough);
-            if suffices(middle) { enough = middle } else { too_few = middle }
-        }
-        Some(enough)
+        least(suffices).filter(|_| !rates.is_empty())
     }
+}
+
+/// The fewest seeds that suffice, if any number within reason does.
+fn least(suffices: impl Fn(u64) -> bool) -> Option<u64> {
+    let mut enough = (0..52).map(|power| 1 << power).find(|&seeds| suffices(seeds))?;
+    let mut too_few: u64 = enough / 2;
+    while enough - too_few > 1 {
+        let middle = too_few.midpoint(enough);
+        if suffices(middle) { enough = middle } else { too_few = middle }
+    }
+    Some(enough)
 }
 
 #[cfg(test)]
@@ -122,11 +140,13 @@ mod tests {
     }
 
     #[test]
-    fn only_a_move_beyond_chance_differs() {
-        assert!(rate(20, 40).differs_from(rate(20, 400)));
-        assert!(rate(100, 100).differs_from(rate(80, 100)));
-        assert!(!rate(20, 200).differs_from(rate(20, 300)));
-        assert!(!rate(1, 3).differs_from(rate(1, 30)));
-        assert!(!rate(20, 20).differs_from(rate(5, 5)));
+    fn the_fewer_catches_a_rate_rests_on_the_more_misses_luck_explains() {
+        // One catch among 1,000 runs is among the first 10 with odds of 1%, and both of two among 5 are the first with 10%.
+        assert!((rate(1, 10).odds_of_at_most(0, 990) - 0.01).abs() < 1e-12);
+        assert!((rate(2, 2).odds_of_at_most(0, 3) - 0.1).abs() < 1e-12);
+        // After one catch in one run, each number of catches in nine more is as likely as any other.
+        assert!((rate(1, 1).odds_of_at_most(4, 9) - 0.5).abs() < 1e-12);
+        let needed = [rate(1, 10), rate(10, 100), rate(1000, 10_000)].map(|rate| rate.seeds_for_more_than(0, 0.0101));
+        assert_eq!(needed, [981, 56, 44]);
     }
 }

@@ -23,16 +23,24 @@ pub(crate) struct Results {
     /// The unmutated text of each file that a [`Site`](super::Site) names.
     pub files: BTreeMap<String, String>,
     pub unmutated: Unmutated,
-    /// The harness is a suite of tests that is told no seed.
-    pub is_seedless: bool,
     /// The first crash of each mutant that was killed as well.
     pub crashes: BTreeMap<String, Crash>,
 }
 
 impl Results {
-    /// The seed to replay `row` on, if the harness has seeds.
+    /// Takes the rows of `other` in place of those of the same names.
+    pub fn replace_rows(&mut self, other: Self) {
+        for row in &mut self.matrix.mutants {
+            if let Some(new) = other.matrix.row(&row.name) {
+                row.clone_from(new);
+            }
+        }
+        self.evidence.extend(other.evidence);
+    }
+
+    /// The seed to replay `row` on, if its harness has seeds.
     pub fn seed(&self, row: &Row) -> Option<u64> {
-        row.seed.filter(|_| !self.is_seedless)
+        row.seed.filter(|_| !self.matrix.layer(&row.harness).is_seedless)
     }
 }
 

@@ -99,8 +99,10 @@ impl fmt::Display for Cause {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Row {
     /// The mutant's name.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub name: String,
     /// A hash of the declared edits.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub edits: String,
     /// What became of it.
     pub verdict: Verdict,
@@ -146,6 +148,9 @@ pub(crate) struct Row {
     /// Why it may survive.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub accept: Option<String>,
+    /// Whether that is because it can do no harm.
+    #[serde(rename = "harmless", default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_harmless: bool,
     /// Its tags; the first is its area.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tags: Vec<String>,
@@ -155,6 +160,12 @@ pub(crate) struct Row {
     /// If the harness does not repeat.
     #[serde(flatten)]
     pub confidence: Option<Confidence>,
+    /// If there are several harnesses: the one that the verdict and the counts are from.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub harness: String,
+    /// There too: how it fared in each that ran it, with no declaration.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub harnesses: BTreeMap<String, Row>,
 }
 
 /// How sure a verdict is on a harness that does not repeat.
@@ -179,6 +190,32 @@ pub(crate) fn is_part_of(property: &str, name: &str) -> bool {
 }
 
 impl Row {
+    /// The same results, with the declaration in `other`.
+    pub fn declared_as(self, other: &Self) -> Self {
+        let Self { name, edits, why, expect, origin, accept, is_harmless, tags, budget, .. } = other.clone();
+        Self { name, edits, why, expect, origin, accept, is_harmless, tags, budget, ..self }
+    }
+
+    /// How it fared in the harness of this `name`. A row of just one harness stands for the one that `is_first`.
+    pub fn in_harness(&self, name: &str, is_first: bool) -> Option<&Self> {
+        if self.harnesses.is_empty() || name.is_empty() { is_first.then_some(self) } else { self.harnesses.get(name) }
+    }
+
+    /// How it fared in each harness that ran it.
+    pub fn layers(&self) -> impl Iterator<Item = (&str, &Self)> {
+        let own = self.harnesses.is_empty().then_some(("", self));
+        self.harnesses.iter().map(|(name, row)| (name.as_str(), row)).chain(own)
+    }
+
+    pub fn is_caught(&self) -> bool {
+        matches!(self.verdict, Verdict::Killed | Verdict::Crashed)
+    }
+
+    /// How many of its runs show it as they did in `earlier`: by a kill or, if that only crashed, by either.
+    pub fn catches_like(&self, earlier: &Self) -> u64 {
+        if earlier.verdict == Verdict::Killed { self.kills } else { self.kills + self.crashes }
+    }
+
     /// Whether the property or test of this name objected, or one of its subtests did.
     pub fn is_killed_by(&self, name: &str) -> bool {
         self.properties.keys().chain(&self.property).any(|property| is_part_of(property, name))

@@ -70,7 +70,7 @@ impl Results {
     /// Reads saved results, given their folder or the matrix in it. The evidence may be missing.
     pub fn load(path: &Path) -> Result<Self> {
         let file = if path.is_dir() { path.join(MATRIX_FILE) } else { path.to_owned() };
-        let matrix = Matrix::load(&file)?;
+        let mut matrix = Matrix::load(&file)?;
         let fingerprint = load_if_present(&file.with_file_name(FINGERPRINT_FILE))?.ok_or_else(|| {
             Error::usage(format_args!(
                 "{} has no {FINGERPRINT_FILE} beside it to say what it was made from\n\
@@ -78,8 +78,19 @@ impl Results {
                 file.display()
             ))
         })?;
-        Ok(Self { matrix, fingerprint, ..load_if_present(&file.with_file_name(EVIDENCE_FILE))?.unwrap_or_default() })
+        let stored: Stored = load_if_present(&file.with_file_name(EVIDENCE_FILE))?.unwrap_or_default();
+        matrix.is_seedless |= stored.is_seedless;
+        Ok(Self { matrix, fingerprint, ..stored.results })
     }
+}
+
+/// The evidence of a folder. An earlier release said there, and not in the matrix, that the harness has no seeds.
+#[derive(Default, Deserialize)]
+struct Stored {
+    #[serde(default)]
+    is_seedless: bool,
+    #[serde(flatten)]
+    results: Results,
 }
 
 fn load_if_present<T: DeserializeOwned>(file: &Path) -> Result<Option<T>> {

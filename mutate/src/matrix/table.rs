@@ -18,9 +18,18 @@ pub(crate) const ASSERTION: &str = "assertion: ";
 pub(crate) struct Matrix {
     /// The version of the format.
     pub version: u32,
+    /// Whether some figures are kept from earlier runs, since later ones had no news of them.
+    #[serde(rename = "kept", default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_kept: bool,
+    /// That of its harness, if it is one of several.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub name: String,
+    /// The harness is a suite of tests that is told no seed.
+    #[serde(rename = "seedless", default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_seedless: bool,
     /// `Some(false)` if the harness does not repeat.
     #[serde(skip_serializing_if = "Option::is_none")]
-    deterministic: Option<bool>,
+    pub(super) deterministic: Option<bool>,
     /// Seeds per mutant, for those without a budget of their own.
     pub budget: u64,
     /// Where the seeds start.
@@ -34,6 +43,10 @@ pub(crate) struct Matrix {
     /// The declared properties in their order, then by name those known only from a violation.
     #[serde(default)]
     pub properties: Vec<Property>,
+    /// If there are several harnesses: all this for each that ran, without rows. The seeds and the baseline above are
+    /// then those of the first, and the properties those of all.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub harnesses: Vec<Matrix>,
     /// A row for each mutant, in the order of declaration.
     pub mutants: Vec<Row>,
 }
@@ -106,21 +119,45 @@ impl Property {
 impl Matrix {
     /// Assembles a matrix, and adds to the `declared` properties those that only the rows name.
     pub fn new(seeds: &Seeds, baseline: Baseline, declared: Vec<Property>, mutants: Vec<Row>) -> Self {
-        let mut violated: BTreeSet<&String> = mutants.iter().flat_map(|row| row.properties.keys()).collect();
-        for property in &declared {
-            violated.remove(&property.name);
-        }
-        let discovered = violated.into_iter().map(|name| Property { discovered: true, ..Property::declared(name, "") });
-        Self {
+        let mut matrix = Self {
             version: VERSION,
             deterministic: baseline.failed.map(|_| false),
             budget: seeds.budget,
             first_seed: seeds.first_seed,
             skip_seeds: seeds.skip_seeds.clone(),
             baseline,
-            properties: declared.into_iter().chain(discovered).collect(),
+            properties: declared,
             mutants,
+            ..Self::default()
+        };
+        matrix.discover_properties();
+        matrix
+    }
+
+    /// Lists, after the declared properties, those that only the rows name.
+    pub(super) fn discover_properties(&mut self) {
+        self.properties.retain(|property| !property.discovered);
+        let layers = self.mutants.iter().flat_map(Row::layers);
+        let mut violated: BTreeSet<&String> = layers.flat_map(|(_, row)| row.properties.keys()).collect();
+        for property in &self.properties {
+            violated.remove(&property.name);
         }
+        let discovered = violated.into_iter().map(|name| Property { discovered: true, ..Property::declared(name, "") });
+        self.properties.extend(discovered);
+    }
+
+    pub(super) fn declared_properties(&self) -> Vec<&Property> {
+        self.properties.iter().filter(|property| !property.discovered).collect()
+    }
+
+    /// What is known of each harness that ran.
+    pub fn layers(&self) -> &[Self] {
+        if self.harnesses.is_empty() { std::slice::from_ref(self) } else { &self.harnesses }
+    }
+
+    /// What is known of the harness with this `name`, or else of the only one.
+    pub fn layer(&self, name: &str) -> &Self {
+        self.harnesses.iter().find(|layer| layer.name == name).unwrap_or(self)
     }
 
     /// Whether the harness does not repeat, so that verdicts rest on a comparison of rates.
@@ -147,7 +184,9 @@ impl Matrix {
 
     /// The rows that violate a property.
     pub fn falsifiers(&self, property: &Property) -> impl Iterator<Item = &Row> {
-        self.mutants.iter().filter(|row| row.verdict == Verdict::Killed && row.properties.contains_key(&property.name))
+        let violates =
+            |(_, row): (_, &Row)| row.verdict == Verdict::Killed && row.properties.contains_key(&property.name);
+        self.mutants.iter().filter(move |row| row.layers().any(violates))
     }
 
     /// The rows by area, each in order of first appearance.

@@ -42,18 +42,27 @@ pub(crate) fn concerns(matrix: &Matrix) -> Vec<(&Row, String)> {
 
 /// What is doubtful about how a mutant was caught.
 pub(crate) fn flags(matrix: &Matrix, row: &Row) -> Vec<String> {
+    rarity(matrix, row).into_iter().chain(doubts(row)).collect()
+}
+
+/// How likely fresh seeds are to miss a mutant, if that is more than reports tolerate.
+pub(super) fn rarity(matrix: &Matrix, row: &Row) -> Option<String> {
+    let layer = matrix.layer(&row.harness);
+    let budget = row.budget.unwrap_or(layer.budget);
+    let odds = row.failure_rate().filter(|_| !layer.is_sampled())?.miss_odds(budget);
+    (odds > TOLERATED_MISS)
+        .then(|| format!("rare: {} odds that a budget of {} misses it", percent(odds), number(budget)))
+}
+
+/// The same as [`flags`], without the rarity.
+pub(super) fn doubts(row: &Row) -> Vec<String> {
     let mut flags = Vec::new();
     let unmet = row.expect.as_ref().filter(|&expect| match row.verdict {
-        Verdict::Killed => !row.is_killed_by(expect),
+        Verdict::Killed => !row.layers().any(|(_, layer)| layer.is_killed_by(expect)),
         Verdict::Crashed => expect != PANIC,
         Verdict::Survived | Verdict::Invalid => false,
     });
     flags.extend(unmet.map(|expect| format!("expected {expect}")));
-    let budget = row.budget.unwrap_or(matrix.budget);
-    let rate = row.failure_rate().filter(|_| !matrix.is_sampled());
-    if let Some(odds) = rate.map(|rate| rate.miss_odds(budget)).filter(|&odds| odds > TOLERATED_MISS) {
-        flags.push(format!("rare: {} odds that a budget of {} misses it", percent(odds), number(budget)));
-    }
     let failed = if row.verdict == Verdict::Survived { row.kills + row.crashes } else { 0 };
     if let Some(Confidence { controls, failed_controls, .. }) = row.confidence.filter(|_| failed > 0) {
         let runs = counted(row.runs, "run");
@@ -81,10 +90,10 @@ pub(crate) fn confidence(row: &Row) -> Option<String> {
 }
 
 /// What the unmutated code did, as a sentence.
-pub(crate) fn baseline(Results { matrix, is_seedless, .. }: &Results) -> String {
+pub(crate) fn baseline(matrix: &Matrix) -> String {
     let (runs, undecided) = (matrix.baseline.runs, number(matrix.baseline.undecided));
     match matrix.baseline.failed {
-        None if *is_seedless => "The unmutated code passes every test.".to_owned(),
+        None if matrix.is_seedless => "The unmutated code passes every test.".to_owned(),
         None => format!("The unmutated code ran {} with no failure, and {undecided} undecided.", counted(runs, "seed")),
         Some(failed) => format!(
             "The unmutated code failed {} of {} ({}), and {undecided} were undecided.",
@@ -95,6 +104,31 @@ pub(crate) fn baseline(Results { matrix, is_seedless, .. }: &Results) -> String 
     }
 }
 
+/// A `sentence` about one harness, with its name if there are several.
+pub(super) fn of_layer(layer: &Matrix, sentence: &str) -> String {
+    if layer.name.is_empty() { sentence.to_owned() } else { format!("{}: {sentence}", layer.name) }
+}
+
+/// For each harness, its seeds and what the unmutated code did.
+pub(super) fn scope(matrix: &Matrix) -> Vec<String> {
+    let scope = |layer: &Matrix| {
+        let mut sentences = Vec::new();
+        if !layer.is_seedless {
+            let budget = counted(layer.budget, "seed");
+            sentences.push(format!("The budget is {budget} a mutant, from seed {}.", layer.first_seed));
+        }
+        if !layer.is_seedless && !layer.skip_seeds.is_empty() {
+            let skipped: Vec<_> = layer.skip_seeds.iter().map(u64::to_string).collect();
+            sentences.push(format!("Skipped seeds, which hit a known open bug: {}.", skipped.join(", ")));
+        }
+        sentences.push(baseline(layer));
+        let broken = layer.baseline.violations.iter();
+        sentences.extend(broken.map(|(name, runs)| format!("It broke {name} in {}.", counted(*runs, "trial"))));
+        of_layer(layer, &sentences.join(" "))
+    };
+    matrix.layers().iter().map(scope).collect()
+}
+
 /// How many tests did not run, as a sentence, if any did not.
 pub(crate) fn skipped(matrix: &Matrix) -> Option<String> {
     let skipped = matrix.baseline.skipped;
@@ -102,8 +136,8 @@ pub(crate) fn skipped(matrix: &Matrix) -> Option<String> {
 }
 
 /// Which budget catches the catalogue with 99% odds, as a sentence. That follows from the rates only if one failure kills.
-pub(crate) fn safe_budget(Results { matrix, is_seedless, .. }: &Results) -> Option<String> {
-    let has_rates = !is_seedless && !matrix.is_sampled();
+pub(crate) fn safe_budget(matrix: &Matrix) -> Option<String> {
+    let has_rates = !matrix.is_seedless && !matrix.is_sampled() && matrix.harnesses.is_empty();
     let rates: Vec<Rate> = matrix.mutants.iter().filter_map(Row::kill_rate).filter(|_| has_rates).collect();
     let budget = counted(Rate::safe_budget(&rates)?, "seed");
     let caught = match matrix.mutants.len() {
@@ -120,14 +154,22 @@ pub(crate) fn status(results: &Results, row: &Row) -> String {
     let seed = results.seed(row).map(|seed| format!(" on seed {seed}"));
     let meaning = row.meaning().map(|meaning| format!(": {meaning}"));
     let accept = row.accept.as_ref().filter(|_| row.is_accepted()).map(|reason| format!("; accepted: {reason}"));
-    [Some(row.outcome()), by, seed, meaning, accept].into_iter().flatten().collect()
+    let layers = layers(&results.matrix, row).map(|layers| format!(" ({layers})"));
+    [Some(row.outcome()), by, seed, layers, meaning, accept].into_iter().flatten().collect()
+}
+
+/// The verdict in each harness that ran a mutant, in their order, if there are several.
+pub(crate) fn layers(matrix: &Matrix, row: &Row) -> Option<String> {
+    let verdict = |layer: &Matrix| Some(format!("{}: {}", layer.name, row.harnesses.get(&layer.name)?.verdict));
+    matrix.harnesses.iter().filter_map(verdict).reduce(|all, next| format!("{all}, {next}"))
 }
 
 /// The shell command that replays a mutant, on `seed` if there is one.
 pub(crate) fn replay_command(row: &Row, seed: Option<u64>) -> String {
     let name = shlex::try_quote(&row.name).unwrap_or_default();
     let seed = seed.map(|seed| format!(" --seed {seed}")).unwrap_or_default();
-    format!("mutate replay {name}{seed}")
+    let harness = shlex::try_quote(&row.harness).ok().filter(|_| !row.harness.is_empty());
+    format!("mutate replay {name}{}{seed}", harness.map(|name| format!(" --harness {name}")).unwrap_or_default())
 }
 
 /// The shell command that says why a mutant has its verdict.

@@ -1,212 +1,183 @@
-//! `matrix.md`: what a reviewer reads in a pull request.
+//! `matrix.md`: what a reviewer reads in a pull request. All but what needs attention is folded.
 
+use std::collections::HashMap;
+
+use super::attention::{self, Attention, Risk};
 use super::chart::CHART_FILE;
 use super::flags;
-use super::unmutated::headline;
-use crate::format::{code, counted, markdown, mean, number};
-use crate::matrix::{Matrix, Results, Row, Unmutated, Verdict};
+use crate::format::{code, markdown, mean, number};
+use crate::matrix::{Matrix, Row, Verdict};
 
 const NOTHING: &str = "-";
 
-pub(crate) fn render(results: &Results) -> String {
-    let sections = [
-        opening(&results.matrix),
-        mutants(results),
-        properties(results),
-        functions(&results.unmutated),
-        baseline(results),
-        cost(results),
-    ];
-    sections.concat().join("\n") + "\n"
+pub(crate) fn render(matrix: &Matrix) -> String {
+    let title = format!("# Mutation matrix\n\n**{}.**", flags::totals(matrix));
+    let sections =
+        [vec![title], attention(matrix), harmless(matrix), mutants(matrix), properties(matrix), scope(matrix)];
+    sections.concat().join("\n\n") + "\n"
 }
 
-/// No line here holds a seed or a count of runs, so a diff that touches it means that a verdict changed.
-fn opening(matrix: &Matrix) -> Vec<String> {
-    let mut lines = vec!["# Mutation matrix\n".to_owned(), format!("**{}.**\n", flags::totals(matrix))];
-    let concerns = flags::concerns(matrix);
-    if concerns.is_empty() {
-        lines.push("No verdict needs attention.".to_owned());
-    } else {
-        lines.push("## Needs attention\n".to_owned());
-        let line = |(row, concern): &(&Row, String)| {
-            format!("- {} {}. {}{}", code(&row.name), markdown(concern), markdown(&row.why), pointer(row))
-        };
-        lines.extend(concerns.iter().map(line));
+fn attention(matrix: &Matrix) -> Vec<String> {
+    let all = attention::all(matrix);
+    if all.is_empty() {
+        return vec!["Nothing needs attention.".to_owned()];
     }
-    let unmet = |name| format!("\n⚠ **Warning:** the workload never meets the assertion {}.", code(name));
-    lines.extend(matrix.baseline.unmet().map(unmet));
-    lines.extend(flags::skipped(matrix).map(|skipped| format!("\n{skipped}")));
-    let accepted: Vec<_> = matrix.mutants.iter().filter(|row| row.is_accepted()).collect();
-    if !accepted.is_empty() {
-        lines.push("\n## Accepted survivors\n".to_owned());
-        let reason = |row: &Row| markdown(row.accept.as_deref().unwrap_or_default());
-        lines.extend(accepted.iter().map(|row| format!("- {}: {}{}", code(&row.name), reason(row), pointer(row))));
+    let rows: HashMap<_, _> = matrix.mutants.iter().map(|row| (row.name.as_str(), row)).collect();
+    let mut blocks = vec!["## Needs attention".to_owned()];
+    for alike in all.chunk_by(|one, other| one.risk == other.risk) {
+        blocks.push(format!("### {}", alike[0].risk.heading()));
+        blocks.extend(alike[0].risk.remedy().map(str::to_owned));
+        blocks.push(lines(alike.iter().map(|item| bullet(item, item.mutant.map(|name| rows[name])))));
     }
-    lines
+    blocks
 }
 
-/// Where to learn why a survivor survives.
-fn pointer(row: &Row) -> String {
-    if row.verdict == Verdict::Survived {
-        format!(" See {}.", code(&flags::explain_command(row)))
-    } else {
-        String::new()
+fn bullet(Attention { risk, text, .. }: &Attention, row: Option<&Row>) -> String {
+    let Some(row) = row else { return format!("- {}.", markdown(text)) };
+    let mut line = format!("- {} {}.", code(&row.name), markdown(text));
+    if matches!(risk, Risk::Untried | Risk::Survivor | Risk::Crash) {
+        line += &format!(" {}", markdown(&row.why));
     }
+    if matches!(risk, Risk::Survivor | Risk::Gap) {
+        line += &format!(" See {}.", code(&flags::explain_command(row)));
+    }
+    line
 }
 
-fn mutants(results: &Results) -> Vec<String> {
-    let matrix = &results.matrix;
-    let mut lines = vec!["\n## Mutants".to_owned()];
-    let (areas, columns) = (matrix.areas(), columns(results));
-    let headings = table_row(columns.iter().map(|column| column.heading().to_owned()));
+fn harmless(matrix: &Matrix) -> Vec<String> {
+    let rows = matrix.mutants.iter().filter(|row| row.is_accepted() && row.is_harmless);
+    let list =
+        lines(rows.map(|row| format!("- {}: {}", code(&row.name), markdown(row.accept.as_deref().unwrap_or("")))));
+    if list.is_empty() { Vec::new() } else { vec!["## Harmless survivors".to_owned(), list] }
+}
+
+fn mutants(matrix: &Matrix) -> Vec<String> {
+    let (areas, columns, mut blocks) = (matrix.areas(), Column::all(matrix), Vec::new());
+    let headings = table_row("| mutant | verdict", columns.iter().map(|column| column.heading()));
     let rule: String = columns.iter().map(|column| if column.is_number() { "--:|" } else { "---|" }).collect();
     for (area, rows) in &areas {
         if area.is_some() || areas.len() > 1 {
-            lines.push(format!("\n### {}", area.map_or("untagged".to_owned(), markdown)));
+            blocks.push(format!("### {}", area.map_or("untagged".to_owned(), markdown)));
         }
-        lines.push(format!("\n{headings}\n|{rule}"));
-        lines.extend(rows.iter().map(|row| table_row(columns.iter().map(|column| column.cell(results, row)))));
+        let line = |row: &&Row| table_row(&row_start(row), columns.iter().map(|column| column.cell(row)));
+        blocks.push(format!("{headings}\n|---|---|{rule}\n{}", lines(rows.iter().map(line))));
     }
-    if results.is_seedless {
-        return lines;
-    }
-    let mut seeds =
-        format!("\nThe budget is {} a mutant, from seed {}.", counted(matrix.budget, "seed"), matrix.first_seed);
-    if !matrix.skip_seeds.is_empty() {
-        let skipped: Vec<_> = matrix.skip_seeds.iter().map(u64::to_string).collect();
-        seeds += &format!(" Skipped seeds, which hit a known open bug: {}.", skipped.join(", "));
-    }
-    lines.push(seeds);
-    lines
+    folded("Mutants", blocks)
 }
 
-fn table_row(cells: impl Iterator<Item = String>) -> String {
-    format!("| {} |", cells.collect::<Vec<_>>().join(" | "))
+/// The cells of a mutant's name and verdict.
+pub(super) fn row_start(row: &Row) -> String {
+    let verdict = match row.outcome() {
+        outcome if row.is_finding() => format!("**{outcome}**"),
+        outcome if row.is_accepted() => format!("{outcome}, accepted"),
+        outcome => outcome,
+    };
+    format!("| {} | {verdict}", code(&row.name))
 }
 
-/// A column of the table of mutants.
+fn table_row(start: &str, cells: impl Iterator<Item = String>) -> String {
+    cells.fold(start.to_owned(), |line, cell| format!("{line} | {cell}")) + " |"
+}
+
+/// A column of the table of mutants, after the name and the verdict.
 #[derive(Clone, Copy)]
-enum Column {
-    Mutant,
-    Verdict,
-    FirstCatch,
-    MeanSeeds,
+enum Column<'m> {
+    SeedsPerCatch,
     FailingTests,
     Trials,
     Kills,
-    CaughtBy,
     Crashes,
+    CaughtBy,
     Confidence,
-    Flags,
+    Harness(&'m Matrix),
 }
 
-fn columns(results: &Results) -> &'static [Column] {
-    use Column::*;
-    if results.is_seedless {
-        &[Mutant, Verdict, FailingTests, CaughtBy, Flags]
-    } else if results.matrix.is_sampled() {
-        &[Mutant, Verdict, Trials, Kills, Crashes, CaughtBy, Confidence, Flags]
-    } else {
-        &[Mutant, Verdict, FirstCatch, MeanSeeds, CaughtBy, Crashes, Flags]
+impl<'m> Column<'m> {
+    fn all(matrix: &'m Matrix) -> Vec<Self> {
+        if !matrix.harnesses.is_empty() {
+            matrix.harnesses.iter().map(Self::Harness).chain([Self::CaughtBy]).collect()
+        } else if matrix.is_seedless {
+            vec![Self::FailingTests, Self::CaughtBy]
+        } else if matrix.is_sampled() {
+            vec![Self::Trials, Self::Kills, Self::Crashes, Self::CaughtBy, Self::Confidence]
+        } else {
+            vec![Self::SeedsPerCatch, Self::CaughtBy]
+        }
     }
-}
 
-impl Column {
-    fn heading(self) -> &'static str {
-        match self {
-            Self::Mutant => "mutant",
-            Self::Verdict => "verdict",
-            Self::FirstCatch => "seeds to first catch",
-            Self::MeanSeeds => "mean seeds per catch",
+    fn heading(self) -> String {
+        markdown(match self {
+            Self::SeedsPerCatch => "seeds per catch",
             Self::FailingTests => "tests that fail",
             Self::Trials => "trials",
             Self::Kills => "violations",
-            Self::CaughtBy => "caught by",
             Self::Crashes => "crashes",
+            Self::CaughtBy => "caught by",
             Self::Confidence => "confidence",
-            Self::Flags => "flags",
-        }
+            Self::Harness(layer) => &layer.name,
+        })
     }
 
     fn is_number(self) -> bool {
-        !matches!(self, Self::Mutant | Self::Verdict | Self::CaughtBy | Self::Confidence | Self::Flags)
+        !matches!(self, Self::CaughtBy | Self::Confidence | Self::Harness(_))
     }
 
-    fn cell(self, results: &Results, row: &Row) -> String {
-        let matrix = &results.matrix;
-        let or_nothing = |cell: Option<String>| cell.unwrap_or_else(|| NOTHING.to_owned());
-        match self {
-            Self::Mutant => code(&row.name),
-            Self::Verdict if row.is_finding() => format!("**{}**", row.outcome()),
-            Self::Verdict if row.is_accepted() => format!("{}, accepted", row.outcome()),
-            Self::Verdict => row.outcome(),
-            Self::FirstCatch => or_nothing(matrix.seeds_to_first_kill(row).map(number)),
-            Self::MeanSeeds => or_nothing(row.kill_rate().map(|rate| mean(rate.seeds_per_catch()))),
-            Self::FailingTests => number(row.properties.len() as u64),
-            Self::Trials => number(row.runs),
-            Self::Kills => number(row.kills),
-            Self::CaughtBy => or_nothing(row.property.as_ref().or(row.test.as_ref()).map(|name| code(name))),
-            Self::Crashes => number(row.crashes),
-            Self::Confidence => or_nothing(flags::confidence(row)),
-            Self::Flags => {
-                let flags = flags::flags(matrix, row);
-                Vec::from_iter(flags.iter().map(|flag| format!("⚠ {}", markdown(flag)))).join("; ")
-            }
-        }
-    }
-}
-
-fn properties(results: &Results) -> Vec<String> {
-    let matrix = &results.matrix;
-    let [heading, none, columns] = match results.is_seedless {
-        true => ["Tests", "No test fails under any mutant.", "| test | kills |\n|---|---|"],
-        false => ["Properties", "The harness names no property.", "| property | claim | falsified by |\n|---|---|---|"],
-    };
-    let mut lines =
-        vec![format!("\n## {heading}\n"), if matrix.properties.is_empty() { none } else { columns }.to_owned()];
-    for property in &matrix.properties {
-        let names: Vec<_> = matrix.falsifiers(property).map(|row| code(&row.name)).collect();
-        let falsifiers = if names.is_empty() {
-            "⚠ **Warning:** no mutant falsifies it, so nothing shows that its check can fail.".to_owned()
-        } else {
-            names.join(", ")
+    fn cell(self, row: &Row) -> String {
+        let cell = match self {
+            Self::SeedsPerCatch => row.failure_rate().map(|rate| mean(rate.seeds_per_catch())),
+            Self::FailingTests => Some(number(row.properties.len() as u64)),
+            Self::Trials => Some(number(row.runs)),
+            Self::Kills => Some(number(row.kills)),
+            Self::Crashes => Some(number(row.crashes)),
+            Self::CaughtBy => row.property.as_ref().or(row.test.as_ref()).map(|name| code(name)),
+            Self::Confidence => flags::confidence(row),
+            Self::Harness(layer) => row.harnesses.get(&layer.name).map(|row| in_harness(layer, row)),
         };
-        let claim = (!results.is_seedless).then(|| markdown(&property.claim));
-        lines.push(table_row([Some(code(&property.name)), claim, Some(falsifiers)].into_iter().flatten()));
+        cell.unwrap_or_else(|| NOTHING.to_owned())
     }
-    lines
 }
 
-fn functions(unmutated: &Unmutated) -> Vec<String> {
-    let Some(headline) = headline(unmutated) else { return Vec::new() };
-    let mut lines = vec![format!("\n## Functions without a mutant\n\n{headline}")];
-    if !unmutated.files.is_empty() {
-        lines.push("\n| file | functions |\n|---|---|".to_owned());
+fn in_harness(layer: &Matrix, row: &Row) -> String {
+    match row.failure_rate().filter(|_| !layer.is_seedless) {
+        Some(rate) => format!("{}, 1 in {}", row.verdict, mean(rate.seeds_per_catch())),
+        None if row.verdict == Verdict::Invalid => row.cause.map_or(row.outcome(), |cause| cause.to_string()),
+        None => row.outcome(),
     }
-    for (file, names) in &unmutated.files {
-        let names: Vec<_> = names.iter().map(|name| code(name)).collect();
-        lines.push(format!("| {} | {} |", code(file), names.join(", ")));
-    }
-    lines
 }
 
-fn baseline(results: &Results) -> Vec<String> {
-    let baseline = &results.matrix.baseline;
-    let mut lines = vec![format!("\n## Baseline\n\n{}", flags::baseline(results))];
-    for (name, runs) in &baseline.violations {
-        lines.push(format!("It broke {} in {}.", code(name), counted(*runs, "trial")));
-    }
-    if !baseline.counts.is_empty() {
-        lines.push("\n| exercised | total | per run |\n|---|--:|--:|".to_owned());
-    }
-    for (name, &total) in &baseline.counts {
-        let per_run = if total == 0 { "never".to_owned() } else { mean(total as f64 / baseline.runs.max(1) as f64) };
-        lines.push(format!("| {} | {} | {per_run} |", code(name), number(total)));
-    }
-    lines
+/// Tests are too many to list, and make no claim.
+fn properties(matrix: &Matrix) -> Vec<String> {
+    let declared = matrix.properties.iter().filter(|property| !property.discovered);
+    let rows = lines(declared.map(|property| {
+        let count = number(matrix.falsifiers(property).count() as u64);
+        format!("| {} | {} | {count} |", code(&property.name), markdown(&property.claim))
+    }));
+    let table = format!("| property | claim | mutants that falsify it |\n|---|---|--:|\n{rows}");
+    folded("Properties", Vec::from_iter((!rows.is_empty()).then_some(table)))
 }
 
-fn cost(results: &Results) -> Vec<String> {
-    let Some(budget) = flags::safe_budget(results) else { return Vec::new() };
-    vec![format!("\n## Seeds needed\n\n![The share of mutants caught against seeds spent]({CHART_FILE})\n\n{budget}")]
+fn scope(matrix: &Matrix) -> Vec<String> {
+    let chart = |budget| format!("![The share of mutants caught against seeds spent]({CHART_FILE})\n\n{budget}");
+    let mut blocks = folded("Seeds needed", Vec::from_iter(flags::safe_budget(matrix).map(chart)));
+    blocks.extend(flags::scope(matrix).iter().map(|sentences| markdown(sentences)));
+    let counts = matrix.layers().iter().flat_map(|layer| &layer.baseline.counts);
+    let idle: Vec<_> = counts.filter(|(_, count)| **count == 0).map(|(name, _)| code(name)).collect();
+    blocks.extend((!idle.is_empty()).then(|| format!("It never exercised {}.", idle.join(", "))));
+    blocks.push(if matrix.is_kept {
+        "Each row is from the last run that had news of it. `mutate run --rewrite` gives today's figures.".to_owned()
+    } else {
+        "All figures are from one run. Later runs change a row only for news.".to_owned()
+    });
+    blocks
+}
+
+fn folded(title: &str, blocks: Vec<String>) -> Vec<String> {
+    if blocks.is_empty() {
+        return blocks;
+    }
+    [vec![format!("<details>\n<summary>{title}</summary>")], blocks, vec!["</details>".to_owned()]].concat()
+}
+
+fn lines(lines: impl Iterator<Item = String>) -> String {
+    Vec::from_iter(lines).join("\n")
 }

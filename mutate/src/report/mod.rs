@@ -1,7 +1,7 @@
 //! Results for people and for other programs. Each report is a pure function of the results.
 
+mod attention;
 mod chart;
-mod check;
 mod committed;
 mod flags;
 pub(crate) mod html;
@@ -11,8 +11,7 @@ pub(crate) mod stryker;
 mod summary;
 mod unmutated;
 
-pub(crate) use check::{Check, outdated};
-pub(crate) use committed::write;
+pub(crate) use committed::{news, update, write};
 pub(crate) use flags::{explain_command, replay_command, totals};
 pub(crate) use summary::summary;
 pub(crate) use unmutated::unmutated;

@@ -12,7 +12,7 @@ use crate::matrix::{Results, Row, Unmutated, Verdict};
 const QUOTED_LINES: usize = 16;
 /// A longer name pushes only its own line out of the columns.
 const WIDEST_COLUMN: usize = 48;
-/// How many functions without a mutant the summary names; the reports have them all.
+/// How many functions without a mutant the summary names; the HTML report has them all.
 const NAMED_FUNCTIONS: usize = 5;
 
 /// A line for each mutant, then what needs attention, then the totals. It is styled with ANSI codes.
@@ -46,10 +46,13 @@ pub(crate) fn summary(results: &Results) -> String {
             lines.push(format!("    {}", one_line(&flags::explain_command(row))));
         }
     }
-    let unmet = matrix.baseline.unmet();
-    lines.extend(unmet.map(|name| format!("warning: the workload never meets the assertion `{}`", one_line(name))));
-    lines.extend(matrix.is_sampled().then(|| format!("\n{}", flags::baseline(results))));
-    lines.extend(flags::skipped(matrix));
+    for layer in matrix.layers() {
+        let unmet = layer.baseline.unmet();
+        lines.extend(unmet.map(|name| format!("warning: the workload never meets the assertion `{}`", one_line(name))));
+        let named = |sentence: String| one_line(&flags::of_layer(layer, &sentence));
+        lines.extend(layer.is_sampled().then(|| format!("\n{}", named(flags::baseline(layer)))));
+        lines.extend(flags::skipped(layer).map(named));
+    }
     lines.extend(functions(&results.unmutated));
     let bold = Style::new().bold();
     lines.push(format!("\n{bold}{}{bold:#}", flags::totals(matrix)));
@@ -58,13 +61,13 @@ pub(crate) fn summary(results: &Results) -> String {
 
 fn functions(unmutated: &Unmutated) -> Option<String> {
     let names: Vec<_> = unmutated.files.values().flatten().take(NAMED_FUNCTIONS).map(|name| one_line(name)).collect();
-    let rest = if unmutated.count() > names.len() { " and more, which matrix.md lists" } else { "" };
+    let rest = if unmutated.count() > names.len() { " and more, which the HTML report lists" } else { "" };
     let headline = headline(unmutated).filter(|_| !names.is_empty())?;
     Some(format!("\n{}: {}{rest}.", headline.trim_end_matches('.'), names.join(", ")))
 }
 
 fn details(results: &Results, row: &Row) -> String {
-    let mut details = Vec::new();
+    let (mut details, is_seedless) = (Vec::new(), results.matrix.layer(&row.harness).is_seedless);
     let seed = results.seed(row).map(|seed| format!("on seed {seed}"));
     match row.verdict {
         Verdict::Killed => {
@@ -75,15 +78,16 @@ fn details(results: &Results, row: &Row) -> String {
         }
         Verdict::Crashed => details.extend(seed),
         Verdict::Survived => {
-            details.extend((!results.is_seedless).then(|| counted(row.runs, "seed")));
+            details.extend((!is_seedless).then(|| counted(row.runs, "seed")));
             details.extend(row.is_accepted().then(|| "accepted".to_owned()));
         }
         Verdict::Invalid => details.push("never ran".to_owned()),
     }
     details.extend(flags::confidence(row));
-    if row.crashes > 0 && !results.is_seedless {
+    if row.crashes > 0 && !is_seedless {
         details.push(format!("{} of {} crashed", row.crashes, counted(row.runs, "run")));
     }
+    details.extend(flags::layers(&results.matrix, row).map(|layers| one_line(&layers)));
     let warning = AnsiColor::Yellow.on_default();
     details.extend(
         flags::flags(&results.matrix, row).iter().map(|flag| format!("{warning}{}{warning:#}", one_line(flag))),

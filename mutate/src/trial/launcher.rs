@@ -24,7 +24,7 @@ pub(crate) struct Launcher<'a> {
     harness: &'a Harness,
     snapshot: &'a Snapshot,
     sandbox: Option<&'a Sandbox>,
-    tree: PathBuf,
+    pub tree: PathBuf,
     /// The copy of the config's `dir`.
     pub dir: PathBuf,
     /// Inherited variables that name the user's files, led into the copy.

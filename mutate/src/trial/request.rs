@@ -23,7 +23,9 @@ pub(crate) struct Request<'a> {
     /// After so many seeds that fail, or after so much time, the rest are left out.
     pub most_failures: u64,
     pub most_time: Time,
-    /// Whether a worker is asked for the events of each run.
+    /// Whether a worker's counters and properties are wanted.
+    pub wants_survey: bool,
+    /// Whether the events of each run are wanted: those that a worker lists, or else the lines that are printed.
     pub wants_events: bool,
     pub tether: &'a Tether,
 }
@@ -45,6 +47,7 @@ impl<'a> Request<'a> {
             startup: limit,
             most_failures: 1,
             most_time: Time::UNLIMITED,
+            wants_survey: true,
             wants_events: false,
             tether,
         }

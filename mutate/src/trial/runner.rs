@@ -18,7 +18,7 @@ use crate::language::{Folders, Output, ProgramKind, TestProgram, Toolchain};
 use crate::process::{Ending, Event, Kind, Process, Supervisor, Time, Transcript};
 use crate::verdict::{Failure, Fault, Probe, Run, Shape};
 use crate::weave::{Hits, Id, PROBES, SWITCH, Weave};
-use crate::worktree::{Checkpoint, Reads};
+use crate::worktree::{Checkpoint, ReadLog, Reads};
 
 /// The cap on a harness process, unless the config has one.
 pub(crate) const DEFAULT_MEMORY: u64 = 2 << 30;
@@ -30,6 +30,7 @@ const MOST_REQUESTS: usize = 256;
 pub(crate) struct Tools<'a> {
     pub harness: &'a Harness,
     pub supervisor: &'a Supervisor,
+    pub read_log: &'a ReadLog,
     pub launcher: Arc<Launcher<'a>>,
     pub toolchain: Arc<dyn Toolchain + 'a>,
     pub folders: Folders,
@@ -43,8 +44,9 @@ pub(crate) struct Runner<'a> {
     origins: Origins<'a>,
     copy: SharedCopy,
     hello: OnceLock<Hello>,
-    /// The mutated files that the build has not read, if there are any.
-    unread: Option<(Vec<PathBuf>, Mutex<Reads>)>,
+    reads: Mutex<Reads>,
+    /// The copies of the mutated files that the build has not read. Each run tells whether all have been read since.
+    pub unread: Vec<PathBuf>,
 }
 
 impl<'a> Runner<'a> {
@@ -54,14 +56,10 @@ impl<'a> Runner<'a> {
         weave: Weave,
         origins: Origins<'a>,
         copy: Checkpoint,
+        reads: Reads,
     ) -> Self {
-        Self { tools, programs, weave, origins, copy: SharedCopy::new(copy), hello: OnceLock::new(), unread: None }
-    }
-
-    /// Has each run tell whether all of `files` have been read.
-    pub fn watch(&mut self, files: Vec<PathBuf>) {
-        let reads = Mutex::new(Reads::watch(&files));
-        self.unread = Some((files, reads));
+        let (copy, reads) = (SharedCopy::new(copy), Mutex::new(reads));
+        Self { tools, programs, weave, origins, copy, hello: OnceLock::new(), reads, unread: Vec::new() }
     }
 
     /// Frees the copy for the next build, and names a file that trials wrote to it, if they did.
@@ -122,10 +120,10 @@ impl<'a> Runner<'a> {
                 break;
             }
         }
-        let has_read = self.unread.as_ref().is_some_and(|(files, reads)| {
-            let mut reads = reads.lock().unwrap_or_else(PoisonError::into_inner);
-            reads.so_far().is_none_or(|read| files.iter().all(|file| read.contains(file)))
-        });
+        let mut reads = self.reads.lock().unwrap_or_else(PoisonError::into_inner);
+        let read = reads.possibly();
+        let has_read = !self.unread.is_empty() && self.unread.iter().all(|file| read.contains(&file));
+        self.tools.read_log.add(&self.tools.launcher.tree, read)?;
         all.iter_mut().for_each(|observed| observed.run.has_read = has_read);
         Ok(all)
     }
@@ -165,10 +163,11 @@ impl<'a> Runner<'a> {
         let violation = |(name, message)| Failure::new(Fault::Violation(name), message);
         run.failures.splice(..0, assertions.broken.into_iter().map(violation));
         let tests = toolchain.count_tests(&output).filter(|_| request.active == Id::BASELINE);
+        let events = output.lines().filter(|_| request.wants_events).map(str::to_owned).collect();
         let output = if run.has_failed() { output } else { String::new() };
         let run = Run { seed, time, probe: self.probe(request.active, &hits), output, ..run };
         let (counts, properties) = (assertions.counts, assertions.properties);
-        Ok(Observed { run, elapsed, hits: hits.into(), counts, properties, tests, events: Vec::new() })
+        Ok(Observed { run, elapsed, hits: hits.into(), counts, properties, tests, events })
     }
 
     fn command(
@@ -208,7 +207,7 @@ impl<'a> Runner<'a> {
                 let mut command = self.command(program, &program.args, seeds[0], request, probes.path())?;
                 command.envs(toolchain.output_variables(Output::Usual));
                 let process = Process::start(supervisor, command, Kind::Worker(self.memory()))?;
-                worker.insert(Worker::new(process, probes, request.active == Id::BASELINE))
+                worker.insert(Worker::new(process, probes, request.wants_survey))
             }
         };
         let mut answers = worker.run(seeds, request)?;

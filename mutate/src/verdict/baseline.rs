@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::run::Shape;
+use crate::language::Output;
 use crate::process::Time;
 use crate::weave::{Hits, Id};
 
@@ -14,8 +15,9 @@ use crate::weave::{Hits, Id};
 const LEAST: Time = Time { busy: Duration::from_secs(5), waiting: Duration::from_secs(20) };
 const BUSY_FACTOR: u32 = 20;
 const WAITING_FACTOR: u32 = 10;
-/// The same for a shortcut, whose timeout only sends the search the long way.
-const BRIEF: Duration = Duration::from_secs(1);
+/// The same for a brief run, whose timeout only sends the search the long way. Printing stacks takes a while.
+const BRIEF: Time = Time { busy: Duration::from_millis(250), waiting: Duration::from_secs(1) };
+const BRIEF_TRACE: Time = Time::each(Duration::from_secs(1));
 const BRIEF_FACTOR: u32 = 4;
 
 /// The unmutated code in the shared build.
@@ -40,14 +42,18 @@ pub(crate) struct Usual {
 }
 
 /// One of the programs that the harness consists of.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Program {
     /// The most that it used on any seed, and the longest that it took by the clock.
     pub time: Time,
     pub elapsed: Duration,
+    /// Whether it can run just some of its tests.
+    pub can_pick: bool,
     /// By name. They are listed only where picking some may pay.
+    #[serde(skip)]
     pub tests: Vec<Test>,
     /// Whether each test has also run in a process of its own.
+    #[serde(skip)]
     pub is_mapped: bool,
 }
 
@@ -60,9 +66,10 @@ pub(crate) struct Test {
 }
 
 impl Baseline {
-    /// Whether `probe` fired on `seed`. `None` if the seed has not run in this build.
-    pub fn has_fired(&self, probe: Id, seed: u64) -> Option<bool> {
-        Some(self.hits.get(&seed)?.iter().any(|hits| hits.contains_key(&probe)))
+    /// The programs in which `probe` is known to have fired on `seed`.
+    pub fn reaching(&self, probe: Id, seed: u64) -> Vec<usize> {
+        let all = self.hits.get(&seed).into_iter().flatten().enumerate();
+        all.filter(|(_, hits)| hits.contains_key(&probe)).map(|(at, _)| at).collect()
     }
 
     /// The most that the program of `shape` has used.
@@ -73,13 +80,17 @@ impl Baseline {
 
     /// The time that a process of this `shape` gets, under the config's `timeout`.
     pub fn limit(&self, shape: &Shape, timeout: Option<Duration>) -> Time {
-        let usual = self.time(shape);
-        let limit = match timeout {
-            _ if shape.is_brief => Time::each(BRIEF + usual.total() * BRIEF_FACTOR),
-            Some(timeout) => Time::each(timeout),
-            None => derived_limit(usual),
-        };
-        limit.plus(Time::each(self.compile_time))
+        timeout.map_or_else(|| derived_limit(self.time(shape)), Time::each).plus(Time::each(self.compile_time))
+    }
+
+    /// The same for a brief run.
+    pub fn brief_limit(&self, shape: &Shape, timeout: Option<Duration>) -> Time {
+        let least = if shape.output == Output::Traced { BRIEF_TRACE } else { BRIEF };
+        let brief = least.plus(Time::each(self.time(shape).total() * BRIEF_FACTOR + self.compile_time));
+        let whole = self.limit(shape, timeout);
+        // A limit that saves little is not worth the doubt that it leaves.
+        let shorter = |brief: Duration, whole: Duration| if brief * 3 < whole { brief } else { whole };
+        Time { busy: shorter(brief.busy, whole.busy), waiting: shorter(brief.waiting, whole.waiting) }
     }
 }
 

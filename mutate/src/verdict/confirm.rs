@@ -2,8 +2,11 @@
 //!
 //! It is if the process fails, passes as the control, and fails again in the same way. With the control between the two
 //! failures, no single outage can cause both. The second runs with no other trial, so no neighbour can cause it.
+//!
+//! Only the first has a short time limit. If that cuts it short, the replay shows whether the mutant is only slow.
 
 use super::run::{Failure, Fault, Role, Run};
+use crate::matrix::Cause;
 
 /// A mutant that has failed so often, and never twice alike, is flaky.
 const MOST_FAILURES: usize = 4;
@@ -33,7 +36,7 @@ pub(super) fn confirm(runs: &[(Role, Run)], is_pick: bool) -> Outcome<'_> {
     // What failed before a control did may have had the same cause.
     let since_control = runs.rsplit(is_failed_control).next().unwrap_or_default();
     let failed = since_control.iter().map(|(_, run)| run).filter(|run| run.has_failed());
-    let first_failed = failed.clone().next();
+    let first_failed = failed.clone().find(|run| !is_only_slow(run));
     let (role, last) = runs.last().expect("the trial has run");
     match role {
         Role::Control(_) if last.has_failed() => {
@@ -41,12 +44,17 @@ pub(super) fn confirm(runs: &[(Role, Run)], is_pick: bool) -> Outcome<'_> {
             if is_pick || in_a_row >= OUTAGE { Outcome::Unsound(last) } else { open(*role, true) }
         }
         // Load does not change a limit, so a process that hangs need not hold up the others.
-        Role::Control(_) => open(Role::Replay, !runs[0].1.was_stopped),
+        Role::Control(_) => {
+            let latest = runs.iter().rfind(|(role, _)| role.is_mutated());
+            open(Role::Replay, !latest.is_some_and(|(_, run)| run.was_stopped))
+        }
         Role::Crowd => first_failed.map_or(Outcome::Passed, Outcome::Flaky),
         Role::Trial | Role::Replay if last.has_failed() => {
-            let earlier: Vec<_> = failed.rev().skip(1).flat_map(|run| &run.failures).collect();
-            let repeated = repeated(&earlier, last);
-            if !repeated.is_empty() {
+            let earlier: Vec<_> = failed.rev().skip(1).collect();
+            let repeated = repeated(&Vec::from_iter(earlier.iter().flat_map(|run| &run.failures)), last);
+            let has_got_further = earlier.iter().all(|run| run.was_cut_short)
+                && (!last.was_stopped || repeated.len() < last.failures.len());
+            if !repeated.is_empty() && !has_got_further {
                 Outcome::Failed(repeated, last)
             } else if runs.iter().filter(|(role, _)| role.is_mutated()).count() >= MOST_FAILURES {
                 Outcome::Flaky(last)
@@ -60,6 +68,11 @@ pub(super) fn confirm(runs: &[(Role, Run)], is_pick: bool) -> Outcome<'_> {
             None => Outcome::Passed,
         },
     }
+}
+
+/// Whether a short limit is all that `run` has failed by.
+fn is_only_slow(run: &Run) -> bool {
+    run.was_cut_short && run.failures.iter().all(|failure| failure.cause() == Some(Cause::Timeout))
 }
 
 fn open(role: Role, is_alone: bool) -> Outcome<'static> {

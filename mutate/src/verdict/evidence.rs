@@ -13,6 +13,7 @@ use super::selection::chains;
 use super::tally::{Reach, Tally};
 use super::trial::{Finding, Halt, Progress, Trial};
 use crate::language::Output;
+use crate::weave::Reason;
 
 /// The most seeds that wait for an earlier one to be confirmed, and the bytes of output that a trial keeps meanwhile.
 const OPEN_SEEDS: u64 = 2048;
@@ -71,6 +72,8 @@ pub(crate) struct Evidence<'a> {
     pub hinted: Option<Tally>,
     /// A failure which shows that processes disturb each other.
     pub disturbance: Option<Failure>,
+    /// A control that fails on a seed past those that are promised.
+    pub unsound: Option<Run>,
 }
 
 #[derive(Default)]
@@ -85,10 +88,10 @@ impl<'a> Evidence<'a> {
     /// Goes on from a `tally` that is remembered, or empty.
     pub fn new(rules: &'a Rules, baseline: &'a Baseline, facts: Facts, mut tally: Tally) -> Self {
         tally.reach = tally.reach.max(facts.reach);
-        let (builds, open, halt, overtime, hinted, disturbance) = Default::default();
+        let (builds, open, halt, overtime, hinted, disturbance, unsound) = Default::default();
         let hint = facts.hint;
         let mut evidence =
-            Self { rules, baseline, facts, builds, open, halt, hint, overtime, tally, hinted, disturbance };
+            Self { rules, baseline, facts, builds, open, halt, hint, overtime, tally, hinted, disturbance, unsound };
         evidence.advance();
         evidence
     }
@@ -104,7 +107,7 @@ impl<'a> Evidence<'a> {
             _ if self.is_complete() => return Step::Done,
             _ => {}
         }
-        let (mut wants, mut presumed, stop) = (Vec::new(), self.tally.counts, self.rules.stop);
+        let (mut wants, mut presumed, stop) = (Vec::new(), self.tally.counts, self.facts.stop);
         for seed in self.coming_seeds() {
             if self.rules.is_sampled {
                 wants.extend(self.sample(seed, controls));
@@ -158,8 +161,10 @@ impl<'a> Evidence<'a> {
     pub fn add(&mut self, want: &Want, mut run: Run, controls: usize) {
         if run.probe == Probe::Unswitched && self.facts.is_woven {
             self.tally.reach = Reach::Reached;
-            self.halt = Some(Halt::Woven);
+            self.halt = Some(Halt::Woven(Reason::RunsUnswitched));
         }
+        let has_had_its_time = run.time.exceeds(self.baseline.limit(&want.shape, self.rules.timeout));
+        run.was_cut_short = want.is_brief && run.was_stopped && !has_had_its_time;
         if want.role == Role::Trial && !self.rules.is_sampled {
             run.output.drain(..run.output.ceil_char_boundary(run.output.len().saturating_sub(KEPT_OUTPUT)));
         }
@@ -176,7 +181,7 @@ impl<'a> Evidence<'a> {
     }
 
     fn is_complete(&self) -> bool {
-        let stop = self.rules.stop;
+        let stop = self.facts.stop;
         let is_hint_enough = self.hinted.is_some() && stop.kills == 1;
         let is_given_up = self.rules.is_impatient && self.overtime > PATIENCE;
         is_hint_enough || is_given_up || self.hint.is_none() && self.tally.is_complete(self.facts.budget, stop)
@@ -200,8 +205,8 @@ impl<'a> Evidence<'a> {
         } else {
             chains(rules, baseline, facts, seed, seed == rules.seeds.at(0) || Some(seed) == facts.hint)
         };
-        let (usual, log) = (baseline.seeds.get(&seed).copied(), open.map_or(&no_runs, |open| &open.log));
-        Cow::Owned(Trial { rules, facts, seed, usual, log }.judge(&chains))
+        let log = open.map_or(&no_runs, |open| &open.log);
+        Cow::Owned(Trial { rules, facts, baseline, seed, log }.judge(&chains))
     }
 
     /// Moves the seeds that are settled into the tally, in their order, so that the order of the runs changes nothing.
@@ -214,6 +219,13 @@ impl<'a> Evidence<'a> {
                 Ok(false) => return,
                 // The unmutated code need not pass a seed outside the budget.
                 Err(Halt::Unsound(_)) if self.hint.is_some() => self.hint = None,
+                Err(Halt::Unsound(run))
+                    if self.tally.counts.runs >= self.facts.promised && !self.tally.counts.is_outage() =>
+                {
+                    self.open.remove(&seed);
+                    self.tally.add(Finding::PassedOver);
+                    self.unsound = Some(*run);
+                }
                 Err(halt) => self.halt = Some(halt),
             }
         }
@@ -234,13 +246,20 @@ impl<'a> Evidence<'a> {
         let log = self.open.remove(&seed).unwrap_or_default().log;
         let runs: Vec<_> = log.values().flatten().filter(|(role, _)| role.is_mutated()).map(|(_, run)| run).collect();
         runs.iter().for_each(|run| self.note_signs(run));
-        if self.baseline.has_fired(self.facts.id, seed) == Some(true) {
+        let has_fired =
+            |runs: &[(Role, Run)]| runs.iter().any(|(role, run)| role.is_mutated() && run.probe == Probe::Fired);
+        self.tally
+            .programs
+            .extend(log.iter().filter(|(_, runs)| has_fired(runs)).filter_map(|(shape, _)| shape.program));
+        let reaching = self.baseline.reaching(self.facts.id, seed);
+        if !reaching.is_empty() {
             self.tally.reach = Reach::Reached;
+            self.tally.programs.extend(reaching);
         } else if !self.facts.is_woven && !self.baseline.hits.contains_key(&seed) {
             self.tally.reach = self.tally.reach.max(Reach::Unknown);
         }
         let usual = self.baseline.seeds.get(&seed).and_then(|usual| usual.digest);
-        if let Some(digest) = runs.first().map_or(usual, |run| run.digest)
+        if let Some(digest) = runs.iter().min_by_key(|run| run.was_cut_short).map_or(usual, |run| run.digest)
             && !matches!(finding, Finding::PassedOver)
         {
             self.tally.add_digest(seed, digest, usual);
@@ -264,10 +283,7 @@ impl<'a> Evidence<'a> {
         let (shape, open) = (Shape { output: Output::Stacks, ..Shape::default() }, self.open.get(&seed));
         let has_run = |role: &Role| open.is_some_and(|open| open.log[&shape].iter().any(|(own, _)| own == role));
         let roles = [Role::Trial].into_iter().chain((0..open.map_or(controls, |it| it.controls)).map(Role::Control));
-        roles
-            .filter(|role| !has_run(role))
-            .map(|role| Want { seed, shape: shape.clone(), role, is_alone: false })
-            .collect()
+        roles.filter(|role| !has_run(role)).map(|role| Want::new(seed, &shape, role)).collect()
     }
 
     fn settle_sample(&mut self, seed: u64) -> Result<bool, Halt> {
@@ -288,7 +304,7 @@ impl<'a> Evidence<'a> {
         let mut runs: Vec<_> = runs.into_iter().map(settle).collect();
         let mut trial = runs.remove(0);
         if self.facts.is_woven && trial.overflowed {
-            return Err(Halt::Woven);
+            return Err(Halt::Woven(Reason::FailsWoven));
         }
         // A mutant whose code did not run has broken nothing.
         trial.failures.retain(|_| trial.probe != Probe::Silent);

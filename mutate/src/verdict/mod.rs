@@ -38,7 +38,7 @@ mod trial;
 
 pub(crate) use baseline::{Baseline, Program, Test, Usual};
 pub(crate) use evidence::{Build, Evidence, Step};
-pub(crate) use rules::{Facts, Rules, Stop};
+pub(crate) use rules::{Facts, MOST_CRASHES, Rules, Stop};
 pub(crate) use run::{Failure, Fault, Panic, Probe, Role, Run, Shape, Want};
 pub(crate) use sampling::Sampling;
 pub(crate) use seeds::SeedList;

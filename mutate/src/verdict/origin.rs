@@ -8,17 +8,24 @@ use std::collections::BTreeSet;
 use super::run::{Failure, Fault, Log, Role, Run, Shape, Want};
 use crate::language::Output;
 
-/// `failures` of a `run` of this `shape`, each with the fault that came first; or else the run that would tell.
-pub(super) fn settle(log: &Log, shape: &Shape, run: &Run, failures: &[Failure]) -> Result<Vec<Failure>, Want> {
+/// `failures` of a `run` of this `shape`, each with the fault that came first; or else the run that would tell. If it
+/// `fails_fast`, one violation is enough.
+pub(super) fn settle(
+    log: &Log,
+    shape: &Shape,
+    run: &Run,
+    failures: &[Failure],
+    fails_fast: bool,
+) -> Result<Vec<Failure>, Want> {
     let ran = |shape: &Shape, role| {
         let found = log.get(shape).into_iter().flatten().find(|(own, _)| *own == role);
-        found.map(|(_, run)| run).ok_or_else(|| Want { seed: run.seed, shape: shape.clone(), role, is_alone: false })
+        found.map(|(_, run)| run).ok_or_else(|| Want { is_brief: run.was_stopped, ..Want::new(run.seed, shape, role) })
     };
     let (mut doubtful, mut settled): (Vec<_>, Vec<_>) = failures.iter().cloned().partition(is_doubtful);
-    let whole = Shape { output: Output::Traced, is_brief: run.was_stopped, ..shape.clone() };
-    let narrow = Shape { tests: doubtful.iter().filter_map(|it| it.test.clone()).collect(), ..whole.clone() };
+    let whole = Shape { output: Output::Traced, ..shape.clone() };
+    let narrow = whole.picking(doubtful.iter().filter_map(|it| it.test.clone()));
     for shape in narrow.is_pick().then_some(&narrow).into_iter().chain([&whole]) {
-        if doubtful.is_empty() || *shape == whole && settled.iter().any(Failure::is_violation) {
+        if doubtful.is_empty() || (fails_fast || *shape == whole) && settled.iter().any(Failure::is_violation) {
             break;
         }
         let traced = ran(shape, Role::Trial)?;

@@ -6,11 +6,13 @@ use super::seeds::SeedList;
 use super::tally::Reach;
 use crate::weave::Id;
 
+/// So many crashes end an ordinary search.
+pub(crate) const MOST_CRASHES: u64 = 100;
+
 /// How all mutants of one search are judged.
 #[derive(Clone, Debug)]
 pub(crate) struct Rules {
     pub seeds: SeedList,
-    pub stop: Stop,
     /// The config's limit on a process.
     pub timeout: Option<Duration>,
     /// Whether every program runs whole, even where the mutant cannot change it.
@@ -27,21 +29,25 @@ pub(crate) struct Rules {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Stop {
     pub kills: u64,
+    /// From so many seeds on, one kill is enough.
+    pub seeds: u64,
     pub crashes: u64,
     /// Processes that had to be stopped, each of which costs the whole time limit or memory cap.
     pub stops: u64,
 }
 
 impl Stop {
-    /// `kills` is `None` for the whole budget. Sampled trials are slow, and their crashes have outnumbered the control's.
-    pub fn new(kills: Option<u64>, is_impatient: bool, is_sampled: bool) -> Self {
+    /// `kills` is `None` for the whole budget. A mutant's own budget goes past the common `budget` only to find a kill.
+    /// Sampled trials are slow, and their crashes have outnumbered the control's.
+    pub fn new(kills: Option<u64>, budget: u64, is_impatient: bool, is_sampled: bool) -> Self {
         let crashes = match kills {
             _ if is_impatient => 5,
             None => u64::MAX,
             Some(_) if is_sampled => 8,
-            Some(_) => 100,
+            Some(_) => MOST_CRASHES,
         };
-        Self { kills: kills.unwrap_or(u64::MAX), crashes, stops: if is_impatient { 1 } else { 3 } }
+        let seeds = if kills.is_some() { budget } else { u64::MAX };
+        Self { kills: kills.unwrap_or(u64::MAX), seeds, crashes, stops: if is_impatient { 1 } else { 3 } }
     }
 }
 
@@ -51,6 +57,9 @@ pub(crate) struct Facts {
     pub id: Id,
     /// Its number of seeds; 0 if it is only to be built.
     pub budget: u64,
+    pub stop: Stop,
+    /// On so many of them the unmutated code must pass. The user has not asked for any beyond.
+    pub promised: u64,
     /// The seed and the test that killed it before, which go first.
     pub hint: Option<u64>,
     pub killer: Option<String>,

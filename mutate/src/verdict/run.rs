@@ -16,14 +16,17 @@ pub(crate) struct Shape {
     /// The tests to pick. With none, the program runs whole.
     pub tests: Vec<String>,
     pub output: Output,
-    /// It has a short time limit, so a timeout proves nothing.
-    pub is_brief: bool,
 }
 
 impl Shape {
     /// A program as the user's command starts it.
     pub fn whole(program: usize) -> Self {
         Self { program: Some(program), ..Self::default() }
+    }
+
+    /// The same process, with only `tests`.
+    pub fn picking(&self, tests: impl IntoIterator<Item = String>) -> Self {
+        Self { tests: Vec::from_iter(tests), ..self.clone() }
     }
 
     pub fn is_pick(&self) -> bool {
@@ -56,6 +59,19 @@ pub(crate) struct Want {
     pub role: Role,
     /// No other may run at the same time.
     pub is_alone: bool,
+    /// It has a short time limit, which only a later run with the whole limit can bear out.
+    pub is_brief: bool,
+}
+
+impl Want {
+    pub fn new(seed: u64, shape: &Shape, role: Role) -> Self {
+        Self { seed, shape: shape.clone(), role, is_alone: false, is_brief: false }
+    }
+
+    /// Whether it will most likely last until its whole limit.
+    pub fn is_hang(&self) -> bool {
+        self.role == Role::Replay && !self.is_alone
+    }
 }
 
 /// The runs of one mutant and its controls on one seed, in their order.
@@ -74,6 +90,8 @@ pub(crate) struct Run {
     pub time: Time,
     /// It had to be stopped, at the time limit or the memory cap.
     pub was_stopped: bool,
+    /// It was stopped, and had only a short limit.
+    pub was_cut_short: bool,
     /// It died in a way that the larger stack frames of woven code could explain.
     pub overflowed: bool,
     pub probe: Probe,

@@ -84,5 +84,5 @@ fn affordable(program: &Program, tests: &[&Test]) -> usize {
 }
 
 fn pick(program: usize, tests: &[&Test]) -> Shape {
-    Shape { tests: tests.iter().map(|test| test.name.clone()).collect(), is_brief: true, ..Shape::whole(program) }
+    Shape::whole(program).picking(tests.iter().map(|test| test.name.clone()))
 }

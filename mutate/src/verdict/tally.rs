@@ -48,7 +48,16 @@ impl Counts {
     }
 
     pub(super) fn are_enough(self, stop: Stop) -> bool {
-        self.kills >= stop.kills || self.has_crashed_enough(stop)
+        self.is_killed_enough(stop) || self.has_crashed_enough(stop)
+    }
+
+    fn is_killed_enough(self, stop: Stop) -> bool {
+        self.kills >= stop.kills || self.kills > 0 && self.runs >= stop.seeds
+    }
+
+    /// Whether so many seeds could show nothing that the unmutated code must be down.
+    pub(super) fn is_outage(self) -> bool {
+        self.passed_over > 3 + self.runs / 50
     }
 
     fn has_crashed_enough(self, stop: Stop) -> bool {
@@ -71,6 +80,8 @@ pub(crate) struct Tally {
     /// A running hash of the digests.
     pub behaviour: Option<u64>,
     pub reach: Reach,
+    /// The programs that were seen to reach it.
+    pub programs: BTreeSet<usize>,
     /// Why it does not build.
     pub unbuildable: Option<String>,
     /// Why its text may not have been in what ran.
@@ -134,7 +145,7 @@ impl Tally {
     pub fn is_complete(&self, budget: u64, stop: Stop) -> bool {
         self.counts.runs >= self.allowance(budget)
             || self.unbuildable.is_some()
-            || self.is_killed() && self.counts.kills >= stop.kills
+            || self.is_killed() && self.counts.is_killed_enough(stop)
             || self.counts.has_crashed_enough(stop) && self.comparison.as_ref().is_none_or(Comparison::has_crashed)
     }
 

@@ -53,9 +53,8 @@ struct Search {
 impl Search {
     fn new(budget: u64) -> Self {
         let (id, seeds) = (Id::new("mutant", ""), SeedList::new(1, &[].into()));
-        let (stop, no) = (Stop::new(Some(1), false, false), false);
-        let rules =
-            Rules { seeds, stop, timeout: None, is_exhaustive: no, fails_fast: no, is_sampled: no, is_impatient: no };
+        let (stop, no) = (Stop::new(Some(1), budget, false, false), false);
+        let rules = Rules { seeds, timeout: None, is_exhaustive: no, fails_fast: no, is_sampled: no, is_impatient: no };
         let baseline = Baseline {
             programs: vec![Program::default()],
             seeds: (1..=budget).map(|seed| (seed, Usual { digest: Some(1), is_undecided: false })).collect(),
@@ -65,7 +64,16 @@ impl Search {
         Self {
             rules,
             baseline,
-            facts: Facts { id, budget, hint: None, killer: None, is_woven: true, reach: Reach::Never },
+            facts: Facts {
+                id,
+                budget,
+                stop,
+                promised: budget,
+                hint: None,
+                killer: None,
+                is_woven: true,
+                reach: Reach::Never,
+            },
         }
     }
 
@@ -77,7 +85,7 @@ impl Search {
             Test { name: "A".into(), hits, ..Test::default() },
             Test { name: "B".into(), elapsed, ..Test::default() },
         ];
-        search.baseline.programs[0] = Program { elapsed, tests, is_mapped: true, ..Program::default() };
+        search.baseline.programs[0] = Program { elapsed, tests, is_mapped: true, can_pick: true, ..Program::default() };
         search
     }
 
@@ -146,6 +154,35 @@ fn a_process_blames_the_mutant_only_by_failing_alike_on_both_sides_of_its_contro
 }
 
 #[test]
+fn a_trial_that_is_cut_short_counts_only_as_far_as_a_replay_with_the_whole_limit_bears_it_out() {
+    for story in [
+        "trial: timeout, control: pass, replay: pass => survived (no-effect)",
+        "trial: timeout, control: pass, replay: changed => survived (unnoticed)",
+        "trial: A timeout, control: pass, replay: pass => survived (flaky)",
+        "trial: timeout, control: pass, replay: A, control: pass, lone replay: A => killed A",
+        "trial: B timeout, control: pass, replay: A B, control: pass, lone replay: A B => killed A",
+    ] {
+        Search::new(1).tells(story);
+    }
+}
+
+#[test]
+fn a_hang_is_not_waited_for_while_there_is_a_quicker_way_to_a_kill() {
+    let mut search = Search::new(1);
+    search.rules.fails_fast = true;
+    search.baseline.programs = vec![Program { can_pick: true, ..Program::default() }; 2];
+    search.baseline.hits.clear();
+    for story in [
+        "trial: timeout, trial: A, control: pass, lone replay: A => killed A",
+        "trial: A timeout, picked trial: A, picked control: pass, picked lone replay: A => killed A",
+        "trial: A timeout, picked trial: pass, control: pass, replay: A timeout => killed A",
+        "trial: timeout, trial: panic, control: pass, replay: A, control: pass, lone replay: A => killed A",
+    ] {
+        search.tells(story);
+    }
+}
+
+#[test]
 fn what_failed_first_decides_between_a_kill_and_a_crash() {
     for story in [
         "trial: A?, picked traced trial: A, control: pass, lone replay: A? => killed A",
@@ -206,6 +243,9 @@ fn past_the_baseline_only_a_control_can_excuse_a_seed() {
     search.facts.budget = 2;
     search.tells("trial: changed, trial: undecided, control: undecided => survived (unnoticed)");
     search.tells("trial: changed, trial: undecided, control: pass => survived (undecided)");
+    search.tells("trial: changed, trial: A, control: A, lone control: A, lone control: A => survived (unnoticed)");
+    search.facts.budget = 100;
+    assert_eq!(search.drive(|_| 0, |want| if want.seed > 1 { "A" } else { "pass" }), "unsound");
     (search.facts.budget, search.facts.hint) = (1, Some(9));
     search.tells("trial: A, control: pass, lone replay: A => killed A");
     search.tells("trial: A, control: A, lone control: A, lone control: A, trial: pass => survived (no-effect)");

@@ -2,13 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::baseline::Usual;
+use super::baseline::Baseline;
 use super::confirm::{Outcome, confirm};
 use super::origin::settle;
 use super::rules::{Facts, Rules};
 use super::run::{Failure, Fault, Log, Probe, Role, Run, Shape, Want};
 use super::selection::Chain;
 use crate::matrix::is_part_of;
+use crate::weave::Reason;
 
 /// The failures of one seed that count, the one that decides first.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -51,7 +52,7 @@ pub(super) enum Finding {
 #[derive(Clone, Debug)]
 pub(crate) enum Halt {
     /// Weaving may be the cause of what was seen, so the mutant must be built alone.
-    Woven,
+    Woven(Reason),
     /// The unmutated code fails.
     Unsound(Box<Run>),
     /// It is a kill or a crash, and nothing tells which.
@@ -70,15 +71,16 @@ pub(super) struct Progress {
 pub(super) struct Trial<'a> {
     pub rules: &'a Rules,
     pub facts: &'a Facts,
+    pub baseline: &'a Baseline,
     pub seed: u64,
-    /// `None` if the baseline has not run this seed.
-    pub usual: Option<Usual>,
     pub log: &'a Log,
 }
 
 /// What one process has shown so far.
 enum Look {
     Wants(Want, Option<Witness>),
+    /// It was cut short with no violation. What it wants may take its whole limit, and so comes last.
+    Slow(Want, Witness),
     Passed,
     Flaky(Witness),
     Failed(Witness),
@@ -88,16 +90,18 @@ impl Trial<'_> {
     pub fn judge(&self, chains: &[Chain]) -> Result<Progress, Halt> {
         let runs = || self.log.values().flatten();
         let is_undecided = |is_mutated| runs().any(|(role, run)| role.is_mutated() == is_mutated && run.is_undecided);
-        if self.usual.is_some_and(|usual| usual.is_undecided) || is_undecided(false) {
+        let usual = self.baseline.seeds.get(&self.seed);
+        if usual.is_some_and(|usual| usual.is_undecided) || is_undecided(false) {
             return Ok(Progress { finding: Finding::PassedOver, wants: Vec::new() });
         }
         let (mut wants, mut kills, mut crashes, mut flake) = (Vec::new(), Vec::new(), Vec::new(), None);
+        let mut slow = Vec::new();
         for chain in chains {
             let mut crashed_picks = Vec::new();
             for shape in chain {
-                let stops = crashes.iter().filter(|(_, it): &&(_, Witness)| it.was_stopped).count() as u64;
+                let stops = crashes.iter().filter(|(_, it): &&(_, Witness)| it.was_stopped).count() + slow.len();
                 // After a crash among its picks, only the whole program tells what fails first.
-                if stops >= self.rules.stop.stops || shape.is_pick() && crashed_picks.contains(&shape.program) {
+                if stops as u64 >= self.facts.stop.stops || shape.is_pick() && crashed_picks.contains(&shape.program) {
                     continue;
                 }
                 match self.look(shape, Failure::is_violation)? {
@@ -106,6 +110,7 @@ impl Trial<'_> {
                         kills.extend(suspicion);
                         break;
                     }
+                    Look::Slow(want, suspicion) => slow.push((want, suspicion)),
                     Look::Failed(kill) if kill.first().is_violation() => {
                         kills.push(kill);
                         break;
@@ -117,23 +122,30 @@ impl Trial<'_> {
                 }
             }
         }
+        let (slow_wants, suspicions): (Vec<_>, Vec<_>) = slow.into_iter().unzip();
+        if !self.rules.fails_fast || kills.is_empty() && wants.is_empty() {
+            wants.extend(slow_wants);
+        }
         if !kills.is_empty() || !wants.is_empty() {
-            return Ok(Progress { finding: self.kill(kills).map_or(Finding::Pass, Finding::Failure), wants });
+            let suspicion = self.kill(kills).or(suspicions.into_iter().next());
+            return Ok(Progress { finding: suspicion.map_or(Finding::Pass, Finding::Failure), wants });
         }
 
         // Nothing objects, so one crash is worth confirming.
         crashes.sort_by_key(|(_, crash)| matches!(crash.first().fault, Fault::Crash(_)));
         for (shape, crash) in crashes {
             match self.look(shape, |_| true)? {
-                Look::Wants(want, _) => return Ok(Progress { finding: Finding::Failure(crash), wants: vec![want] }),
+                Look::Wants(want, _) | Look::Slow(want, _) => {
+                    return Ok(Progress { finding: Finding::Failure(crash), wants: vec![want] });
+                }
                 Look::Failed(it) if it.first().is_unclear() => return Err(Halt::Unclear(it.first().clone().into())),
                 Look::Failed(crash) => return Ok(Progress { finding: Finding::Failure(crash), wants }),
                 Look::Flaky(witness) => _ = flake.get_or_insert(witness),
                 Look::Passed => {}
             }
         }
-        if is_undecided(true) && self.usual.is_none() && runs().all(|(role, _)| role.is_mutated()) {
-            wants.extend(self.log.keys().map(|shape| self.want(shape, Role::Control(0), false)));
+        if is_undecided(true) && usual.is_none() && runs().all(|(role, _)| role.is_mutated()) {
+            wants.extend(self.log.keys().map(|shape| Want::new(self.seed, shape, Role::Control(0))));
         }
         let finding = if is_undecided(true) { Finding::Undecided } else { Finding::Pass };
         Ok(Progress { finding: flake.map_or(finding, Finding::Flaky), wants })
@@ -142,32 +154,52 @@ impl Trial<'_> {
     /// Looks at one process. Its failure is confirmed only if it `is_worth` that, and is otherwise given as it is.
     fn look(&self, shape: &Shape, is_worth: fn(&Failure) -> bool) -> Result<Look, Halt> {
         let Some(runs) = self.log.get(shape) else {
-            return Ok(Look::Wants(self.want(shape, Role::Trial, false), None));
+            return Ok(Look::Wants(Want { is_brief: true, ..Want::new(self.seed, shape, Role::Trial) }, None));
         };
         let trial = &runs[0].1;
         if !trial.has_failed() {
             return Ok(Look::Passed);
         }
-        let suspicion = match settle(self.log, shape, trial, &trial.failures) {
+        let settle = |run, failures: &[Failure]| settle(self.log, shape, run, failures, self.rules.fails_fast);
+        let suspicion = match settle(trial, &trial.failures) {
             Ok(failures) => Witness::new(trial, failures),
             Err(want) => return Ok(Look::Wants(want, Some(Witness::new(trial, trial.failures.clone())))),
         };
-        if !is_worth(suspicion.first()) {
+        let is_slow = trial.was_cut_short && !shape.is_pick() && !suspicion.first().is_violation();
+        if !is_slow && !is_worth(suspicion.first()) {
             return Ok(Look::Failed(suspicion));
         }
+        match self.quicker_shape(shape, &suspicion).map(|pick| self.look(&pick, Failure::is_violation)).transpose()? {
+            Some(Look::Wants(want, _)) => return Ok(Look::Wants(want, Some(suspicion))),
+            Some(Look::Failed(kill)) if kill.first().is_violation() => return Ok(Look::Failed(kill)),
+            _ => {}
+        }
         Ok(match confirm(runs, shape.is_pick()) {
-            Outcome::Open { role, is_alone } => Look::Wants(self.want(shape, role, is_alone), Some(suspicion)),
+            Outcome::Open { role, is_alone } => {
+                let want = Want { is_alone, is_brief: shape.is_pick(), ..Want::new(self.seed, shape, role) };
+                if is_slow { Look::Slow(want, suspicion) } else { Look::Wants(want, Some(suspicion)) }
+            }
             Outcome::Passed => Look::Passed,
             Outcome::Flaky(run) => Look::Flaky(Witness::new(run, run.failures.clone())),
             // The shape is ours, so the user's own decides.
             Outcome::Unsound(_) if shape.is_pick() => Look::Passed,
             Outcome::Unsound(control) => return Err(Halt::Unsound(control.clone().into())),
-            Outcome::Failed(_, replay) if self.may_be_weaving(replay) => return Err(Halt::Woven),
-            Outcome::Failed(failures, replay) => match settle(self.log, shape, replay, &failures) {
+            Outcome::Failed(_, replay) if self.may_be_weaving(replay) => return Err(Halt::Woven(Reason::FailsWoven)),
+            Outcome::Failed(failures, replay) => match settle(replay, &failures) {
                 Ok(failures) => Look::Failed(Witness::new(replay, failures)),
                 Err(want) => Look::Wants(want, Some(suspicion)),
             },
         })
+    }
+
+    /// The one test by which to confirm a `kill`, where the others of its process would take long.
+    fn quicker_shape(&self, shape: &Shape, kill: &Witness) -> Option<Shape> {
+        let program = &self.baseline.programs[shape.program?];
+        // Where each test's time is known, the quick ones have been picked already.
+        let pays = kill.was_stopped || program.is_slow() && !program.is_mapped && !shape.is_pick();
+        let may_pick = self.rules.fails_fast && !self.rules.is_exhaustive && program.can_pick && shape.tests.len() != 1;
+        let test = self.named(kill).test.clone()?;
+        (pays && may_pick && kill.first().is_violation()).then(|| shape.picking([test]))
     }
 
     fn may_be_weaving(&self, replay: &Run) -> bool {
@@ -182,15 +214,15 @@ impl Trial<'_> {
             all
         })?;
         if self.rules.fails_fast && kill.first().test.is_some() {
-            let is_killer = |failure: &&Failure| {
-                self.facts.killer.as_deref().zip(failure.property()).is_some_and(|(old, new)| is_part_of(new, old))
-            };
-            kill.failures = vec![kill.failures.iter().find(is_killer).unwrap_or(kill.first()).clone()];
+            kill.failures = vec![self.named(&kill).clone()];
         }
         Some(kill)
     }
 
-    fn want(&self, shape: &Shape, role: Role, is_alone: bool) -> Want {
-        Want { seed: self.seed, shape: shape.clone(), role, is_alone }
+    fn named<'w>(&self, kill: &'w Witness) -> &'w Failure {
+        let is_killer = |failure: &&Failure| {
+            self.facts.killer.as_deref().zip(failure.property()).is_some_and(|(old, new)| is_part_of(new, old))
+        };
+        kill.failures.iter().find(is_killer).unwrap_or(kill.first())
     }
 }

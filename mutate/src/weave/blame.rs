@@ -13,7 +13,7 @@ use super::layout::{Layout, Mode};
 use super::mutant::Change;
 use super::reason::Reason;
 use super::site::Shape;
-use super::weaver::InPlace;
+use super::weaver::Weaver;
 use super::woven::Weave;
 use crate::diagnostic::line_at;
 
@@ -55,7 +55,7 @@ impl Complaint<'_> {
 }
 
 /// Changes `layout` so that the next build may be rid of `errors`. It stays as it is if they name no mutant.
-pub(super) fn retreat(weaver: &InPlace, layout: &mut Layout, weave: &Weave, errors: &[Complaint]) {
+pub(super) fn retreat(weaver: &Weaver, layout: &mut Layout, weave: &Weave, errors: &[Complaint]) {
     let failing = errors.iter().filter_map(|error| source_of(weaver, weave, error));
     let failing: BTreeSet<_> = failing.map(|source| weaver.sources[source].path.clone()).collect();
     // A copy has the line numbers of the code that it stands for, so its errors cannot be told from the original's.
@@ -71,12 +71,12 @@ pub(super) fn retreat(weaver: &InPlace, layout: &mut Layout, weave: &Weave, erro
     }
 }
 
-fn source_of(weaver: &InPlace, weave: &Weave, error: &Complaint) -> Option<usize> {
+fn source_of(weaver: &Weaver, weave: &Weave, error: &Complaint) -> Option<usize> {
     let file = error.file.canonicalize().ok()?;
     weaver.sources.iter().position(|source| source.copy == file && weave.files.contains_key(source.path))
 }
 
-fn locate<'e>(weaver: &InPlace, weave: &Weave, error: &'e Complaint<'e>) -> Located<'e> {
+fn locate<'e>(weaver: &Weaver, weave: &Weave, error: &'e Complaint<'e>) -> Located<'e> {
     let Some(number) = source_of(weaver, weave, error) else {
         return Located { error, owner: None, function: None, line: error.line };
     };
@@ -102,7 +102,7 @@ enum Step {
 }
 
 struct Blame<'a> {
-    weaver: &'a InPlace<'a>,
+    weaver: &'a Weaver<'a>,
     layout: &'a Layout,
     all: &'a [Located<'a>],
     steps: BTreeMap<Id, BTreeSet<Step>>,
@@ -184,7 +184,7 @@ impl Blame<'_> {
     }
 }
 
-fn take(weaver: &InPlace, layout: &mut Layout, id: Id, steps: &BTreeSet<Step>) {
+fn take(weaver: &Weaver, layout: &mut Layout, id: Id, steps: &BTreeSet<Step>) {
     match steps.first() {
         Some(Step::Lower(Mode::Plain)) => layout.lower(&[id], Mode::Plain, Reason::Constant),
         Some(Step::Lower(mode)) => layout.lower(&[id], *mode, Reason::DoesNotBuildWoven),
@@ -197,10 +197,12 @@ fn take(weaver: &InPlace, layout: &mut Layout, id: Id, steps: &BTreeSet<Step>) {
         Some(Step::Widen) if !layout.is_woven(id) => layout.lower(&[id], Mode::Plain, Reason::DoesNotBuildWoven),
         Some(Step::Widen) => {
             layout.setbacks.uncompared.insert(id);
+            layout.setbacks.uncontrasted.insert(id);
             if !weaver.can_widen(id) || !layout.setbacks.widened.insert(id) {
                 layout.lower(&[id], Mode::Probed, Reason::DoesNotBuildWoven);
             }
         }
+        Some(Step::DropComparison) if layout.has_landmarks && layout.setbacks.uncontrasted.insert(id) => {}
         Some(Step::DropComparison) => _ = layout.setbacks.uncompared.insert(id),
         None => {}
     }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::function::Scope;
 use super::rules::Rules;
 use super::site::Site;
+use crate::format::excerpt;
 use crate::syntax::{Form, Kind, Node, same};
 
 /// A way for the baseline to see a difference.
@@ -14,6 +15,17 @@ pub(crate) enum Comparison {
     Test(String),
     /// An expression of the original. Both versions do the same unless it gives an error.
     Failure(Range<usize>),
+    /// An expression that the mutant lacks, and the variable that it may change. It does nothing else if it `is_all`.
+    Change { range: Range<usize>, target: String, is_all: bool },
+}
+
+/// A comparison that explains a survivor. It may also show values, and say that it cannot tell.
+#[derive(Clone, Debug)]
+pub(crate) struct Contrast {
+    pub(super) comparison: Comparison,
+    /// What is so if it never finds a difference, and what is so when it does, as clauses.
+    pub never: String,
+    pub when: String,
 }
 
 /// The values that decide what two versions of some code do. If they are the same, and evaluating them has no effect,
@@ -41,7 +53,51 @@ pub(super) fn at(site: &Site, rules: &dyn Rules, scope: Scope, text: &str) -> Op
     {
         return Some(Comparison::Failure(fallible.outer.clone()));
     }
-    rules.compare(scope, outcomes(site)?, text)
+    rules.compare(scope, outcomes(site)?, text, false)
+}
+
+/// The same for an explanation.
+pub(super) fn contrast(site: &Site, rules: &dyn Rules, scope: Scope, text: &str) -> Option<Contrast> {
+    if site.old.iter().chain(site.new).any(|node| !node.attributes.is_empty()) {
+        return None;
+    }
+    let quoted = |text: &str, node: &Node| format!("`{}`", excerpt(&text[node.outer.clone()]));
+    let (original, mutated) = (|node| quoted(scope.source.text, node), |node| quoted(text, node));
+    let worded = |comparison, subject: String, [never, when]: [&str; 2]| {
+        Some(Contrast { comparison, never: format!("{subject} {never}"), when: format!("{subject} {when}") })
+    };
+    if let ([old], [new]) = (site.old, site.new)
+        && let Some(fallible) = rules.fallible(old, new)
+    {
+        return worded(Comparison::Failure(fallible.outer.clone()), original(fallible), ["never fails", "fails"]);
+    }
+    if let ([old], []) = (site.old, site.new)
+        && let Some(target) = changed_variable(old.without_semicolon())
+    {
+        let (statement, name) = (old.without_semicolon(), original(target));
+        let (never, when) = (format!("never changes {name}"), format!("changes {name}"));
+        return worded(rules.change(scope, statement, target)?, original(statement), [&never, &when]);
+    }
+    let outcomes = outcomes(site)?;
+    let comparison = rules.compare(scope, outcomes, text, true)?;
+    match outcomes {
+        Outcomes::Values { old, new } | Outcomes::DroppedUpdate { target: old, value: new } => {
+            let new = if matches!(outcomes, Outcomes::Values { .. }) { mutated(new) } else { original(new) };
+            worded(comparison, format!("{} and {new}", original(old)), ["always have the same value", "differ"])
+        }
+        Outcomes::DroppedGuard(condition) => {
+            worded(comparison, original(condition), ["is never true there", "is true there"])
+        }
+        Outcomes::AddedGuard(condition) => {
+            worded(comparison, mutated(condition), ["is never true there", "is true there"])
+        }
+    }
+}
+
+/// The variable that a `statement` assigns to, or calls a method of.
+fn changed_variable(statement: &Node) -> Option<&Node> {
+    let may_change = statement.is(Form::Assign) || statement.is_compound_assignment() || statement.is(Form::MethodCall);
+    statement.children.first().filter(|target| may_change && is_variable(target))
 }
 
 fn outcomes<'t>(site: &Site<'t>) -> Option<Outcomes<'t>> {

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::id::Id;
+use super::landmark::{Landmark, LandmarkKind};
 use super::reason::Reason;
 use crate::mutation::SourcePath;
 
@@ -43,6 +44,9 @@ pub(crate) struct Setbacks {
     pub widened: BTreeSet<Id>,
     /// The mutants that cannot be compared with the original.
     pub uncompared: BTreeSet<Id>,
+    /// Those whose landmarks cannot be.
+    #[serde(skip)]
+    pub uncontrasted: BTreeSet<Id>,
 }
 
 impl Layout {
@@ -53,6 +57,13 @@ impl Layout {
 
     pub(super) fn is_woven(&self, id: Id) -> bool {
         self.modes.get(&id) == Some(&Mode::Woven)
+    }
+
+    /// Whether the build has this `landmark` of mutant `id`.
+    pub(super) fn has_landmark(&self, id: Id, landmark: &Landmark) -> bool {
+        let is_compared = matches!(landmark.kind, LandmarkKind::Differs(_));
+        let is_member = self.modes.get(&id).is_some_and(|mode| *mode != Mode::Plain);
+        self.has_landmarks && is_member && !(is_compared && self.setbacks.uncontrasted.contains(&id))
     }
 
     /// The mutants that have just this `mode`.

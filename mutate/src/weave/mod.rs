@@ -12,6 +12,7 @@
 //! |---|---|
 //! | `mutant` | finds the functions that a mutant changes; `addition` finds what it declares |
 //! | `site` | finds the places in one function; `comparison` finds the probes for a difference |
+//! | `landmark` | finds the probes that explain a survivor |
 //! | `render` | writes the woven files, with the help of `edits` |
 //! | `blame` | finds whose fault a compile error is |
 //! | `rules` | says what a language must tell all these |
@@ -22,6 +23,7 @@ mod comparison;
 mod edits;
 mod function;
 mod id;
+mod landmark;
 mod layout;
 mod mutant;
 mod reason;
@@ -38,9 +40,10 @@ pub(crate) use blame::{Cause, Complaint};
 pub(crate) use comparison::{Comparison, Outcomes};
 pub(crate) use function::{Function, Outline, Returns, Scope, Source};
 pub(crate) use id::{Hits, Id, PROBES, SWITCH};
+pub(crate) use landmark::{Landmark, LandmarkKind};
 pub(crate) use layout::{Layout, Mode, Setbacks};
 pub(crate) use reason::Reason;
 pub(crate) use rules::{Additions, Arm, Call, Comparisons, Rules, Safety, Spelling, Switch};
 pub(crate) use site::{Pair, Shape, Site};
-pub(crate) use weaver::{InPlace, Landmark, LandmarkKind, Weaver};
+pub(crate) use weaver::Weaver;
 pub(crate) use woven::{Counters, Weave};

@@ -1,11 +1,13 @@
 //! Works out what one mutant needs of the shared build.
 
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
 use super::addition::{self, Initialiser, Renamer, SharedText, Sorted};
 use super::comparison::{self, Comparison};
 use super::function::{Scope, Source};
 use super::id::Id;
+use super::landmark::Landmark;
 use super::layout::Mode;
 use super::reason::Reason;
 use super::rules::Rules;
@@ -39,14 +41,14 @@ pub(super) struct Change {
     pub literals: Vec<(usize, String)>,
     /// The words of the changed code, in both versions.
     pub words: BTreeSet<String>,
+    /// They are found only when they are wanted.
+    pub landmarks: OnceLock<Vec<Landmark>>,
 }
 
 /// What the baseline is to report of one site.
 pub(super) struct Probe {
     pub place: Place,
     pub comparison: Option<Comparison>,
-    /// The start of each statement that holds the site, the innermost first.
-    pub enclosing: Vec<usize>,
 }
 
 impl Mutant {
@@ -95,11 +97,8 @@ impl Mutant {
             // The original's declarations would be there for the mutant too.
             self.refusals.extend(rules.refuses_copy(scope, &scope.source.text[old.clone()]));
         }
-        let probe = |site: &Site| Probe {
-            place: site.place.clone(),
-            comparison: comparison::at(site, rules, scope, text),
-            enclosing: site.enclosing.clone(),
-        };
+        let probe =
+            |site: &Site| Probe { place: site.place.clone(), comparison: comparison::at(site, rules, scope, text) };
         let changed = found.sites.iter().flat_map(|site| site.old.iter().chain(site.new));
         let (range, replacement) = difference(scope.code(), text);
         self.changes.push(Change {
@@ -111,6 +110,7 @@ impl Mutant {
             switches: found.switches,
             body: finder.body(),
             literals: literals(rules, scope, new),
+            landmarks: OnceLock::new(),
         });
     }
 
@@ -168,7 +168,7 @@ fn is_balanced(splices: &[Splice]) -> bool {
 }
 
 /// The one declaration in `text[part]`.
-fn parse(rules: &dyn Rules, text: &str, part: std::ops::Range<usize>) -> Option<Node> {
+pub(super) fn parse(rules: &dyn Rules, text: &str, part: std::ops::Range<usize>) -> Option<Node> {
     let [declaration] = rules.declarations(text, part)?.try_into().ok()?;
     Some(declaration)
 }

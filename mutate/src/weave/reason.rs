@@ -17,9 +17,17 @@ pub(crate) enum Reason {
     InitialisationOrder,
     NoSafeSwitch,
     DoesNotBuildWoven,
+    IsReadAsText,
+    RunsUnswitched,
+    FailsWoven,
 }
 
 impl Reason {
+    /// What the user is told of the mutant with this `name`.
+    pub fn note(self, name: &str) -> String {
+        format!("note: `{name}` needs a build of its own: {self}")
+    }
+
     /// Whether the mutant may change a run that reaches none of its sites.
     pub(super) fn acts_from_afar(self) -> bool {
         !matches!(self, Self::UnknownAttribute | Self::Constant | Self::NoSafeSwitch | Self::DoesNotBuildWoven)
@@ -41,6 +49,9 @@ impl fmt::Display for Reason {
             Self::InitialisationOrder => "it may change the order in which its package is initialised",
             Self::NoSafeSwitch => "a switch around it could change what its function does",
             Self::DoesNotBuildWoven => "it does not compile beside the original",
+            Self::IsReadAsText => "a test reads its file as text",
+            Self::RunsUnswitched => "its code runs where the switch does not reach",
+            Self::FailsWoven => "weaving may be why it fails, as with a stack overflow",
         })
     }
 }

@@ -10,11 +10,12 @@ use super::comparison::Comparison;
 use super::edits::{Edits, Owner, Piece};
 use super::function::{Scope, Source};
 use super::id::Id;
+use super::landmark::{Landmark, LandmarkKind};
 use super::layout::Layout;
 use super::mutant::{self, Change, Mutant};
 use super::rules::{Arm, Call, Rules};
 use super::site::{Place, Shape};
-use super::weaver::InPlace;
+use super::weaver::Weaver;
 use super::woven::{Counters, Weave, WovenFile};
 use crate::mutation::Splice;
 
@@ -24,12 +25,14 @@ struct Contents<'w> {
     changes: Vec<(Id, &'w Change)>,
     shared: BTreeMap<SharedText, Option<Owner>>,
     probes: BTreeSet<Id>,
+    /// Each with its mutant, and the number of its function.
+    landmarks: Vec<(Id, usize, &'w Landmark)>,
 }
 
 /// A switch, by the number of its function, the start and the end of its place, and its shape.
 type SwitchKey = (usize, usize, usize, Shape);
 
-pub(super) fn weave(weaver: &InPlace, layout: &Layout) -> Weave {
+pub(super) fn weave(weaver: &Weaver, layout: &Layout) -> Weave {
     let is_compared = |id: &Id| {
         let is_wanted = layout.has_comparisons && layout.is_woven(*id) && !layout.setbacks.uncompared.contains(id);
         is_wanted && weaver.mutants[id].is_comparable()
@@ -46,7 +49,11 @@ pub(super) fn weave(weaver: &InPlace, layout: &Layout) -> Weave {
             file.changes.push((id, change));
             file.probes.insert(id);
             file.probes.extend(compared.contains(&id).then_some(id.difference()));
-            file.probes.extend(landmarks(id, change).filter(|_| layout.has_landmarks).map(|(probe, _)| probe));
+            if layout.has_landmarks {
+                let landmarks = weaver.landmarks_of(id, change).iter().filter(|it| layout.has_landmark(id, it));
+                file.probes.extend(landmarks.clone().map(|landmark| landmark.probe));
+                file.landmarks.extend(landmarks.map(|landmark| (id, change.function, landmark)));
+            }
         }
         for (source, text) in mutant.additions.iter().filter(|_| layout.is_woven(id)) {
             let file = files.entry(*source).or_default();
@@ -80,12 +87,6 @@ pub(super) fn weave(weaver: &InPlace, layout: &Layout) -> Weave {
     Weave { files, compared, mutants: layout.members().collect() }
 }
 
-/// The probes before the statements that hold the sites of a `change`, the innermost first, with their offsets.
-pub(super) fn landmarks(id: Id, change: &Change) -> impl Iterator<Item = (Id, usize)> {
-    let starts = change.probes.iter().flat_map(|probe| &probe.enclosing);
-    starts.map(move |&start| (Id::new(&id.to_string(), &format!("{}:{start}", change.source)), start))
-}
-
 struct File<'w> {
     rules: &'w dyn Rules,
     source: &'w Source<'w>,
@@ -99,9 +100,9 @@ struct File<'w> {
 }
 
 impl File<'_> {
-    fn render(self, Contents { changes, shared, .. }: Contents) -> WovenFile {
+    fn render(self, Contents { changes, shared, landmarks, .. }: Contents) -> WovenFile {
         let mut edits = Edits::default();
-        let [header, footer] = self.rules.support(self.source, &self.counters);
+        let [header, footer] = self.rules.support(self.source, &self.counters, self.layout.has_landmarks);
         edits.splice(Splice::insertion(self.source.outline.start, header), None);
         let mut switches = BTreeMap::<SwitchKey, Vec<(Id, Arm)>>::new();
         for (id, change) in changes {
@@ -112,6 +113,15 @@ impl File<'_> {
             for place in places {
                 let key = (change.function, place.old.start, place.old.end, place.shape);
                 switches.entry(key).or_default().push((id, self.arm(id, change, &text, place)));
+            }
+        }
+        for (id, function, Landmark { probe, kind, place, .. }) in landmarks {
+            let scope = self.source.scope(function);
+            match kind {
+                LandmarkKind::Differs(contrast) => {
+                    self.add_comparison(&mut edits, scope, place, &contrast.comparison, [id, *probe]);
+                }
+                _ => self.add_probe(&mut edits, scope, place.shape, &place.old, *probe),
             }
         }
         for ((function, start, end, shape), arms) in switches {
@@ -150,22 +160,30 @@ impl File<'_> {
     /// Adds to the original the probes that none of the mutant's `switches` stands in for.
     fn add_probes(&self, edits: &mut Edits, id: Id, change: &Change, switches: &[Place]) {
         let scope = self.source.scope(change.function);
-        for mutant::Probe { place, comparison, .. } in &change.probes {
+        for mutant::Probe { place, comparison } in &change.probes {
             if !switches.iter().any(|switch| switch.starts_with(place)) {
                 self.add_probe(edits, scope, place.shape, &place.old, id);
             }
             if let Some(comparison) = comparison.as_ref().filter(|_| self.compared.contains(&id)) {
-                let (shape, range) = match comparison {
-                    Comparison::Test(_) => (place.shape, &place.old),
-                    Comparison::Failure(range) => (Shape::Expression, range),
-                };
-                let text = self.rules.comparison(scope, shape, self.counters.of(id.difference()), comparison);
-                surround(edits, shape, range, text, Some(Owner::Comparison(id)));
+                self.add_comparison(edits, scope, place, comparison, [id, id.difference()]);
             }
         }
-        for (probe, start) in landmarks(id, change).filter(|_| self.layout.has_landmarks).collect::<BTreeSet<_>>() {
-            self.add_probe(edits, scope, Shape::Statement, &(start..start), probe);
-        }
+    }
+
+    fn add_comparison(
+        &self,
+        edits: &mut Edits,
+        scope: Scope,
+        site: &Place,
+        comparison: &Comparison,
+        [id, probe]: [Id; 2],
+    ) {
+        let (shape, range) = match comparison {
+            Comparison::Test(_) => (site.shape, &site.old),
+            Comparison::Failure(range) | Comparison::Change { range, .. } => (Shape::Expression, range),
+        };
+        let text = self.rules.comparison(scope, shape, self.counters.of(probe), comparison);
+        surround(edits, shape, range, text, Some(Owner::Comparison(id)));
     }
 
     fn add_probe(&self, edits: &mut Edits, scope: Scope, shape: Shape, range: &Range<usize>, probe: Id) {

@@ -108,7 +108,7 @@ pub(crate) trait Spelling {
     fn line_directive(&self, line: usize) -> Option<String>;
 
     /// What goes at the start of a woven file's declarations, and what after its last line.
-    fn support(&self, source: &Source, counters: &Counters) -> [String; 2];
+    fn support(&self, source: &Source, counters: &Counters, has_landmarks: bool) -> [String; 2];
 }
 
 /// Which of a mutant's declarations can be there for all.
@@ -125,8 +125,14 @@ pub(crate) trait Additions {
 
 /// Which code the baseline can evaluate, only to compare it, without any effect.
 pub(crate) trait Comparisons {
-    /// A test of whether the two `outcomes` differ. `text` is that of the new version of the function.
-    fn compare(&self, scope: Scope, outcomes: Outcomes, text: &str) -> Option<Comparison>;
+    /// A test of whether the two `outcomes` differ. `text` is that of the new version of the function. A test that
+    /// `explains` may leave an example of the values, or a mark that it could not tell.
+    fn compare(&self, scope: Scope, outcomes: Outcomes, text: &str, explains: bool) -> Option<Comparison>;
+
+    /// For an explanation: a look at `target` before and after a `statement`.
+    fn change(&self, _scope: Scope, _statement: &Node, _target: &Node) -> Option<Comparison> {
+        None
+    }
 
     /// The expression in `old` that must fail for `new` to do anything else.
     fn fallible<'n>(&self, old: &'n Node, new: &Node) -> Option<&'n Node>;

@@ -53,7 +53,21 @@ pub(crate) struct Site<'t> {
     pub new: &'t [Node],
     pub(super) place: Place,
     /// The start of each statement that holds it, the innermost first.
-    pub(super) enclosing: Vec<usize>,
+    enclosing: Vec<usize>,
+    /// The smaller sites that it stands for, since their types may show before they are reached.
+    inner: Vec<Self>,
+}
+
+impl Site<'_> {
+    /// The smallest sites within it, each with the start of each statement that holds it.
+    pub(super) fn finest(&self) -> Vec<(&Self, Vec<usize>)> {
+        let mut all: Vec<_> = self.inner.iter().flat_map(Self::finest).collect();
+        if all.is_empty() {
+            all.push((self, Vec::new()));
+        }
+        all.iter_mut().for_each(|(_, enclosing)| enclosing.extend(&self.enclosing));
+        all
+    }
 }
 
 /// How two versions of some code differ.
@@ -172,7 +186,7 @@ impl<'a, 't> Finder<'a, 't> {
         };
         let place = Place { shape, old: old.outer.clone(), new: new.outer.clone() };
         let (old, new) = (slice::from_ref(old), slice::from_ref(new));
-        let site = Site { old, new, place: place.clone(), enclosing: Vec::new() };
+        let site = Site { old, new, place: place.clone(), enclosing: Vec::new(), inner: Vec::new() };
         Some(Differences { sites: vec![site], switches: vec![place] })
     }
 
@@ -198,8 +212,8 @@ impl<'a, 't> Finder<'a, 't> {
         if let Some(first) = self.rules.first_inferred(block, &found.sites) {
             found.switches.push(self.tail(first)?);
             // Another type may show before the changed code is reached.
-            let site = self.site(first..old.len(), first..new.len());
-            found.sites.retain(|inner| !site.place.holds(&inner.place.old));
+            let mut site = self.site(first..old.len(), first..new.len());
+            site.inner = found.sites.extract_if(.., |inner| site.place.holds(&inner.place.old)).collect();
             found.sites.push(site);
         }
         Some(found)
@@ -232,7 +246,7 @@ impl<'a, 't> Finder<'a, 't> {
         let block = self.current();
         let place = Place { shape: Shape::Statement, old: bytes(block.old, &old), new: bytes(block.new, &new) };
         let (old, new) = (&block.old.children[old], &block.new.children[new]);
-        Site { old, new, place, enclosing: Vec::new() }
+        Site { old, new, place, enclosing: Vec::new(), inner: Vec::new() }
     }
 
     /// The place of a switch that holds at least the rest of the current block, from its statement `first`.

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
 
-use super::{Id, InPlace, Layout, Mode, PROBES, Rules, SWITCH, Weaver};
+use super::{Id, Layout, Mode, PROBES, Rules, SWITCH, Weaver};
 use crate::hash::Hash;
 use crate::mutation::{FileChange, Mutation, SourcePath, Splice, difference};
 
@@ -120,7 +120,7 @@ pub(crate) fn check(subject: &Subject, seed: u64) -> [usize; 2] {
     let folder = temporary.path();
     fs::write(folder.join(subject.file[0]), &*original).unwrap();
     let by_id: BTreeMap<_, _> = mutations.iter().map(|(id, .., mutation)| (*id, mutation)).collect();
-    let weaver = InPlace::new((subject.rules)(folder), &by_id, Path::new("/"), &|path| folder.join(path.relative()));
+    let weaver = Weaver::new((subject.rules)(folder), &by_id, Path::new("/"), &|path| folder.join(path.relative()));
     let modes = by_id.keys().map(|&id| (id, weaver.best_mode(id))).collect();
     let mut layout = Layout { modes, has_landmarks: true, has_comparisons: true, ..Layout::default() };
     layout.setbacks.widened.extend(by_id.keys().step_by(10));
@@ -180,7 +180,7 @@ pub(crate) fn growth(subject: &Subject, [start, line, end]: [&str; 3], lines: us
     let mutations: Vec<_> = original.match_indices('1').map(mutant).collect();
     let by_id = mutations.iter().map(|(id, mutation)| (*id, mutation)).collect();
     let folder = Path::new("/nowhere");
-    let weaver = InPlace::new((subject.rules)(folder), &by_id, Path::new("/"), &|path| folder.join(path.relative()));
+    let weaver = Weaver::new((subject.rules)(folder), &by_id, Path::new("/"), &|path| folder.join(path.relative()));
     let modes: BTreeMap<_, _> = by_id.keys().map(|&id| (id, weaver.best_mode(id))).collect();
     assert!(modes.values().all(|mode| *mode == Mode::Woven));
     weaver.weave(&Layout { modes, ..Layout::default() }).files[&path].text.len() - original.len()

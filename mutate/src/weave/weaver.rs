@@ -8,72 +8,26 @@ use rayon::prelude::*;
 use super::blame::{self, Complaint};
 use super::function::{Function, Scope, Source};
 use super::id::Id;
+use super::landmark::{self, Landmark};
 use super::layout::{Layout, Mode};
 use super::mutant::{Change, Mutant};
 use super::reason::Reason;
 use super::render;
 use super::rules::Rules;
 use super::woven::Weave;
-use crate::diagnostic::line_at;
 use crate::hash::Hash;
 use crate::mutation::{Mutation, SourcePath};
 use crate::syntax::with_deep_stack;
 
-/// A probe near a mutant's site, which explains why it survives.
-#[derive(Clone, Debug)]
-pub(crate) struct Landmark {
-    pub probe: Id,
-    pub file: SourcePath,
-    pub line: usize,
-    pub kind: LandmarkKind,
-}
-
-/// When a [`Landmark`] fires.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum LandmarkKind {
-    /// On entering code that encloses the site.
-    Encloses,
-    /// When the mutant's code and the original would give different values.
-    Differs,
-}
-
-/// Weaves some of the mutants that it was made for.
-pub(crate) trait Weaver: Sync {
-    /// The most that a mutant can be in the shared build without behaving otherwise than it would alone.
-    fn best_mode(&self, id: Id) -> Mode;
-
-    /// Why that is less than [`Mode::Woven`].
-    fn refusal(&self, id: Id) -> Option<Reason>;
-
-    /// Whether silent probes prove that the mutant would change nothing.
-    fn is_fully_probed(&self, id: Id) -> bool;
-
-    /// Whether its probe for a difference can tell more than that its site was reached.
-    fn is_comparable(&self, id: Id) -> bool;
-
-    /// Whether weaving the mutant changes a declaration, which code that is compiled later may notice.
-    fn changes_declarations(&self, id: Id) -> bool;
-
-    /// The landmarks of a mutant, the nearest to its site first.
-    fn landmarks(&self, id: Id) -> Vec<Landmark>;
-
-    /// The files of a shared build.
-    fn weave(&self, layout: &Layout) -> Weave;
-
-    /// Changes `layout`, whose `weave` gave `errors`, so that the next build may be rid of them. It stays as it is if
-    /// they name no mutant.
-    fn retreat(&self, layout: &mut Layout, weave: &Weave, errors: &[Complaint]);
-}
-
-/// The weaver, with the rules of one language.
-pub(crate) struct InPlace<'a> {
+/// Weaves some of the mutants that it was made for, by the rules of one language.
+pub(crate) struct Weaver<'a> {
     pub(super) rules: Box<dyn Rules>,
     /// Sorted by path.
     pub(super) sources: Vec<Source<'a>>,
     pub(super) mutants: BTreeMap<Id, Mutant>,
 }
 
-impl<'a> InPlace<'a> {
+impl<'a> Weaver<'a> {
     /// `locate` gives the path of a source's copy. That lies under `tree` as the user's file does under the root.
     pub fn new(
         rules: Box<dyn Rules>,
@@ -121,53 +75,52 @@ impl<'a> InPlace<'a> {
         };
         self.mutants[&id].changes.iter().all(can_widen)
     }
-}
 
-impl Weaver for InPlace<'_> {
-    fn best_mode(&self, id: Id) -> Mode {
+    /// The most that a mutant can be in the shared build without behaving otherwise than it would alone.
+    pub fn best_mode(&self, id: Id) -> Mode {
         self.mutants[&id].best_mode()
     }
 
-    fn refusal(&self, id: Id) -> Option<Reason> {
+    /// Why that is less than [`Mode::Woven`].
+    pub fn refusal(&self, id: Id) -> Option<Reason> {
         self.mutants[&id].refusals.first().copied()
     }
 
-    fn is_fully_probed(&self, id: Id) -> bool {
+    /// Whether silent probes prove that the mutant would change nothing.
+    pub fn is_fully_probed(&self, id: Id) -> bool {
         let mutant = &self.mutants[&id];
         // A field shows in each value of its struct, wherever that was made.
         mutant.fields.is_empty() && !mutant.refusals.iter().any(|reason| reason.acts_from_afar())
     }
 
-    fn is_comparable(&self, id: Id) -> bool {
+    /// Whether its probe for a difference can tell more than that its site was reached.
+    pub fn is_comparable(&self, id: Id) -> bool {
         self.mutants[&id].is_comparable()
     }
 
-    fn changes_declarations(&self, id: Id) -> bool {
+    /// Whether weaving the mutant changes a declaration, which code that is compiled later may notice.
+    pub fn changes_declarations(&self, id: Id) -> bool {
         !self.mutants[&id].fields.is_empty() || !self.losing_constness(id).is_empty()
     }
 
-    fn landmarks(&self, id: Id) -> Vec<Landmark> {
-        let mutant = &self.mutants[&id];
-        let landmark = |change: &Change, probe, offset, kind| {
-            let source = &self.sources[change.source];
-            Landmark { probe, file: source.path.clone(), line: line_at(source.text, offset), kind }
-        };
-        let mut landmarks = Vec::new();
-        if let Some(change) = mutant.changes.first().filter(|_| mutant.is_comparable()) {
-            landmarks.push(landmark(change, id.difference(), change.probes[0].place.old.start, LandmarkKind::Differs));
-        }
-        for change in &mutant.changes {
-            let enclosing = render::landmarks(id, change);
-            landmarks.extend(enclosing.map(|(probe, start)| landmark(change, probe, start, LandmarkKind::Encloses)));
-        }
-        landmarks
+    /// The probes that explain why a mutant survives.
+    pub fn landmarks(&self, id: Id) -> Vec<Landmark> {
+        self.mutants[&id].changes.iter().flat_map(|change| self.landmarks_of(id, change)).cloned().collect()
     }
 
-    fn weave(&self, layout: &Layout) -> Weave {
+    pub(super) fn landmarks_of<'c>(&self, id: Id, change: &'c Change) -> &'c [Landmark] {
+        let find = || landmark::find(&*self.rules, change.scope(&self.sources), id, change);
+        change.landmarks.get_or_init(|| with_deep_stack(find))
+    }
+
+    /// The files of a shared build.
+    pub fn weave(&self, layout: &Layout) -> Weave {
         with_deep_stack(|| render::weave(self, layout))
     }
 
-    fn retreat(&self, layout: &mut Layout, weave: &Weave, errors: &[Complaint]) {
+    /// Changes `layout`, whose `weave` gave `errors`, so that the next build may be rid of them. It stays as it is if
+    /// they name no mutant.
+    pub fn retreat(&self, layout: &mut Layout, weave: &Weave, errors: &[Complaint]) {
         blame::retreat(self, layout, weave, errors);
     }
 }

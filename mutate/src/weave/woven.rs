@@ -50,7 +50,11 @@ impl Counters {
 impl Weave {
     pub fn has_probe(&self, id: Id) -> bool {
         self.mutants.contains(&id.without_difference())
-            || self.files.values().any(|file| file.probes.binary_search(&id).is_ok())
+    }
+
+    /// Whether the probe of a landmark is in the build.
+    pub fn has_landmark(&self, probe: Id) -> bool {
+        self.files.values().any(|file| file.probes.binary_search(&probe).is_ok())
     }
 
     /// What the counters in `folder` say.

@@ -12,6 +12,7 @@ use walkdir::WalkDir;
 
 use super::checkpoint::Checkpoint;
 use super::inventory::Content;
+use super::reads::Reads;
 use super::snapshot::{Entry, Snapshot};
 use crate::error::{Concerning, Result};
 use crate::files;
@@ -19,6 +20,8 @@ use crate::hash::Hash;
 use crate::language::{self, Folders};
 use crate::mutation::SourcePath;
 use crate::process::interrupt;
+
+const RECORDS: &str = "files";
 
 /// The text that stands in for some source files.
 pub(crate) type Overlay = BTreeMap<SourcePath, String>;
@@ -55,7 +58,7 @@ pub(crate) struct Worktree<'a> {
 impl<'a> Worktree<'a> {
     /// The copy that is kept in `folder`.
     pub fn open(folder: PathBuf, snapshot: &'a Snapshot) -> Result<Self> {
-        let stored = fs::read(folder.join("records")).unwrap_or_default();
+        let stored = fs::read(folder.join(RECORDS)).unwrap_or_default();
         let fields: Vec<_> = stored.split(|&byte| byte == 0).collect();
         let record = |[path, hash, read]: &[&[u8]; 3]| {
             let read = [Read::BeforeItChanged, Read::AsItIs].into_iter().find(|it| *read == [*it as u8 + 1]);
@@ -216,8 +219,13 @@ impl<'a> Worktree<'a> {
         Ok(())
     }
 
-    /// The user's paths of the files of which it matters whether they are read.
-    pub fn followed(&self) -> Vec<&'a Path> {
+    /// Follows which files of the copy are read from now on.
+    pub fn watch(&self) -> Reads {
+        Reads::watch(&Vec::from_iter(self.snapshot.paths().map(|path| self.mirror(path))))
+    }
+
+    /// The user's paths of the files that a build must read again when they change.
+    fn followed(&self) -> Vec<&'a Path> {
         let snapshot = self.snapshot;
         snapshot.sources().map(|source| snapshot.locate(source)).chain(snapshot.untracked()).collect()
     }
@@ -234,12 +242,7 @@ impl<'a> Worktree<'a> {
 
     /// Whether builds have read a source file as it is now.
     pub fn is_built(&self, source: &SourcePath) -> bool {
-        self.was_read(self.snapshot.locate(source))
-    }
-
-    /// The same for the user's `path` of any file that is followed.
-    pub fn was_read(&self, path: &Path) -> bool {
-        self.records.get(path).is_some_and(|record| record.read == Read::AsItIs)
+        self.records.get(self.snapshot.locate(source)).is_some_and(|record| record.read == Read::AsItIs)
     }
 
     /// Whether any `chosen` file has changed since a build read it.
@@ -258,7 +261,7 @@ impl<'a> Worktree<'a> {
         for (path, Record { hash, read }) in &self.records {
             stored.extend([path.as_os_str().as_bytes(), hash.as_bytes(), &[*read as u8 + 1], &[]].join(&0));
         }
-        let (draft, file) = (self.folder.join("records.new"), self.folder.join("records"));
+        let (draft, file) = (self.folder.join("draft"), self.folder.join(RECORDS));
         fs::write(&draft, stored).and_then(|()| fs::rename(&draft, &file)).cannot("write", &file)
     }
 }

@@ -13,13 +13,14 @@ const LONG_AGO: SystemTime = SystemTime::UNIX_EPOCH;
 /// Follows some files from the moment that it is made.
 pub(crate) struct Reads {
     means: Means,
+    files: Vec<PathBuf>,
     read: BTreeSet<PathBuf>,
     compilers: BTreeSet<PathBuf>,
 }
 
 enum Means {
     Watch(Watch),
-    AccessTimes(Vec<PathBuf>),
+    AccessTimes,
     None,
 }
 
@@ -38,11 +39,11 @@ impl Reads {
         let means = match Watch::new(files.iter().map(PathBuf::as_path), compilers.into_iter()) {
             Some(watch) => Means::Watch(watch),
             None if files.first().is_none_or(|file| notes_access(file)) && files.iter().all(|file| age(file)) => {
-                Means::AccessTimes(files)
+                Means::AccessTimes
             }
             None => Means::None,
         };
-        Self { means, read: BTreeSet::new(), compilers: BTreeSet::new() }
+        Self { means, files, read: BTreeSet::new(), compilers: BTreeSet::new() }
     }
 
     /// The files that have been read so far. `None` if that cannot be told.
@@ -54,14 +55,20 @@ impl Reads {
                         Event::Opened(file) if self.compilers.is_empty() => _ = self.read.insert(file),
                         Event::Created(mark) => _ = self.compilers.insert(mark),
                         Event::Removed(mark) => _ = self.compilers.remove(&mark),
+                        Event::Overflow if self.compilers.is_empty() => self.read.extend(self.files.clone()),
                         Event::Opened(_) | Event::Changed(_) | Event::Overflow => {}
                     }
                 }
             }
-            Means::AccessTimes(files) => self.read.extend(files.iter().filter(|file| !is_aged(file)).cloned()),
+            Means::AccessTimes => self.read.extend(self.files.iter().filter(|file| !is_aged(file)).cloned()),
             Means::None => return None,
         }
         Some(&self.read)
+    }
+
+    /// The same, or all files if that cannot be told.
+    pub fn possibly(&mut self) -> Vec<&PathBuf> {
+        if self.so_far().is_some() { self.read.iter().collect() } else { self.files.iter().collect() }
     }
 }
 

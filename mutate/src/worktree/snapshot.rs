@@ -191,12 +191,15 @@ impl Snapshot {
         self.is_outdated.load(Ordering::Relaxed)
     }
 
-    /// A hash of every file that could change a trial.
-    pub fn content_hash(&self) -> String {
+    /// Every file that could change a trial, with a hash of it.
+    pub fn hashes(&self) -> impl Iterator<Item = (&Path, &str)> {
         let entries = self.entries.iter().filter(|(_, entry)| entry.role != Role::Aside);
-        entries
-            .fold(Hash::default(), |hash, (path, entry)| hash.and(path.as_os_str().as_bytes()).and(&entry.hash))
-            .hex()
+        entries.map(|(path, entry)| (path.as_path(), entry.hash.as_str()))
+    }
+
+    /// Whether `path` is a plain copy of a file, whose content can reach a trial only by being opened there.
+    pub fn is_plain_file(&self, path: &Path) -> bool {
+        self.entries.get(path).is_some_and(|entry| matches!(entry.content, Some(Content::Copy(_))))
     }
 
     /// A hash that any two checkouts of one commit share, wherever they are and whatever lies around in them.

@@ -105,3 +105,17 @@ fn check_says_as_json_which_mutants_are_stale_and_why() {
     assert_eq!((&json["stale"], &json["mutants"][0]["applies"]), (&1.into(), &true.into()));
     assert!(json["mutants"][1]["error"].as_str().unwrap().contains("no longer applies"), "{json}");
 }
+
+#[test]
+fn check_build_compiles_each_mutant_and_runs_nothing() {
+    let code = "pub const LIMIT: u32 = 9;\npub fn double(n: u32) -> u32 { n * 2 }\n#[test] fn fails() { panic!() }\n";
+    let mutants = [("fine", "double", "2", "3"), ("woven", "double", "2", "two"), ("alone", "LIMIT", "9", "nine")];
+    let mutants = mutants.map(|(name, item, old, new)| crate::support::mutant(name, item, old, new)).concat();
+    let config = format!("sources = ['src']\n[harness]\nrun = 'cargo test --lib'\n{mutants}");
+    let manifest = crate::support::manifest("subject");
+    let project =
+        crate::support::Project::new(&[("src/lib.rs", code), ("Cargo.toml", &manifest), ("mutants.toml", &config)]);
+    let ran = project.mutate(&["check", "--build"]).exits(1).says("all apply, 2 unbuildable");
+    ran.says("mutant `woven` does not build").says("cannot find value `nine`");
+    project.mutate(&["check", "--build", "fine"]).exits(0).says("all apply and build");
+}

@@ -6,6 +6,7 @@ mod config;
 mod diffs;
 mod drift;
 mod history;
+mod init;
 mod sources;
 mod suggest;
 #[path = "../support/mod.rs"]

@@ -20,13 +20,12 @@ fn suggest_ranks_its_candidates_and_add_adopts_one() {
     let expected = [("survivor", "verified.max(1)"), ("survivor", "1"), ("rare-kill", "")];
     assert_eq!(ranked[..3], expected, "{ranked:?}");
     assert!(
-        ranked.contains(&("unreached", "target")) && ranked.contains(&("blatant", "votes >= VOTERS / 2")),
+        ranked.contains(&("unreached", "target")) && ranked.contains(&("killed", "votes >= VOTERS / 2")),
         "{ranked:?}"
     );
 
     let rare = column(&answer, "name")[2];
-    let text =
-        project.mutate(&["suggest", "--budget", "60"]).exits(0).says(rare).says("Blatant, killed often or crashed: 2");
+    let text = project.mutate(&["suggest", "--budget", "60"]).exits(0).says(rare).says("Killed: 2");
     text.never_says("has_quorum");
     project.mutate(&["add", "--suggestion", rare]).exits(0).says("killed by commit-verified");
     project.mutate(&["show", rare]).exits(0).says("-        return 0;");

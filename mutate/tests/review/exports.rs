@@ -36,13 +36,13 @@ fn exports_run_nothing_and_never_show_a_crash_as_a_kill() {
     project.write(project.outside("seeds.log"), "");
 
     let junit = export(&project, "junit");
-    assert!(junit.contains(r#"<testsuites name="mutate" tests="6" failures="1" errors="1" skipped="2">"#), "{junit}");
+    assert!(junit.contains(r#"<testsuites name="mutate" tests="7" failures="1" errors="1" skipped="3">"#), "{junit}");
     assert!(junit.contains(r#"<skipped message="crashed (panic) on seed 1"#), "{junit}");
 
     let stryker: Value = serde_json::from_str(&export(&project, "stryker")).unwrap();
     let file = &stryker["files"]["src/lib.rs"];
     let statuses: Vec<_> = file["mutants"].as_array().unwrap().iter().map(|mutant| &mutant["status"]).collect();
-    assert_eq!(statuses, ["Killed", "Killed", "RuntimeError", "Survived", "Survived"]);
+    assert_eq!(statuses, ["Killed", "Killed", "RuntimeError", "Survived", "Survived", "Survived"]);
     assert_eq!(file["source"], project.read("src/lib.rs"));
     let location = json!({ "start": { "line": 2, "column": 5 }, "end": { "line": 2, "column": 18 } });
     assert_eq!((&file["mutants"][0]["location"], &file["mutants"][0]["replacement"]), (&location, &json!("vote_bug")));
@@ -50,7 +50,7 @@ fn exports_run_nothing_and_never_show_a_crash_as_a_kill() {
 
     let html = export(&project, "html");
     for expected in
-        ["+    vote_bug()", "one-leader violated on seed 4", "mutate replay stale_vote --seed 4", "6.1% to 79%"]
+        ["+    vote_bug()", "one-leader violated on seed 4", "mutate replay stale_vote --seed 4", "3 kills in 11 runs"]
     {
         assert!(html.contains(expected), "no `{expected}` in {html}");
     }
@@ -71,7 +71,7 @@ fn hostile_names_reasons_and_output_stay_text_in_every_format() {
         assert!(!text.contains("<b id") && !text.contains("<b>") && !text.contains(['\u{1b}', '\u{7}']), "{text}");
     }
     let row = markdown.lines().find(|line| line.contains("| killed |")).unwrap();
-    assert_eq!(row.replace(r"\|", "").matches('|').count(), 8, "{row}");
+    assert_eq!(row.replace(r"\|", "").matches('|').count(), 5, "{row}");
     assert_eq!(elements(&junit), ["testsuites", "testsuite", "testcase", "system-out"]);
     let stryker: Value = serde_json::from_str(&export(&project, "stryker")).unwrap();
     assert_eq!(stryker["files"]["src/lib.rs"]["mutants"][0]["id"], serde_json::from_str::<Value>(hostile).unwrap());

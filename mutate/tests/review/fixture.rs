@@ -48,7 +48,7 @@ pub fn planting(name: &str, word: &str) -> String {
 pub fn project(mutants: &[String]) -> Project {
     let project = Project::new(&[("src/lib.rs", SOURCE), ("harness.sh", HARNESS)]);
     let harness = format!(
-        "sources = ['src']\nbudget = 12\n\n[harness]\nrun = \"sh harness.sh {{seed}} '{}'\"\n\
+        "sources = ['src']\nbudget = 12\nkills = 3\n\n[harness]\nrun = \"sh harness.sh {{seed}} '{}'\"\n\
          violation = '(?<property>[a-z-]+) violated'\n\n",
         project.outside("seeds.log").display()
     );

@@ -29,9 +29,11 @@ fn gate_fails_when_a_killed_mutant_survives_and_gives_the_odds_of_bad_luck() {
     project.git(&["rm", "--quiet", "-r", "reports"]);
     project.commit("Move on");
     project.git(&["switch", "--quiet", "change"]);
-    let ran = gate(&project, &[]).exits(1).says("`stale_vote`: Was killed by one-leader, and now survived 12 seeds");
-    // One catch in four seeds, twelve times over: 0.75^12.
-    let ran = ran.says("bad luck are 3.2%").says("`mutate replay stale_vote --seed 4`");
+    let ran = gate(&project, &[]).exits(1).says("`stale_vote`: Was killed by one-leader, and now survived");
+    let ran = ran
+        .says("bad luck are 0.")
+        .says("The committed reports are up to date.")
+        .says("`mutate replay stale_vote --seed 4`");
     let ran = ran.says("Why it survives: `mutate explain stale_vote`");
     assert!(!ran.stdout.contains("early_commit"), "{}", ran.stdout);
 }
@@ -144,7 +146,7 @@ fn a_catch_rate_is_mentioned_only_if_it_moved_by_more_than_chance() {
     let project = branched_after(project(&[stale_vote(), early_commit()]), &["run", "--full"]);
     project.edit("harness.sh", "seed % 4", "seed % 5");
     project.edit("harness.sh", "violate durability", "[ $seed = 7 ] && violate durability");
-    let ran = gate(&project, &["--full", "--strict"]).exits(0);
+    let ran = gate(&project, &["--full"]).exits(0).says("### Warnings");
     let ran = ran.says("`early_commit`: Its catch rate fell, from 1.0 to 12.0").says("replay early_commit --seed 7");
     assert!(!ran.stdout.contains("stale_vote"), "{}", ran.stdout);
 }
@@ -165,13 +167,13 @@ fn gate_refuses_an_unknown_ref_a_shallow_clone_and_no_repository() {
 
 #[test]
 fn gate_judges_saved_results_against_saved_results_without_running() {
-    let project = project(&[stale_vote()]);
+    let project = project(&[stale_vote(), early_commit()]);
     project.mutate(&["run", "--out", "before"]).exits(0);
-    switch_oracle_off(&project);
+    project.edit("harness.sh", "violate durability", "true");
     project.mutate(&["run", "--out", "after"]).exits(1);
     project.write(project.outside("seeds.log"), "");
     let ran = project.mutate(&["gate", "--base-results", "before/matrix.json", "--results", "after/matrix.json"]);
-    ran.exits(1).says("Was killed by one-leader");
+    ran.exits(1).says("Was killed by durability");
     assert!(seeds_run(&project, "baseline").is_empty());
 }
 

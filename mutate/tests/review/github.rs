@@ -24,7 +24,7 @@ fn under_github_actions_the_gate_annotates_the_mutated_line_and_writes_the_job_s
         .says(
             "\n::error file=project/src/lib.rs,line=2,endLine=2,title=Mutant a%2Cb%3A 100%25::a,b: 100%25: Was killed",
         )
-        .says("\n::error file=project/mutants.toml,line=15,endLine=15,title=Mutant early_commit::");
+        .says("\n::error file=project/mutants.toml,line=16,endLine=16,title=Mutant early_commit::");
     assert!(fs::read_to_string(summary).unwrap().starts_with("An earlier step.\n## Mutation gate: failed\n"));
     project.mutate(&["gate", "--base", "main"]).exits(1).never_says("::error");
 }

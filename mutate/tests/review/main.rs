@@ -4,6 +4,8 @@ mod exports;
 mod fixture;
 mod gate;
 mod github;
+mod harnesses;
+mod luck;
 mod moves;
 mod reports;
 mod settings;

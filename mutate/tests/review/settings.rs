@@ -7,7 +7,7 @@ fn a_changed_setting_warns_and_fails_when_strict() {
     let project = branched(&[stale_vote()]);
     let cases = [
         ("budget = 12", "budget = 5", "- budget = 12\n  + budget = 5"),
-        ("budget = 12", "budget = 12\nkills = 2", "+ kills = 2"),
+        ("kills = 3", "kills = 2", "+ kills = 2"),
         ("budget = 12", "budget = 12\nskip_seeds = [8]", "+ skip_seeds = [8]"),
         ("['src']", "['src/lib.rs']", "+ sources = [\"src/lib.rs\"]"),
         ("[harness]", "[harness]\nenv.QUICK = '1'", "+ [harness] env.QUICK = \"1\""),
@@ -25,7 +25,7 @@ fn a_changed_setting_warns_and_fails_when_strict() {
 #[test]
 fn another_spelling_of_the_same_settings_is_no_change() {
     let project = branched(&[stale_vote()]);
-    project.edit("mutants.toml", "['src']", "[\n  \"src\", # All of it.\n]\nkills = 1");
+    project.edit("mutants.toml", "['src']", "[\n  \"src\", # All of it.\n]\nskip_seeds = []");
     project.write("mutants.toml", format!("\u{feff}{}", project.read("mutants.toml").replace('\n', "\r\n")));
     gate(&project, &["--strict"]).exits(0).says("Nothing changed.");
 }

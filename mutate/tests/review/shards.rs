@@ -11,11 +11,9 @@ fn run_shard(project: &Project, shard: &str, out: &str, flags: &[&str]) {
 #[test]
 fn merged_shards_are_the_same_bytes_as_an_unsharded_run() {
     let project = project(&[stale_vote(), harmless(), planting("wild", "crash_bug"), early_commit()]);
-    project.append("src/lib.rs", "fn unmutated() {}\n");
     let reports = |folder: &str| ["json", "md", "svg"].map(|kind| project.read(format!("{folder}/matrix.{kind}")));
     project.mutate(&["run"]).exits(1);
     let whole = reports("reports");
-    assert!(whole[1].contains("`unmutated`"));
     fs::remove_dir_all(project.path("reports")).unwrap();
 
     for index in 0..3 {

@@ -66,6 +66,54 @@ fn a_survivor_shows_what_reached_it_and_what_is_missing() {
 }
 
 #[test]
+fn advice_follows_from_whether_values_errors_and_updates_ever_differ() {
+    let code = "pub fn serve(seen: &mut Vec<u32>, versions: &[u32], reply: impl Fn() -> Option<()>) -> Option<u32> {
+            let mut highest = 0;
+            for &version in versions {
+                highest = version.max(highest);
+                seen.push(version);
+                seen.retain(|old| *old < 100);
+                let _ = reply();
+                record(version);
+            }
+            Some(highest)
+        }
+        fn record(version: u32) { std::hint::black_box(version); }
+        #[test] fn all() { assert_eq!(serve(&mut Vec::new(), &[1, 2], || Some(())), Some(2)); }";
+    let edits = [
+        ("last", "version.max(highest)", "version"),
+        ("stops", "let _ = reply();", "reply()?;"),
+        ("keeps", "seen.retain($_);", ""),
+        ("forgets", "seen.push(version);", ""),
+        ("silent", "record(version);", ""),
+    ];
+    let project =
+        Project::package(&[("src/lib.rs", code)], &edits.map(|(name, old, new)| mutant(name, "serve", old, new)));
+    let said = |name| project.mutate(&["explain", name]).exits(0);
+    said("last")
+        .says("`version.max(highest)` and `version` always have the same value")
+        .says("Strengthen the workload");
+    said("stops").says("`reply()` never fails").says("Add a scenario in which `reply()` fails");
+    said("keeps").says("never changes `seen`").says("Strengthen the workload");
+    said("forgets").says("For example: `[]`, and `[1]`").says("Strengthen the checks");
+    said("silent").says("What to strengthen is not known");
+}
+
+#[test]
+fn a_survivor_that_is_only_rare_gets_a_budget_and_one_that_stands_out_a_check() {
+    let project = Project::scripted("budget = 10", WORKER);
+    project.edit("worker.sh", r#"\"digest\""#, r#"\"counts\":{\"expired\":${expired:-0}},\"digest\""#);
+    project.plant("rare", &format!("[ $((seed % 50)) = 0 ] && {VIOLATE}"));
+    project.plant("expires", "expired=$((seed % 2)); digest=$seed-$expired").plant("shifts", "digest=other");
+    let rare = explain(&project, "rare");
+    assert_eq!([&rare["verdict"], &rare["strengthen"]["part"]], ["survived", "budget"]);
+    assert_eq!(rare["falls"], json!({"seed": 50, "property": "safe", "kills": 3, "budget": 228}));
+    let ran = project.mutate(&["explain", "expires"]).exits(0).says("Strengthen the checks");
+    ran.says("`expired`: in 100 of 200 runs, and in none of the baseline's").says("went on to 1,000 seeds");
+    assert_eq!(explain(&project, "shifts")["strengthen"]["part"], "unknown");
+}
+
+#[test]
 fn an_operand_that_is_added_or_dropped_at_either_end_of_a_condition_is_compared() {
     let code = "pub fn fits(n: u32) -> u32 { if n > 1 && n < 9 { 1 } else { 0 } }
         #[test] fn all() { (0..10).for_each(|n| _ = fits(n)); }";
@@ -106,6 +154,8 @@ fn a_harness_with_traces_shows_where_a_survivor_departs() {
     assert_eq!(early["changed_runs"], 3);
     let departure = json!({"seed": 3, "event": 2, "before": ["starts"], "baseline": "commits", "mutant": "skips"});
     assert_eq!([&early["departure"], &early["strengthen"]["part"]], [&departure, &json!("checks")]);
+    project.plant("hidden", "hidden=1").edit("check.sh", "digest=$step;", "digest=$step$hidden;");
+    project.mutate(&["explain", "hidden"]).exits(0).says("the digests differ, and the traces do not");
     project.mutate(&["explain", "wrong"]).exits(0).says("safe failed").says("it broke").says("replay wrong --seed 1");
 }
 

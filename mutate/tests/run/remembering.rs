@@ -47,6 +47,37 @@ fn only_what_could_have_changed_is_run_again() {
 }
 
 #[test]
+fn an_edit_to_a_file_that_nothing_reads_forgets_nothing() {
+    let project = Project::scripted("budget = 4", &format!("build = 'sh build.sh'\n{ONE_SHOT}"));
+    project.write("build.sh", "[ -e $OUTSIDE/built ] || cp built.txt $OUTSIDE/built");
+    let files = ["notes.md", "built.txt", "fixture.txt"];
+    files.iter().for_each(|file| project.write(file, "old"));
+    project.plant("one", &format!("cat fixture.txt; {}", noting("one"))).mutate(&["run"]).exits(0);
+    let reruns = files.map(|file| {
+        take_runs(&project);
+        project.write(file, "new");
+        project.mutate(&["run"]).exits(0);
+        !take_runs(&project).is_empty()
+    });
+    assert_eq!(reruns, [false, true, true]);
+}
+
+#[test]
+fn add_on_a_warm_project_runs_no_baseline_and_no_more_programs_than_its_kill_needs() {
+    let project = Project::package(&[("src/lib.rs", "pub fn double(n: u32) -> u32 { n * 2 }\n")], &[]);
+    let noting = |name| format!("std::fs::write({:?}, \"ran\").unwrap();", project.outside(name));
+    project.write("tests/a.rs", "#[test] fn doubles() { assert_eq!(subject::double(3), 6); }");
+    project.write("tests/b.rs", format!("#[test] fn other() {{ {} }}", noting("other")));
+    project.mutate(&["run"]).exits(0);
+    fs::remove_file(project.outside("other")).unwrap();
+    let add = |name, code| project.mutate(&["add", name, "--why", "A test.", "--find", "n * 2", "--replace", code]);
+    add("triples", "n * 3").exits(0).says("killed by doubles").never_says("seed");
+    assert!(project.noted("other").is_empty());
+    add("adds", "n + n").exits(1).says("survived (reached)");
+    assert_eq!(project.noted("other"), ["ran"]);
+}
+
+#[test]
 fn an_interrupted_run_gives_no_verdict_and_resumes() {
     let project = Project::scripted("budget = 4", &format!("{ONE_SHOT}timeout = '100s'"));
     project.plant("one", &noting("one")).mutate(&["run"]).exits(0);

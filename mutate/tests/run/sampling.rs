@@ -42,12 +42,12 @@ fn check_and_merge_compare_only_verdicts() {
 }
 
 #[test]
-fn the_gate_spends_more_trials_before_it_calls_a_kill_lost() {
+fn the_gate_calls_a_sampled_kill_lost_once_luck_is_ruled_out() {
     let project = Project::scripted("budget = 4", &format!("{WORKER}deterministic = false"));
     project.plant("fading", &format!("[ -e $OUTSIDE/faded ] || {VIOLATE}")).mutate(&["run"]).exits(0);
     let project = project.in_git();
     project.write(project.outside("faded"), "");
-    project.mutate(&["gate", "--base", "main"]).exits(1).says("now survived 16 seeds");
+    project.mutate(&["gate", "--base", "main"]).exits(1).says("The odds that this is bad luck are 0.");
 }
 
 #[test]

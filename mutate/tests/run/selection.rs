@@ -37,9 +37,17 @@ fn take_tests(project: &Project) -> Vec<String> {
 
 #[test]
 fn only_tests_that_reach_a_mutant_run_and_the_matrix_is_that_of_all() {
-    let project = noting(&[mutant("higher", "high", "9", "10"), mutant("idle", "unused", "5", "6")]);
+    let project = noting(&[
+        mutant("higher", "high", "9", "10"),
+        mutant("highest", "high", "9", "11"),
+        mutant("idle", "unused", "5", "6"),
+    ]);
     project.mutate(&["run"]).exits(1);
-    project.has_outcomes(&[("higher", "killed c_highs"), ("idle", "survived unreached")]);
+    project.has_outcomes(&[
+        ("higher", "killed c_highs"),
+        ("highest", "killed c_highs"),
+        ("idle", "survived unreached"),
+    ]);
     assert_eq!(take_tests(&project), ["highs"]);
     let selected = project.reports();
     project.mutate(&["run", "--exhaustive"]).exits(1);
@@ -49,10 +57,11 @@ fn only_tests_that_reach_a_mutant_run_and_the_matrix_is_that_of_all() {
 
 #[test]
 fn failing_fast_starts_with_the_last_killer_and_otherwise_with_quick_tests() {
-    let project = noting(&[mutant("lower", "low", "1", "0")]);
+    let project = noting(&[mutant("lower", "low", "1", "0"), mutant("higher", "low", "1", "2")]);
     project.mutate(&["run", "--fail-fast"]).exits(0);
     assert_eq!(take_tests(&project), ["lows"]);
-    project.edit("reports/matrix.json", r#""property": "b_lows""#, r#""property": "a_slow""#);
+    let matrix = project.read("reports/matrix.json");
+    project.write("reports/matrix.json", matrix.replace(r#""property": "b_lows""#, r#""property": "a_slow""#));
     project.mutate(&["run", "--fail-fast", "--fresh"]).exits(0);
     assert_eq!(take_tests(&project), ["slow"]);
 }

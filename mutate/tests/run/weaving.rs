@@ -220,7 +220,7 @@ fn a_probe_counts_the_differences_that_it_can_tell_without_an_effect() {
         ("added_guard", "if n > 7 { $$$_ }", "$0 if n == 0 { return None; }", Some(2)),
         ("update", "self.last = n;", "", Some(2)),
         ("value", "n.max(2)", "n", Some(3)),
-        ("may_panic", "$_ && self.at($index) > 0", "self.at($index) > 1 - 1", None),
+        ("could_panic", "$_ && self.at($index) > 0", "self.at($index) > 1 - 1", Some(0)),
         ("clause", "$fits && self.at($_) > 0", "$fits", Some(1)),
         ("effect", "self.counted() && $small", "$small", None),
     ];
@@ -231,6 +231,11 @@ fn a_probe_counts_the_differences_that_it_can_tell_without_an_effect() {
             serde_json::from_str(&project.mutate(&["explain", name, "--json"]).exits(0).stdout).unwrap();
         assert_eq!(explanation["condition_differed"]["times"].as_u64(), times, "{name}");
     }
+    let project = Project::package(
+        &[("src/lib.rs", DIFFERENCES)],
+        &[mutant("panics", "note", "self.at($i) > 0", "self.at($i + 1) > 0")],
+    );
+    project.mutate(&["explain", "panics"]).exits(0).says("panics: crashed");
 }
 
 const CONSTS: &str = "

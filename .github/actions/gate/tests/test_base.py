@@ -54,7 +54,7 @@ def test_other_events_have_a_base_of_their_own_and_no_comment(project: Project, 
 
 def test_saved_results_take_the_place_of_a_base(project: Project) -> None:
     project.gate({"args": "--base-results main.json"})
-    assert [word.split("=")[0] for word in project.lines("calls")[2:]] == ["--comment", "--base-results", "main.json"]
+    assert [word.split("=")[0] for word in project.lines("calls")[2:]] == ["--with-survivors", "--comment", "--base-results", "main.json"]
 
 
 def test_the_base_is_not_passed_against_itself_under_pull_request_target(project: Project) -> None:

@@ -10,7 +10,7 @@ from runner import ACTION
 def test_the_gate_runs_once_and_says_whether_the_reports_need_updating(project: Project) -> None:
     outdated = "The committed reports need updating: run `mutate run`."
     job = project.gate({"working-directory": "store", "args": "--strict\n--budget 5"}, ANSWER=f"{PASSED}\n\n{outdated}")
-    called = ["gate", "--base=origin/main", f"--comment={job.outputs['answer']}", "--strict", "--budget", "5"]
+    called = ["gate", "--base=origin/main", "--with-survivors", f"--comment={job.outputs['answer']}", "--strict", "--budget", "5"]
     assert project.lines("calls") == [str(project.workspace / "store"), *called]
     assert (job.exit_code, job.outputs["exit-code"], job.outputs["reports-outdated"]) == (0, "0", "true")
     assert f"::warning title=Mutation gate::{outdated}" in job.log
@@ -24,7 +24,7 @@ def test_a_users_text_stays_text(project: Project) -> None:
     project.push({config: ""}, base=branch)
     answer = f'{PASSED}\n$(touch ran) "}} \\n %0A é'
     job = project.gate({"config": config, "args": "'$(touch ran)' $HOME *"}, ANSWER=answer)
-    flags = [f"--config={config}", f"--base=origin/{branch}", f"--comment={job.outputs['answer']}"]
+    flags = [f"--config={config}", f"--base=origin/{branch}", "--with-survivors", f"--comment={job.outputs['answer']}"]
     assert project.lines("calls")[2:] == [*flags, "$(touch ran)", "$HOME", "*"]
     body = project.github.comments[0].body
     assert answer in body and body.count("-->") == 1 and "<b>" not in body

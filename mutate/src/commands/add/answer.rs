@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::advice::Advice;
 use crate::commands::verdict_line::verdict_line;
 use crate::config::{Change, Config, Mutant};
 use crate::error::{Result, Status};
+use crate::explain::NextStep;
 use crate::format::{one_line, visible};
 use crate::matrix::{Cause, Results, Row, Verdict};
 use crate::mutation::Stale;
@@ -20,9 +20,11 @@ pub(super) struct Answer {
     pub diff: String,
     /// `None` if it applies and was not tried.
     pub row: Option<Row>,
+    /// Whether the harness of that row has no seeds.
+    pub is_seedless: bool,
     /// The first violation or crash, the build errors, or why it does not apply.
     pub detail: Option<String>,
-    pub advice: Vec<Advice>,
+    pub advice: Vec<NextStep>,
     /// The declared mutants that do the same.
     pub duplicates: Vec<String>,
     pub notes: Vec<String>,
@@ -39,6 +41,7 @@ impl Answer {
             is_inferred: false,
             diff: String::new(),
             row: None,
+            is_seedless: false,
             detail: None,
             advice,
             duplicates,
@@ -71,20 +74,23 @@ impl Answer {
     }
 
     pub fn record(&mut self, results: &Results) {
-        self.row = results.matrix.mutants.first().cloned();
+        let row = &results.matrix.mutants[0];
+        let layer = results.matrix.layer(&row.harness);
+        self.row = Some(row.clone());
+        self.is_seedless = layer.is_seedless;
         self.detail = results.evidence.get(&self.mutant.name).and_then(|evidence| evidence.detail.clone());
-        self.advice = Advice::on_trial(&results.matrix);
+        self.advice = NextStep::all(row, (!layer.is_seedless).then_some(layer.budget));
     }
 
     pub fn status(&self) -> Status {
         if self.row.as_ref().is_some_and(Row::is_finding) { Status::Finding } else { Status::Fine }
     }
 
-    fn all_advice(&self) -> Vec<Advice> {
+    fn all_advice(&self) -> Vec<NextStep> {
         self.advice
             .iter()
             .cloned()
-            .chain(self.duplicates.iter().map(|duplicate| Advice::on_duplicate(duplicate)))
+            .chain(self.duplicates.iter().map(|duplicate| NextStep::on_duplicate(duplicate)))
             .collect()
     }
 
@@ -96,7 +102,7 @@ impl Answer {
             "seed": row.seed, "property": row.property, "runs": row.runs, "kills": row.kills, "crashes": row.crashes,
             "undecided": row.undecided, "properties": row.properties, "detail": self.detail,
             "advice": self.all_advice(), "same_as": self.duplicates, "notes": self.notes,
-            "undo": self.undo,
+            "undo": self.undo, "harnesses": row.harnesses,
         })
     }
 
@@ -116,10 +122,10 @@ impl Answer {
             }
             terminal::note(visible(self.detail.as_deref().unwrap_or_default()));
         }
-        lines.extend(self.row.iter().map(|row| format!("{name}: {}", verdict_line(row))));
+        lines.extend(self.row.iter().map(|row| format!("{name}: {}", verdict_line(row, self.is_seedless))));
         if let Some(row) = self.row.as_ref().filter(|row| row.seed.is_some()) {
             lines.extend(self.detail.iter().flat_map(|detail| detail.lines().take(5)).map(|line| format!("  {line}")));
-            lines.push(format!("  {}", replay_command(row, row.seed)));
+            lines.push(format!("  {}", replay_command(row, row.seed.filter(|_| !self.is_seedless))));
         }
         lines.push(if self.added {
             format!("added `{name}` to {file}")

@@ -1,6 +1,5 @@
 //! `mutate add`
 
-mod advice;
 mod answer;
 mod args;
 mod duplicates;
@@ -59,14 +58,17 @@ impl Args {
         }
         answer.duplicates = duplicates::by_text(config, &sources, &mutation);
         if !self.no_run {
-            let search = Search { kills: self.search.kills.or(Some(KILLS.max(config.kills))), ..self.search.clone() };
+            // One test that objects is enough, unless it is to be a certain one.
+            let (kills, fail_fast) =
+                (self.search.kills.or(Some(KILLS.max(config.kills))), answer.mutant.expect.is_none());
+            let search = Search { kills, fail_fast, ..self.search.clone() };
             let results =
                 engine::run(config, &sources, &search, &[Candidate::new(&answer.mutant, Ok(mutation.clone()))])?;
             answer.record(&results);
             if results.matrix.mutants[0].verdict == Verdict::Invalid {
                 return Ok(answer);
             }
-            if answer.duplicates.is_empty() {
+            if answer.duplicates.is_empty() && config.harnesses.len() == 1 {
                 answer.duplicates =
                     duplicates::by_behaviour(config, &sources, &search, &answer.mutant, &results.matrix)?;
             }

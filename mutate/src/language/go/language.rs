@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::language::interface::{FirstConfig, Language, Locate, Mutations};
 use crate::language::packaging::Dependency;
 use crate::language::toolchain::{Setting, Toolchain};
-use crate::weave::{InPlace, Weaver};
+use crate::weave::Weaver;
 
 /// The settings that decide what is built. They may come from Go's own file of them, which no variable shows.
 const SETTINGS: [&str; 8] = ["env", "GOVERSION", "GOFLAGS", "GOOS", "GOARCH", "GOEXPERIMENT", "CGO_ENABLED", "CC"];
@@ -56,10 +56,9 @@ impl Language for Go {
         Ok(Box::new(GoTools::new(setting)?))
     }
 
-    fn weaver<'a>(&self, setting: &Setting, mutations: &Mutations<'a>, locate: Locate) -> Option<Box<dyn Weaver + 'a>> {
+    fn weaver<'a>(&self, setting: &Setting, mutations: &Mutations<'a>, locate: Locate) -> Option<Weaver<'a>> {
         // Without a build of its own, nothing would tell which woven mutant does not compile.
         let has_build = setting.harness.build.is_some() || GoTest::read(&setting.harness.run).is_some();
-        has_build
-            .then(|| Box::new(InPlace::new(Box::new(Context::new(setting)), mutations, &setting.tree, locate)) as _)
+        has_build.then(|| Weaver::new(Box::new(Context::new(setting)), mutations, &setting.tree, locate))
     }
 }

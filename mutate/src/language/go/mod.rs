@@ -12,5 +12,6 @@ mod test_runner;
 mod toolchain;
 mod weave;
 
+pub(super) use init::has_modules;
 pub(super) use packaging::Go;
 pub(super) use recorder::stand_in;

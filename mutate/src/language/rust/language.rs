@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::language::interface::{FirstConfig, Language, Locate, Mutations};
 use crate::language::packaging::Dependency;
 use crate::language::toolchain::{Setting, Toolchain};
-use crate::weave::{InPlace, Weaver};
+use crate::weave::Weaver;
 
 impl Language for Rust {
     fn is_tool(&self, program: &str) -> bool {
@@ -51,13 +51,13 @@ impl Language for Rust {
         Ok(Box::new(Cargo::new(setting)?))
     }
 
-    fn weaver<'a>(&self, setting: &Setting, mutations: &Mutations<'a>, locate: Locate) -> Option<Box<dyn Weaver + 'a>> {
+    fn weaver<'a>(&self, setting: &Setting, mutations: &Mutations<'a>, locate: Locate) -> Option<Weaver<'a>> {
         // Without a build of its own, nothing would tell which woven mutant does not compile.
         (!steps(setting).is_empty()).then(|| {
             let version = rustc_version(setting.harness, &setting.users_dir);
             let minor = version.split('.').nth(1).and_then(|minor| minor.parse::<u32>().ok());
             let context = Context::new(rust_texts(setting), setting.folders.clone(), minor.unwrap_or(u32::MAX));
-            Box::new(InPlace::new(Box::new(context), mutations, &setting.tree, locate)) as _
+            Weaver::new(Box::new(context), mutations, &setting.tree, locate)
         })
     }
 }

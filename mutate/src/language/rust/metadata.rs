@@ -51,6 +51,8 @@ pub(super) struct Member {
     pub(super) folder: PathBuf,
     /// The root files of its library and its programs.
     pub(super) crate_roots: Vec<PathBuf>,
+    /// The root files of the crates whose tests a plain `cargo test` runs.
+    pub(super) test_roots: Vec<PathBuf>,
     /// The names of the packages that it or its tests depend on.
     pub(super) dependencies: Vec<String>,
 }
@@ -65,7 +67,9 @@ pub(super) fn workspace(folder: &Path) -> Result<Vec<Member>> {
         let is_product = |target: &Target| {
             !(target.is_test() || target.is_bench() || target.is_example() || target.is_custom_build())
         };
+        let tested = package.targets.iter().filter(|target| target.test && target.required_features.is_empty());
         Member {
+            test_roots: tested.map(|target| target.src_path.clone().into()).collect(),
             name: package.name.to_string(),
             folder: package.manifest_path.with_file_name("").components().collect(),
             crate_roots: package.targets.into_iter().filter(is_product).map(|target| target.src_path.into()).collect(),

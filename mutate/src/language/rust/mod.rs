@@ -15,6 +15,7 @@ mod recording;
 mod shim;
 mod steps;
 pub(crate) mod syntax;
+mod test_list;
 mod toolchain;
 mod weave;
 

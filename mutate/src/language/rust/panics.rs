@@ -65,8 +65,11 @@ impl Reader<'_> {
         let in_turn: HashMap<_, _> = libtest::in_turn(output).filter(|(_, it)| !it.starts_with("FAILED\n")).collect();
         let failed = libtest::failed(output);
         let is_foreign = |thread: regex::Match| !output.contains(&format!("test {} ", thread.as_str()));
-        let is_side_by_side =
-            in_turn.values().all(|printed| printed.starts_with("ok\n") || printed.starts_with("ignored"));
+        let has_panicked_out_of_turn = |test: &&str| {
+            last_panic(output, test).is_some() && in_turn.get(test).is_none_or(|it| last_panic(it, test).is_none())
+        };
+        let is_side_by_side = failed.iter().any(has_panicked_out_of_turn)
+            || in_turn.values().all(|printed| printed.starts_with("ok\n") || printed.starts_with("ignored"));
         let has_foreign_panic = is_side_by_side
             && !output.contains(" stdout ----")
             && reports(output).any(|(heading, _)| heading.name("thread").is_some_and(is_foreign));
@@ -76,7 +79,7 @@ impl Reader<'_> {
             // What a child process prints is never captured.
             let telling = sources.clone().find(|printed| PANIC.is_match(printed));
             // Where nothing is captured and tests run side by side, a thread's panic may belong to any of them.
-            if telling.is_none() && has_foreign_panic {
+            if has_foreign_panic {
                 return TestFailure::new(Some(libtest::without_line(test)), "", Trace::Hidden);
             }
             let printed = telling.or_else(|| last_panic(output, test)).or(sources.clone().next());
@@ -210,4 +213,18 @@ fn message(report: &str) -> String {
     let lines = report.lines().map(str::trim_end).take_while(|line| is_message(line) && !line.starts_with("test "));
     let lines: Vec<_> = lines.map(|line| line.trim_end_matches("FAILED")).take(200).collect();
     lines.join("\n").trim_end().to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_thread_that_panics_in_the_middle_of_another_tests_line_leaves_the_cause_open() {
+        let output = "running 2 tests\ntest idles ... \nthread '<unnamed>' panicked at src/lib.rs:2:5:\nindex\nok\n\
+                      thread 'lasts' panicked at tests/t.rs:1:9:\nassertion\ntest lasts ... FAILED\n\n\
+                      failures:\n    lasts\n\ntest result: FAILED. 1 passed; 1 failed; 0 ignored\n";
+        let failures = Reader { base: Path::new("/"), habits: Habits::default() }.failures(output, false);
+        assert!(matches!(failures[..], [TestFailure { trace: Trace::Hidden, .. }]));
+    }
 }

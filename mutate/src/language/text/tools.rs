@@ -78,7 +78,7 @@ impl Language for Text {
         Ok(Box::new(Commands::new(&setting)))
     }
 
-    fn weaver<'a>(&self, _: &Setting, _: &Mutations<'a>, _: Locate) -> Option<Box<dyn Weaver + 'a>> {
+    fn weaver<'a>(&self, _: &Setting, _: &Mutations<'a>, _: Locate) -> Option<Weaver<'a>> {
         None
     }
 }

@@ -3,18 +3,17 @@
 //! The page is complete as HTML, and its script only hides, shows and orders parts of it. The templates escape all
 //! text, and none of a user's is ever in a script.
 
-mod attention;
 mod mutant;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use askama::Template;
 
-use self::attention::Attention;
 use self::mutant::Mutant;
+use super::attention::{self, Attention, Risk};
 use super::unmutated::headline;
 use super::{chart, flags};
-use crate::format::{counted, visible};
+use crate::format::visible;
 use crate::matrix::{Matrix, Property, Results, Row, Verdict};
 
 /// How many of the hardest mutants are named.
@@ -60,13 +59,13 @@ pub(crate) fn render(results: &Results, explained: &Explained) -> String {
         matrix,
         results,
         totals: flags::totals(matrix),
-        scope: scope(results),
-        attention: attention::all(results),
+        scope: flags::scope(matrix).join(" "),
+        attention: partial(results).into_iter().chain(attention::all(matrix)).collect(),
         hardest,
         tags: matrix.mutants.iter().flat_map(|row| &row.tags).map(String::as_str).collect(),
         mutants: &mutants,
         properties: matrix.properties.iter().map(|it| (it, matrix.falsifiers(it).count())).collect(),
-        safe_budget: flags::safe_budget(results),
+        safe_budget: flags::safe_budget(matrix),
         chart: chart::render(matrix),
         unmutated: headline(&results.unmutated),
     };
@@ -75,14 +74,12 @@ pub(crate) fn render(results: &Results, explained: &Explained) -> String {
 
 /// Whether it is killed by only one test, or not on every seed.
 fn is_hard(row: &Row, results: &Results) -> bool {
-    row.verdict == Verdict::Killed && if results.is_seedless { row.properties.len() == 1 } else { row.kills < row.runs }
+    let is_seedless = results.matrix.layer(&row.harness).is_seedless;
+    row.verdict == Verdict::Killed && if is_seedless { row.properties.len() == 1 } else { row.kills < row.runs }
 }
 
-fn scope(results: &Results) -> String {
-    let matrix = &results.matrix;
-    let budget =
-        format!("The budget is {} a mutant, from seed {}. ", counted(matrix.budget, "seed"), matrix.first_seed);
-    let skipped = format!("The seeds {:?} are skipped. ", matrix.skip_seeds);
-    let sentences = [(!results.is_seedless).then_some(budget), (!matrix.skip_seeds.is_empty()).then_some(skipped)];
-    sentences.into_iter().flatten().chain([flags::baseline(results)]).collect()
+fn partial(results: &Results) -> Option<Attention<'_>> {
+    let (covered, declared) = (results.matrix.mutants.len(), results.fingerprint.catalogue.len());
+    let text = format!("This run covered only {covered} of the {declared} declared mutants");
+    (covered < declared).then_some(Attention { risk: Risk::Untried, mutant: None, text })
 }

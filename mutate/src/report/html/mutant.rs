@@ -3,7 +3,7 @@
 use askama::Template;
 
 use super::Explained;
-use crate::explain::Explanation;
+use crate::explain::Advice;
 use crate::format::{counted, mean, percent};
 use crate::matrix::{Crash, Results, Row, Verdict};
 use crate::report::flags;
@@ -37,15 +37,17 @@ struct DiffLine<'a> {
 
 impl<'a> Mutant<'a> {
     pub fn new(results: &'a Results, explained: &'a Explained, row: &'a Row) -> Self {
-        let (evidence, seed, is_seedless) = (results.evidence.get(&row.name), results.seed(row), results.is_seedless);
-        let rate = row.kill_rate().filter(|_| !is_seedless);
+        let (evidence, seed, is_seedless) =
+            (results.evidence.get(&row.name), results.seed(row), results.matrix.is_seedless);
+        let has_seeds = !results.matrix.layer(&row.harness).is_seedless;
+        let rate = row.kill_rate().filter(|_| has_seeds);
         let tests = row.properties.len();
         let (difficulty, effort) = match rate {
             Some(rate) => (rate.seeds_per_catch(), mean(rate.seeds_per_catch())),
             None if row.verdict == Verdict::Killed => (-(tests as f64), tests.to_string()),
             None => (f64::from(u32::MAX), String::new()),
         };
-        let advice = || Explanation::advice_for(row, !is_seedless).map(|advice| advice.to_string());
+        let advice = || Advice::on_row(row, has_seeds).map(|advice| advice.to_string());
         Self {
             row,
             is_seedless,

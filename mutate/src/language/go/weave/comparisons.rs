@@ -11,7 +11,7 @@ use crate::weave::{Comparison, Comparisons, Outcomes, Scope};
 const PURE: &str = "len cap min max byte int int8 int16 int32 int64 uint uint8 uint16 uint32 uint64";
 
 impl Comparisons for Context {
-    fn compare(&self, scope: Scope, outcomes: Outcomes, text: &str) -> Option<Comparison> {
+    fn compare(&self, scope: Scope, outcomes: Outcomes, text: &str, _: bool) -> Option<Comparison> {
         let package = self.package(&scope.source.location);
         let is_predeclared = |name: &str| {
             let is_variable = |rest: &str| !rest.starts_with('(') && !rest.starts_with(char::is_alphanumeric);

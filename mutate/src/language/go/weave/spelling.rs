@@ -74,7 +74,7 @@ impl Spelling for Context {
     }
 
     /// Each file has its own, since build tags may leave out any other.
-    fn support(&self, source: &Source, Counters { name, probes }: &Counters) -> [String; 2] {
+    fn support(&self, source: &Source, Counters { name, probes }: &Counters, _: bool) -> [String; 2] {
         // A JSON string is a Go string.
         let string = |path: PathBuf| serde_json::Value::from(path.to_string_lossy()).to_string();
         let support = include_str!("support.go.in")

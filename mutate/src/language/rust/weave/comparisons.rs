@@ -8,15 +8,18 @@ use super::inference::is_open;
 use super::is_among;
 use super::position::{is_lazy, is_place};
 use super::purity::{Functions, Purity};
-use super::spelling::{on_one_line, support_path};
+use super::spelling::{OWN_PROBE, on_one_line, support_path};
 use crate::syntax::{Form, Kind, Node};
 use crate::weave::{Comparison, Comparisons, Outcomes, Scope};
 
 /// Methods that give what is in a `Some` or an `Ok`, as `?` does.
 const UNWRAPPING: &str = "expect unwrap unwrap_or_default";
+/// Methods of the standard collections that change nothing but what they hold.
+const UPDATING: &str = "clear dedup drain extend extend_from_slice insert pop pop_back pop_first pop_front pop_last push \
+    push_back push_front push_str remove resize retain reverse sort sort_unstable swap take truncate";
 
 impl Comparisons for Context {
-    fn compare(&self, scope: Scope, outcomes: Outcomes, text: &str) -> Option<Comparison> {
+    fn compare(&self, scope: Scope, outcomes: Outcomes, text: &str, explains: bool) -> Option<Comparison> {
         // There, even reading may not be safe.
         if scope.code().contains("unsafe") {
             return None;
@@ -29,24 +32,41 @@ impl Comparisons for Context {
                 && functions.purity(node) != Purity::Effectful
         };
         let original = |node: &Node| on_one_line(&scope.source.text[node.outer.clone()]);
+        let support = support_path(scope.source, scope.function.depth);
         let differ = |old: &Node, other: String| {
-            let support = support_path(scope.source, scope.function.depth);
-            format!("{{ let __old = &({}); {support}::Both(__old, &({other})).differ() }}", original(old))
+            let differs = if explains {
+                let seen = |value: &str| format!("{support}::Shown({value}).seen()");
+                format!("{support}::contrast({OWN_PROBE}, {}, {}, true)", seen("__old"), seen(&format!("&({other})")))
+            } else {
+                format!("{support}::Both(__old, &({other})).differ()")
+            };
+            format!("{{ let __old = &({}); {differs} }}", original(old))
         };
+        let give_up = if explains { format!("return {support}::unknown({OWN_PROBE})") } else { "return true".into() };
+        let mutated = |old| Mutated { functions, text, old, give_up: &give_up };
         let test = match outcomes {
             Outcomes::DroppedGuard(condition) if is_pure(condition) => original(condition),
-            Outcomes::AddedGuard(condition) if !condition.binds() => {
-                Mutated { functions, text, old: None }.code(condition)?
-            }
+            Outcomes::AddedGuard(condition) if !condition.binds() => mutated(None).code(condition)?,
             Outcomes::DroppedUpdate { target, value } if is_direct(target) && is_pure(value) && may_be_plain(value) => {
                 differ(value, original(target))
             }
-            Outcomes::Values { old, new } if is_pure(old) && !new.binds() && are_comparable(old, new) => {
-                differ(old, Mutated { functions, text, old: Some(old) }.code(new)?)
+            Outcomes::Values { old, new } if is_pure(old) && !new.binds() && (explains || are_comparable(old, new)) => {
+                // A survivor's own code has been seen not to panic.
+                let code = if explains && is_pure(new) { Some(on_one_line(&text[new.outer.clone()])) } else { None };
+                differ(old, code.or_else(|| mutated(Some(old)).code(new))?)
             }
             _ => return None,
         };
         Some(Comparison::Test(test))
+    }
+
+    fn change(&self, scope: Scope, statement: &Node, target: &Node) -> Option<Comparison> {
+        let functions = self.package(&scope.source.location).filter(|_| !scope.code().contains("unsafe"))?.functions();
+        let is_standard = |name: &str| is_among(name, UPDATING) && !functions.has(name);
+        let is_update = !statement.is(Form::MethodCall) || statement.children[2].word().is_some_and(is_standard);
+        let is_all = is_update && functions.purity(statement.children.last()?) != Purity::Effectful;
+        let target = on_one_line(&scope.source.text[target.outer.clone()]);
+        Some(Comparison::Change { range: statement.outer.clone(), target, is_all })
     }
 
     fn fallible<'n>(&self, old: &'n Node, new: &Node) -> Option<&'n Node> {
@@ -105,6 +125,8 @@ struct Mutated<'a> {
     functions: &'a Functions,
     text: &'a str,
     old: Option<&'a Node>,
+    /// What ends a test that cannot tell.
+    give_up: &'a str,
 }
 
 impl Mutated<'_> {
@@ -117,13 +139,13 @@ impl Mutated<'_> {
         if let [left, .., right] = &node.children[..]
             && is_lazy(node)
         {
-            let [left, right] = [left, right].map(|clause| self.code(clause).unwrap_or("return true".into()));
+            let [left, right] = [left, right].map(|clause| self.code(clause).unwrap_or(self.give_up.into()));
             return Some(format!("({left}) {} ({right})", node.operator()));
         }
         // The original has evaluated all of its clauses if it is true under `&&`, or false under `||`.
         let chain = self.old.filter(|old| is_lazy(old) && has_clause(old, &old.operator(), node))?;
         let sign = if chain.operator() == "&&" { "" } else { "!" };
-        Some(format!("if {sign}*__old {{ {} }} else {{ return true }}", code()))
+        Some(format!("if {sign}*__old {{ {} }} else {{ {} }}", code(), self.give_up))
     }
 
     fn is_safe(&self, node: &Node) -> bool {

@@ -71,6 +71,10 @@ impl Functions {
         Self { texts, effectful, operators, known: Mutex::default() }
     }
 
+    pub fn has(&self, name: &str) -> bool {
+        self.texts.contains_key(name)
+    }
+
     /// The purity of all of `node`.
     pub fn purity(&self, node: &Node) -> Purity {
         self.judge(|judge| judge.whole(node))

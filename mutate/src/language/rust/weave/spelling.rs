@@ -15,6 +15,9 @@ use crate::weave::{
     Arm, Call, Comparison, Counters, Id, PROBES, Returns, SWITCH, Scope, Shape, Source, Spelling, Switch,
 };
 
+/// Stands in a test for the number of its probe.
+pub(super) const OWN_PROBE: &str = "__mutate_probe";
+
 /// The path to the support of `source`, from within `depth` of its modules.
 pub(super) fn support_path(source: &Source, depth: usize) -> String {
     format!("self::{}{}", "super::".repeat(depth), source.support)
@@ -38,7 +41,17 @@ impl Spelling for Context {
         let support = support_path(scope.source, scope.function.depth);
         match comparison {
             // As an `Fn`, the test compiles only if it moves nothing and changes no variable.
-            Comparison::Test(test) => before(shape, format!("{support}::compare({counter}, &|| {test})")),
+            Comparison::Test(test) => before(
+                shape,
+                format!("{support}::compare({counter}, &|| {})", test.replace(OWN_PROBE, &counter.to_string())),
+            ),
+            Comparison::Change { target, is_all, .. } => {
+                let look = format!("{support}::look(&|| {support}::Shown(&{target}).seen())");
+                [
+                    format!("{{ let __before = {look}; "),
+                    format!("; {support}::changed({counter}, __before, {look}, {is_all}) }}"),
+                ]
+            }
             Comparison::Failure(_) => [format!("{support}::watch({counter}, "), ")".into()],
         }
     }
@@ -79,12 +92,15 @@ impl Spelling for Context {
     }
 
     /// Each file has its own, since nothing tells which crates it is part of.
-    fn support(&self, source: &Source, Counters { name, probes }: &Counters) -> [String; 2] {
+    fn support(&self, source: &Source, Counters { name, probes }: &Counters, has_landmarks: bool) -> [String; 2] {
         let c_string = |path: PathBuf| Literal::byte_string(&[path.as_os_str().as_bytes(), b"\0"].concat()).to_string();
         let if_known = |words| if self.knows_unsafe_extern { words } else { "" };
         let has_either = source.outline.functions.iter().any(|function| function.returns == Returns::Either);
         let support = include_str!("support.rs.in")
             .replace("$EITHER", if has_either { include_str!("either.rs.in") } else { "" })
+            .replace("$CONTRAST", if has_landmarks { include_str!("contrast.rs.in") } else { "" })
+            .replace("$EXAMPLES", &c_string(self.folders.examples()))
+            .replace("$NEW", &(OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC).bits().to_string())
             .replace("$UNSAFE_OPEN", if_known("unsafe("))
             .replace("$UNSAFE_CLOSE", if_known(")"))
             .replace("$UNSAFE", if_known("unsafe"))
