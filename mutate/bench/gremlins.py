@@ -1,27 +1,24 @@
 #!/usr/bin/env python3
-"""Runs the mutants that gremlins tries in the top package of a Go module through both tools, each from cold.
+"""Runs the mutants that gremlins tries in the top package of a Go module through both tools.
 
 Usage: bench/gremlins.py MODULE@VERSION [--exclude REGEX]
 
 `--exclude` leaves out the files that it matches. gremlins judges a mutant by the tests of its own package, so `mutate`
-is given just those. Needs `mutate` (a release build), `gremlins` and `go` on PATH. Run it on a quiet machine.
+is given just those. Needs `mutate` (a release build), `gremlins` and `go` on PATH. Fails if a verdict differs, or if
+`mutate` is not 10 times as fast. Run it on a quiet machine.
 """
 
 import argparse
-import collections
-import difflib
 import json
-import os
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-JOBS = "2"
+import peer
+
 # Its time limit is a multiple of its first run, which is a cold build. One is the least that it takes.
-THEIR_FLAGS = ["--workers", JOBS, "--timeout-coefficient", "1"]
+FLAGS = ["--workers", peer.JOBS, "--timeout-coefficient", "1"]
 REWRITES = {
     "ARITHMETIC_BASE": {"+": "-", "-": "+", "*": "/", "/": "*", "%": "*"},
     "CONDITIONALS_BOUNDARY": {"<=": "<", ">=": ">", "<": "<=", ">": ">="},
@@ -29,73 +26,46 @@ REWRITES = {
     "INCREMENT_DECREMENT": {"++": "--", "--": "++"},
     "INVERT_NEGATIVES": {"-": "+"},
 }
-AGREES = {"KILLED": {"killed", "crashed"}, "TIMED OUT": {"killed", "crashed"}, "LIVED": {"survived"}, "NOT VIABLE": {"invalid"}}
+AGREEING = {"KILLED": peer.CAUGHT, "TIMED OUT": peer.CAUGHT, "LIVED": peer.SURVIVED, "NOT VIABLE": peer.INVALID}
 
 
-def download(module, scratch):
+def download(module: str, scratch: Path) -> Path:
     """Has Go download the module and what its tests need, so that neither tool waits for the network."""
-    printed = subprocess.run(["go", "mod", "download", "-json", module], cwd=scratch, check=True, stdout=subprocess.PIPE)
-    copy = shutil.copytree(json.loads(printed.stdout)["Dir"], scratch / "module")
-    subprocess.run(["chmod", "-R", "u+w", copy], check=True)
-    subprocess.run(["go", "mod", "download"], cwd=copy, check=True)
+    folder = json.loads(peer.output(["go", "mod", "download", "-json", module], scratch))["Dir"]
+    copy = shutil.copytree(folder, scratch / "module")
+    peer.output(["chmod", "-R", "u+w", "."], copy)
+    peer.output(["go", "mod", "download"], copy)
     return copy
 
 
-def timed(command, project, scratch):
-    """The wall seconds of a command, which starts with empty caches."""
-    caches = {name: tempfile.mkdtemp(dir=scratch) for name in ["GOCACHE", "MUTATE_CACHE_DIR"]}
-    started = time.perf_counter()
-    ran = subprocess.run(command, cwd=project, env=os.environ | caches, capture_output=True, text=True)
-    seconds = time.perf_counter() - started
-    if ran.returncode not in (0, 1):
-        sys.exit(f"{command} failed:\n{ran.stdout}{ran.stderr}")
-    print(f"{command[0]:9} {seconds:7.1f} s  {ran.stderr.strip().rpartition(chr(10))[2]}", flush=True)
-    return seconds
+def read_mutant(file: str, source: str, reported: dict) -> peer.Mutant:
+    lines = source.splitlines(keepends=True)
+    line, at = lines[reported["line"] - 1].encode(), reported["column"] - 1
+    old, new = next(pair for pair in REWRITES[reported["type"]].items() if line.startswith(pair[0].encode(), at))
+    lines[reported["line"] - 1] = (line[:at] + new.encode() + line[at + len(old) :]).decode()
+    name, verdict = f"{file}:{reported['line']}:{reported['column']} {reported['type']}", reported["status"]
+    return peer.Mutant(name, peer.diff(file, source, "".join(lines)), verdict, AGREEING[verdict])
 
 
-def diff(project, name, mutation):
-    lines = (project / name).read_text().splitlines(keepends=True)
-    line, at = lines[mutation["line"] - 1].encode(), mutation["column"] - 1
-    old, new = next(pair for pair in REWRITES[mutation["type"]].items() if line.startswith(pair[0].encode(), at))
-    mutated = lines.copy()
-    mutated[mutation["line"] - 1] = (line[:at] + new.encode() + line[at + len(old):]).decode()
-    return "".join(difflib.unified_diff(lines, mutated, f"a/{name}", f"b/{name}"))
+def run_peer(project: Path, exclude: str | None, scratch: Path) -> peer.PeerRun:
+    report, mutants = scratch / "gremlins.json", []
+    excluded = [f"--exclude-files={pattern}" for pattern in ["/", exclude] if pattern]
+    seconds = peer.timed(["gremlins", "unleash", *FLAGS, *excluded, "--output", str(report)], project, {0, 1})
+    for file in json.loads(report.read_text())["files"]:
+        name, source = file["file_name"], (project / file["file_name"]).read_text()
+        mutants += [read_mutant(name, source, it) for it in file["mutations"] if it["status"] in AGREEING]
+    return peer.PeerRun(seconds, mutants)
 
 
-def declare(project, report):
-    """Declares the mutants that gremlins ran, and returns its verdict on each."""
-    (project / "diffs").mkdir()
-    config, verdicts = 'sources = ["*.go"]\n[harness]\nrun = "go test ."\n', {}
-    for file in report["files"]:
-        for mutation in filter(lambda mutation: mutation["status"] in AGREES, file["mutations"]):
-            name = f"{file['file_name']}-{mutation['line']}-{mutation['column']}-{mutation['type']}"
-            (project / f"diffs/{name}.diff").write_text(diff(project, file["file_name"], mutation))
-            config += f'[[mutant]]\nname = "{name}"\nwhy = "From gremlins."\npatch = "diffs/{name}.diff"\n'
-            verdicts[name] = mutation["status"]
-    (project / "mutants.toml").write_text(config)
-    return verdicts
-
-
-def compare(args, scratch):
-    project, report = download(args.module, scratch), scratch / "gremlins.json"
-    excluded = [f"--exclude-files={pattern}" for pattern in ["/", args.exclude] if pattern]
-    their_time = timed(["gremlins", "unleash", *THEIR_FLAGS, *excluded, "--output", str(report)], project, scratch)
-    theirs = declare(project, json.loads(report.read_text()))
-    # gremlins too stops at the first test that fails.
-    our_time = timed(["mutate", "run", "--fail-fast", "--jobs", JOBS], project, scratch)
-
-    rows = json.loads((project / "reports/matrix.json").read_text())["mutants"]
-    for (their, our), count in sorted(collections.Counter((theirs[row["name"]], row["verdict"]) for row in rows).items()):
-        print(f"{count:4} {their:11} {our}")
-    differing = [row for row in rows if row["verdict"] not in AGREES[theirs[row["name"]]]]
-    for row in differing:
-        print(f"differs: {row['name']}: {theirs[row['name']]}, but {row['verdict']}")
-    print(f"{len(rows) - len(differing)} of {len(rows)} verdicts agree; mutate is {their_time / our_time:.1f} times as fast")
-
-
-if __name__ == "__main__":
+def main() -> bool:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("module")
     parser.add_argument("--exclude")
+    args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        compare(parser.parse_args(), Path(scratch))
+        project = download(args.module, Path(scratch))
+        return peer.compare(project, "*.go", "go test .", run_peer(project, args.exclude, Path(scratch)), target=10)
+
+
+if __name__ == "__main__":
+    sys.exit(0 if main() else 1)
