@@ -58,7 +58,7 @@ for (const options of WIDTHS) {
         const box = await page.locator("#attention").boundingBox();
         assert.ok(box.y + box.height <= options.viewport.height);
         const attention = await page.innerText("#attention");
-        for (const part of ["moved is invalid", "quiet survived", "wild only crashed", "The budget of 3 seeds is too small"]) {
+        for (const part of ["moved is invalid", "quiet survived", "wild only crashed", "figure8 is rare"]) {
           assert.ok(attention.includes(part), `no ${part} in ${attention}`);
         }
         for (const name of await page.locator(".name").all()) await name.click();
