@@ -35,6 +35,8 @@ def replacement(old: str, reported: dict) -> str:
     mutator, new = reported["mutatorName"], reported["replacement"]
     if mutator.startswith("fn_value."):
         return f"{{ {new} }}"
+    if mutator.startswith("logical."):
+        return f"({new})"
     if mutator == "match_arm.never_matches":
         return f"{old} if false"
     if mutator == "call.replace_with_default":
