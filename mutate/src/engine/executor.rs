@@ -22,15 +22,13 @@ use crate::format::{counted, one_line};
 use crate::matrix;
 use crate::process::{Tether, Time};
 use crate::trial::{Observed, Request};
-use crate::verdict::{Build, Evidence, Halt, Role, Sampling, Step, Tally, Want};
+use crate::verdict::{Build, Evidence, Halt, Role, Sampling, Step, Tally};
 use crate::weave::Id;
 
 /// So many woven mutants are tried together. More would share more controls, and finish later.
 const WINDOW: usize = 128;
 /// A worker leaves the rest of its seeds after this time, as when a mutant has made them slow.
 const LONGEST_BATCH: Time = Time::each(Duration::from_secs(2));
-/// A process that has waited this much longer than twice its usual gives up its job slot.
-const PATIENCE: Duration = Duration::from_millis(500);
 const TICK: Duration = Duration::from_millis(100);
 
 /// What came of a job.
@@ -136,7 +134,7 @@ impl<'e, 'a> Executor<'e, 'a> {
         match evidence.next(self.schedule.width(id), controls) {
             Step::Done => project.progress.finished(1),
             Step::Halt(Halt::Woven(reason)) => {
-                project.progress.note(reason.note(&one_line(task.name)));
+                project.progress.note(reason.note(&[task.name]));
                 // What was seen of it in the shared build says nothing of it alone, but that its code runs.
                 task.facts.is_woven = false;
                 task.facts.reach = evidence.tally.reach;
@@ -169,8 +167,7 @@ impl<'e, 'a> Executor<'e, 'a> {
     }
 
     fn start_next(&mut self) -> Option<(Job, Arc<Tether>)> {
-        let usual = |want: &Want| self.context.setup.baseline.time(&want.shape).max(self.sampling.time);
-        self.schedule.start(|want| PATIENCE + 2 * usual(want).waiting)
+        self.schedule.start(|want| self.context.setup.baseline.time(&want.shape).max(self.sampling.time))
     }
 
     /// The work of `job`, for a thread of its own.

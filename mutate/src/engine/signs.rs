@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use super::build::Builder;
 use super::inclusion;
 use super::task::Task;
-use crate::format::one_line;
 use crate::language::Built;
 use crate::mutation::SourcePath;
 use crate::trial::Runner;
@@ -43,7 +42,7 @@ impl<'s> Signs<'s> {
             _ if !task.facts.is_woven => {}
             Some(reason) => {
                 task.facts.is_woven = false;
-                self.builder.project.progress.note(reason.note(&one_line(task.name)));
+                self.builder.project.progress.note(reason.note(&[task.name]));
             }
             None => task.tally.unread = self.doubt(task),
         }

@@ -8,7 +8,7 @@ use super::build::{Attempt, Build, Builder};
 use super::plan::Plan;
 use crate::error::{Concerning, Result};
 use crate::files;
-use crate::format::{counted, one_line};
+use crate::format::counted;
 use crate::language::CompileError;
 use crate::weave::{Complaint, Id, Layout, Mode, Reason, Setbacks, Weave, Weaver};
 
@@ -45,10 +45,15 @@ impl Builder<'_> {
             }
         };
         self.keep_setbacks(&layout.setbacks)?;
+        let mut alone = BTreeMap::<Reason, Vec<&str>>::new();
         for (id, name) in &plan.names {
             if let Some(reason) = weaver.and_then(|weaver| weaver.refusal(*id)).or(layout.reasons.get(id).copied()) {
-                self.project.progress.note(reason.note(&one_line(name)));
+                alone.entry(reason).or_default().push(name);
             }
+        }
+        for (reason, mut names) in alone {
+            names.sort_unstable();
+            self.project.progress.note(reason.note(&names));
         }
         let Layout { modes, has_landmarks, has_comparisons, unbuildable, .. } = layout;
         let plan = Plan { modes, has_landmarks, has_comparisons, names: BTreeMap::new() };

@@ -46,6 +46,8 @@ pub(crate) struct Function {
     pub constness: Option<Range<usize>>,
     /// Why it can have probes, but no switch.
     pub refusal: Option<Reason>,
+    /// The conditions of a build under which an attribute may rewrite it. A switch must not compile under those.
+    pub rewritten_if: Vec<String>,
     /// The code in `range`, once it has been parsed.
     pub tree: OnceLock<Option<Node>>,
 }

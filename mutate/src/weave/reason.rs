@@ -2,8 +2,12 @@
 
 use std::fmt;
 
+use crate::format::one_line;
+
+const MOST_NAMED: usize = 10;
+
 /// What keeps a mutant out of the shared build. It displays as a clause about the mutant.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Reason {
     UnreadableFile,
     FileIsData,
@@ -23,9 +27,15 @@ pub(crate) enum Reason {
 }
 
 impl Reason {
-    /// What the user is told of the mutant with this `name`.
-    pub fn note(self, name: &str) -> String {
-        format!("note: `{name}` needs a build of its own: {self}")
+    /// What the user is told of the mutants with these `names`.
+    pub fn note(self, names: &[&str]) -> String {
+        let listed =
+            Vec::from_iter(names.iter().take(MOST_NAMED).map(|name| format!("`{}`", one_line(name)))).join(", ");
+        match names.len() {
+            1 => format!("note: {listed} needs a build of its own: {self}"),
+            ..=MOST_NAMED => format!("note: each of {listed} needs a build of its own: {self}"),
+            all => format!("note: each of {listed} and {} more needs a build of its own: {self}", all - MOST_NAMED),
+        }
     }
 
     /// Whether the mutant may change a run that reaches none of its sites.

@@ -336,6 +336,24 @@ fn an_error_that_weaving_causes_does_not_make_a_mutant_invalid() {
     project.has_outcomes(&[("two", "killed ones")]);
 }
 
+#[test]
+fn an_attribute_in_a_cfg_attr_counts_only_where_its_condition_holds() {
+    let code = "#[cfg_attr(test, same::same)] pub fn one() -> u32 { 1 }
+        #[cfg_attr(not(debug_assertions), same::same)] pub fn two() -> u32 { 2 }
+        #[test] fn sums() { assert_eq!(one() + two(), 3); }";
+    let same = "use proc_macro::TokenStream;
+        #[proc_macro_attribute] pub fn same(_: TokenStream, item: TokenStream) -> TokenStream { item }";
+    let files = [
+        ("Cargo.toml", &*format!("{}[dependencies]\nsame.path = 'same'\n", manifest("subject"))),
+        ("same/Cargo.toml", &format!("{}[lib]\nproc-macro = true\n", manifest("same"))),
+        ("same/src/lib.rs", same),
+        ("src/lib.rs", code),
+    ];
+    let project = Project::package(&files, &[mutant("under", "one", "1", "0"), mutant("beside", "two", "2", "0")]);
+    assert_eq!(built_alone(&project.mutate(&["run"]).exits(0)), ["under"]);
+    project.has_outcomes(&[("under", "killed sums"), ("beside", "killed sums")]);
+}
+
 /// An attribute that moves its function into a module, away from the switch.
 const NEST: &str = r#"
 use proc_macro::{Delimiter, Group, TokenStream, TokenTree};

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
@@ -23,20 +24,24 @@ const EITHER: &str = "Iterator DoubleEndedIterator ExactSizeIterator Future";
 /// `None` if the file does not parse.
 pub(super) fn outline(text: &str) -> Option<Outline> {
     let (file, skipped) = file(text).ok()?;
-    let mut finder = Finder { text, skipped, depth: 0, owner: None, attributes: Vec::new(), found: Vec::new() };
+    let mut finder = Finder { text, skipped, depth: 0, owner: None, rewriters: Vec::new(), found: Vec::new() };
     finder.visit_file(&file);
     let start = file.attrs.last().map_or(skipped, |attribute| finder.place(attribute).end);
     Some(Outline { start, functions: finder.found })
 }
 
-/// The last word of each attribute's path, and of those that a `cfg_attr` holds.
-fn names(meta: &Meta) -> Vec<String> {
-    if meta.path().is_ident("cfg_attr") {
-        let parser = Punctuated::<Meta, syn::Token![,]>::parse_terminated;
-        let inner = meta.require_list().and_then(|list| list.parse_args_with(parser));
-        return inner.into_iter().flatten().skip(1).flat_map(|meta| names(&meta)).collect();
+/// Whether an attribute, or one that it holds as a `cfg_attr`, may be a macro that rewrites code.
+fn may_rewrite(meta: &Meta) -> bool {
+    match conditional(meta) {
+        Some(parts) => parts.iter().skip(1).any(may_rewrite),
+        None => !last_word(meta.path()).is_some_and(|name| is_among(&name, HARMLESS)),
     }
-    Vec::from_iter(last_word(meta.path()))
+}
+
+/// The condition of a `cfg_attr`, and then its attributes.
+fn conditional(meta: &Meta) -> Option<Punctuated<Meta, syn::Token![,]>> {
+    let list = meta.require_list().ok().filter(|list| list.path.is_ident("cfg_attr"))?;
+    list.parse_args_with(Punctuated::parse_terminated).ok()
 }
 
 fn last_word(path: &syn::Path) -> Option<String> {
@@ -47,19 +52,21 @@ struct Finder<'t> {
     text: &'t str,
     /// The bytes before the parser's first.
     skipped: usize,
-    /// What lies around the place that it has got to: how many modules, the `impl` of which type, and which attributes.
+    /// What lies around the place that it has got to: how many modules, and the `impl` of which type.
     depth: usize,
     owner: Option<String>,
-    attributes: Vec<String>,
+    /// The attributes around that place which may rewrite it, each with its condition if it has one.
+    rewriters: Vec<Option<String>>,
     found: Vec<Function>,
 }
 
 impl Finder<'_> {
     fn under(&mut self, attributes: &[Attribute], visit: impl FnOnce(&mut Self)) {
-        let count = self.attributes.len();
-        self.attributes.extend(attributes.iter().flat_map(|attribute| names(&attribute.meta)));
+        let count = self.rewriters.len();
+        let condition = |meta| Some(conditional(meta)?.first()?.to_token_stream().to_string());
+        self.rewriters.extend(attributes.iter().map(|it| &it.meta).filter(|meta| may_rewrite(meta)).map(condition));
         visit(self);
-        self.attributes.truncate(count);
+        self.rewriters.truncate(count);
     }
 
     fn place(&self, code: &impl Spanned) -> Range<usize> {
@@ -70,7 +77,6 @@ impl Finder<'_> {
     fn add(&mut self, attributes: &[Attribute], signature: &Signature, block: &Block) {
         let body = self.place(&block.brace_token.span.join());
         self.under(attributes, |finder| {
-            let is_harmless = finder.attributes.iter().all(|name| is_among(name, HARMLESS));
             finder.found.push(Function {
                 name: signature.ident.unraw().to_string(),
                 owner: finder.owner.clone(),
@@ -79,7 +85,8 @@ impl Finder<'_> {
                 body,
                 depth: finder.depth,
                 constness: signature.constness.map(|word| finder.place(&word)),
-                refusal: (!is_harmless).then_some(Reason::UnknownAttribute),
+                refusal: finder.rewriters.contains(&None).then_some(Reason::UnknownAttribute),
+                rewritten_if: finder.rewriters.iter().flatten().cloned().collect(),
                 ..Function::default()
             });
         });

@@ -60,7 +60,7 @@ impl Functions {
             for found in named.captures_iter(text) {
                 let start = found.get_match().start();
                 let function = functions.iter().find(|it| (it.range.start..it.body.start).contains(&start));
-                let code = function.filter(|it| it.refusal.is_none()).map(|function| {
+                let code = function.filter(|it| it.refusal.is_none() && it.rewritten_if.is_empty()).map(|function| {
                     text[function.range.clone()].replace("Self", function.owner.as_deref().unwrap_or("Self"))
                 });
                 texts.entry(found[1].to_owned()).or_default().push(code);

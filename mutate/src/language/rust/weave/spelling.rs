@@ -75,8 +75,11 @@ impl Spelling for Context {
         let [start, end] = if shape == Shape::Expression { ["(", ")"] } else { [" ", " "] };
         // The original comes first, so that branches of two types are the mutant's error.
         let [open, close] = branch(0);
+        let refuse =
+            |condition| format!("#[cfg({condition})] _ => compile_error!(\"an attribute may rewrite this\"), ");
+        let refusals: String = scope.function.rewritten_if.iter().map(refuse).collect();
         Switch {
-            open: format!("{start}match () {{ _ if !({is_any_on}) => {open}"),
+            open: format!("{start}match () {{ {refusals}_ if !({is_any_on}) => {open}"),
             middle: format!("{close},"),
             arms: (1..).zip(arms).map(arm).collect(),
             close: format!(" }}{end}"),
