@@ -7,7 +7,7 @@ use crate::weave::Id;
 /// A further copy is worth its first build for about this many mutants that are built alone.
 const MUTANTS_A_COPY: usize = 6;
 /// From so many of them on, their controls get a copy of their own, and need no build between two mutants.
-const MUTANTS_FOR_CONTROL_COPY: usize = 4;
+const MUTANTS_FOR_CONTROL_COPY: usize = 2;
 
 /// The code that a copy holds a build of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,12 +6,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::copies::{Code, Copies};
-use crate::process::Tether;
+use crate::process::{Tether, Time};
 use crate::verdict::{Role, Step, Want};
 use crate::weave::Id;
 
 /// The most processes that wait without holding a job slot.
 const MOST_PARKED: usize = 32;
+/// A process that has waited this much longer than twice its usual gives up its job slot.
+const PATIENCE: Duration = Duration::from_millis(500);
+/// So many processes share a slot if they are known to sleep for most of their time.
+const SLEEPERS_A_SLOT: u32 = 4;
 
 /// One build, or one process.
 #[derive(Clone, Debug)]
@@ -41,6 +45,7 @@ pub(super) struct Running {
     pub tether: Arc<Tether>,
     /// Once it has waited this long, it is *parked*: it is unlikely to need a core again, and holds no slot.
     patience: Duration,
+    is_sleeper: bool,
     pub had_company: bool,
 }
 
@@ -117,8 +122,8 @@ impl Schedule {
         }
     }
 
-    /// Counts the first job that has room as running, and gives it.
-    pub fn start(&mut self, patience: impl Fn(&Want) -> Duration) -> Option<(Job, Arc<Tether>)> {
+    /// Counts the first job that has room as running, and gives it. A run takes its `usual` time without a mutant.
+    pub fn start(&mut self, usual: impl Fn(&Want) -> Time) -> Option<(Job, Arc<Tether>)> {
         let mut job = self.next_job()?;
         if let [want] = &job.wants[..]
             && !want.role.is_mutated()
@@ -137,8 +142,13 @@ impl Schedule {
             other.had_company = true;
             had_company = true;
         }
-        let (tether, patience) = (Arc::<Tether>::default(), job.wants.first().map_or(Duration::MAX, patience));
-        self.running.push(Running { job: job.clone(), tether: tether.clone(), patience, had_company });
+        let (tether, usual) = (Arc::<Tether>::default(), job.wants.first().map(usual));
+        let patience = usual.map_or(Duration::MAX, |usual| PATIENCE + 2 * usual.waiting);
+        // Load would change what sampled trials do, and one job is the user's way to keep processes apart.
+        let may_share = self.shuffle.is_none() && self.jobs > 1 && !self.is_serial;
+        let is_sleeper =
+            may_share && usual.is_some_and(|usual| usual.waiting > PATIENCE + usual.busy * SLEEPERS_A_SLOT);
+        self.running.push(Running { job: job.clone(), tether: tether.clone(), patience, is_sleeper, had_company });
         Some((job, tether))
     }
 
@@ -152,7 +162,10 @@ impl Schedule {
         let may_park = |it: &&Running| !self.is_serial && it.tether.waited() > it.patience;
         let parked = self.running.iter().filter(may_park).count().min(MOST_PARKED);
         let is_one_alone = self.running.iter().any(|it| it.job.is_alone() && !may_park(&it));
-        if is_one_alone || self.running.len() - parked >= if self.is_serial { 1 } else { self.jobs } {
+        let sleepers = self.running.iter().filter(|it| it.is_sleeper && !may_park(it)).count();
+        let taken = self.running.len() - parked - sleepers + sleepers / SLEEPERS_A_SLOT as usize;
+        let is_full = if self.is_serial { !self.running.is_empty() } else { taken >= self.jobs };
+        if is_one_alone || is_full {
             return None;
         }
         let mut queue: Vec<_> = self.queue.iter().collect();
@@ -232,7 +245,7 @@ mod tests {
 
     /// The role and the number of owners of each job that can start now.
     fn start_all(schedule: &mut Schedule) -> Vec<(Role, usize)> {
-        let started = std::iter::from_fn(|| schedule.start(|_| Duration::ZERO));
+        let started = std::iter::from_fn(|| schedule.start(|_| Time::default()));
         started.map(|(job, _)| (job.wants[0].role, job.owners.len())).collect()
     }
 
@@ -242,6 +255,15 @@ mod tests {
         for expected in [(Role::Control(0), 2), (Role::Replay, 1), (Role::Replay, 1)] {
             assert_eq!(start_all(&mut schedule), [expected]);
             schedule.running.clear();
+        }
+    }
+
+    #[test]
+    fn tests_that_mostly_sleep_share_their_slots() {
+        for (busy, started) in [(1, 8), (5, 2)] {
+            let usual = Time { busy: Duration::from_secs(busy), waiting: Duration::from_secs(10) };
+            let mut schedule = schedule(&[Role::Trial; 10]);
+            assert_eq!(std::iter::from_fn(|| schedule.start(|_| usual)).count(), started);
         }
     }
 

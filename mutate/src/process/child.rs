@@ -18,6 +18,8 @@ use crate::error::{Concerning, Error, Result};
 
 /// How often a process is checked for its end, its memory and an interruption.
 const TICK: Duration = Duration::from_millis(20);
+/// Tests print a few bytes at a time, and waking up for each costs both sides more than the test itself.
+const GATHERING: Duration = Duration::from_millis(1);
 
 /// How to start a process.
 #[derive(Clone, Copy, Debug)]
@@ -106,6 +108,8 @@ pub(crate) struct Process<'a> {
     /// Standard output and standard error, each until it closes.
     pipes: [Option<PipeReader>; 2],
     buffer: Box<[u8]>,
+    /// Whether the last read brought something, and left nothing.
+    is_trickling: bool,
     meter: Meter,
     memory_cap: Option<u64>,
     checked: Instant,
@@ -142,6 +146,7 @@ impl<'a> Process<'a> {
             registration,
             pipes,
             buffer: vec![0; 1 << 14].into(),
+            is_trickling: false,
             memory_cap,
             checked: Instant::now(),
             ended: None,
@@ -189,9 +194,15 @@ impl<'a> Process<'a> {
                     nap = TICK.min(nap * 2);
                     None
                 }
-                None => self.readable(),
+                None => {
+                    if self.child.stdin.is_none() && self.is_trickling {
+                        thread::sleep(GATHERING);
+                    }
+                    self.readable()
+                }
             };
             let count = stream.map_or(0, |stream| self.read(stream));
+            self.is_trickling = (1..self.buffer.len()).contains(&count);
             if self.ended.is_none() && (count == 0 || self.checked.elapsed() >= TICK) {
                 self.check(limit, tether)?;
             }

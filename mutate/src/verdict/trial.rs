@@ -1,5 +1,7 @@
 //! What the processes of one seed amount to, on a harness that repeats.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 use super::baseline::Baseline;
@@ -10,6 +12,9 @@ use super::run::{Failure, Fault, Log, Probe, Role, Run, Shape, Want};
 use super::selection::Chain;
 use crate::matrix::is_part_of;
 use crate::weave::Reason;
+
+/// A replay keeps all other trials out, so one that takes longer than this costs more than two runs of a single test.
+const WORTH_A_PICK: Duration = Duration::from_millis(15);
 
 /// The failures of one seed that count, the one that decides first.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -196,7 +201,8 @@ impl Trial<'_> {
     fn quicker_shape(&self, shape: &Shape, kill: &Witness) -> Option<Shape> {
         let program = &self.baseline.programs[shape.program?];
         // Where each test's time is known, the quick ones have been picked already.
-        let pays = kill.was_stopped || program.is_slow() && !program.is_mapped && !shape.is_pick();
+        let time = if shape.is_pick() { self.log[shape][0].1.time.total() } else { program.elapsed };
+        let pays = kill.was_stopped || time > WORTH_A_PICK;
         let may_pick = self.rules.fails_fast && !self.rules.is_exhaustive && program.can_pick && shape.tests.len() != 1;
         let test = self.named(kill).test.clone()?;
         (pays && may_pick && kill.first().is_violation()).then(|| shape.picking([test]))
