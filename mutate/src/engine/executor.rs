@@ -55,6 +55,8 @@ pub(super) struct Executor<'e, 'a> {
     pub controls: matrix::Baseline,
     waiting: Vec<&'e mut Task<'a>>,
     begun: BTreeMap<Id, (&'e mut Task<'a>, Evidence<'e>)>,
+    /// The share of its budget that each finished mutant has used.
+    used: Vec<f64>,
     /// The mutants that have turned out to need a build of their own.
     pub unwoven: Vec<Id>,
     /// A control has failed in a build whose own baseline has not run.
@@ -63,8 +65,8 @@ pub(super) struct Executor<'e, 'a> {
 
 impl<'e, 'a> Executor<'e, 'a> {
     pub fn new(context: Context<'e, 'a>, schedule: Schedule, waiting: Vec<&'e mut Task<'a>>) -> Self {
-        let (sampling, controls, begun, unwoven, needs_baseline) = Default::default();
-        Self { context, schedule, sampling, controls, waiting, begun, unwoven, needs_baseline }
+        let (sampling, controls, begun, used, unwoven, needs_baseline) = Default::default();
+        Self { context, schedule, sampling, controls, waiting, begun, used, unwoven, needs_baseline }
     }
 
     /// Takes each mutant to its verdict, unless it must be built alone after all.
@@ -160,6 +162,7 @@ impl<'e, 'a> Executor<'e, 'a> {
     fn retire(&mut self, id: Id) -> Result<()> {
         let Some((task, evidence)) = self.begun.remove(&id) else { return Ok(()) };
         self.schedule.remove(id);
+        self.used.push(evidence.tally.counts.runs as f64 / task.facts.budget.max(1) as f64);
         task.tally = evidence.tally;
         task.hinted = evidence.hinted.or(task.hinted.take());
         // What rests on another build's baseline is kept only once that has been borne out.
@@ -245,13 +248,25 @@ impl<'e, 'a> Executor<'e, 'a> {
                 None => progress.stage("Building the control"),
             }
         }
-        let begun = self.begun.values().map(|(task, it)| task.facts.budget.saturating_sub(it.tally.counts.runs));
-        let seeds = begun.chain(self.waiting.iter().map(|task| task.facts.budget)).fold(0, u64::saturating_add);
         // Those that spin take turns on the cores, and those that wait do so together.
         let Context { setup, terms, .. } = self.context;
         let limits = self.schedule.hangs().map(|want| setup.baseline.limit(&want.shape, terms.rules.timeout));
         let all = limits
             .fold(Time::default(), |all, it| Time { busy: all.busy + it.busy, waiting: all.waiting.max(it.waiting) });
-        progress.expect(seeds, all.waiting.max(all.busy / terms.jobs as u32));
+        progress.expect(self.seeds_left(), all.waiting.max(all.busy / terms.jobs as u32));
+    }
+
+    /// A mutant that has begun needs the rest of its budget, unless its kills so far promise an end before that. Those
+    /// that wait are taken to be like those that have begun or finished.
+    fn seeds_left(&self) -> u64 {
+        let (mut left, mut shares) = (0.0, self.used.iter().sum::<f64>());
+        for (task, evidence) in self.begun.values() {
+            let (budget, counts) = (task.facts.budget.max(1) as f64, evidence.tally.counts);
+            let needed = budget.min(counts.runs as f64 * task.facts.stop.kills as f64 / counts.kills as f64);
+            left += (needed - counts.runs as f64).max(0.0);
+            shares += needed / budget;
+        }
+        let waiting: f64 = self.waiting.iter().map(|task| task.facts.budget as f64).sum();
+        (left + waiting * shares / (self.used.len() + self.begun.len()).max(1) as f64) as u64
     }
 }
