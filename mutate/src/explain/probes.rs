@@ -10,6 +10,8 @@ use crate::engine::{Setup, Task};
 use crate::verdict::Reach;
 use crate::weave::{Hits, Id, Landmark, LandmarkKind};
 
+const EXAMPLE_WIDTH: usize = 100;
+
 /// Adds to `explanation` whether the sites of `task` were reached, and made a difference. The landmarks have left what
 /// they saw of values in the folder `examples`.
 pub(super) fn read(setup: &Setup, examples: &Path, task: &Task, explanation: &mut Explanation) {
@@ -60,11 +62,23 @@ fn read_difference(setup: &Setup, examples: &Path, task: &Task, landmarks: &[Lan
     let example = |probe: &Id| {
         let bytes = fs::read(examples.join(format!("{probe}.example"))).ok()?;
         let text = String::from_utf8_lossy(&bytes);
-        // Only the start of each value is kept.
+        // Rust's probes keep only the start of each value.
         let (old, new) = text.split_once('\n').filter(|(old, new)| old != new)?;
-        Some(Example { old: old.to_owned(), new: new.to_owned() })
+        Some(near_difference(old, new))
     };
     explanation.example = probes.iter().find_map(example);
+}
+
+/// The part of two long values in which they first differ.
+fn near_difference(old: &str, new: &str) -> Example {
+    let start =
+        old.chars().zip(new.chars()).take_while(|(old, new)| old == new).count().saturating_sub(EXAMPLE_WIDTH / 2);
+    let part = |value: &str| {
+        let mark = |is_cut| if is_cut { "..." } else { "" };
+        let shown: String = value.chars().skip(start).take(EXAMPLE_WIDTH).collect();
+        [mark(start > 0), &shown, mark(value.chars().count() > start + EXAMPLE_WIDTH)].concat()
+    };
+    Example { old: part(old), new: part(new) }
 }
 
 /// Where in the baseline any of `probes` fired.

@@ -168,6 +168,11 @@ impl Node {
         operator.ends_with('=') && !["==", "!=", "<=", ">="].contains(&operator.as_str())
     }
 
+    /// Whether this is a variable, or a field of one.
+    pub fn is_variable(&self) -> bool {
+        self.is(Form::Path) && self.words() != ["_"] || self.is(Form::Field) && self.children[0].is_variable()
+    }
+
     pub fn is_one(&self) -> bool {
         self.is(Form::Literal) && self.words() == ["1"]
     }

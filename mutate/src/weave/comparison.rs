@@ -4,9 +4,12 @@ use std::ops::Range;
 
 use super::function::Scope;
 use super::rules::Rules;
-use super::site::Site;
+use super::site::{Shape, Site};
 use crate::format::excerpt;
 use crate::syntax::{Form, Kind, Node, same};
+
+/// Stands in a test for the number of its probe.
+pub(crate) const OWN_PROBE: &str = "__mutate_probe";
 
 /// A way for the baseline to see a difference.
 #[derive(Clone, Debug)]
@@ -16,7 +19,9 @@ pub(crate) enum Comparison {
     /// An expression of the original. Both versions do the same unless it gives an error.
     Failure(Range<usize>),
     /// An expression that the mutant lacks, and the variable that it may change. It does nothing else if it `is_all`.
-    Change { range: Range<usize>, target: String, is_all: bool },
+    Change { range: Range<usize>, target: String, is_call: bool, is_all: bool },
+    /// The start of a branch that the mutant lacks.
+    Entry(Shape, Range<usize>),
 }
 
 /// A comparison that explains a survivor. It may also show values, and say that it cannot tell.
@@ -72,11 +77,20 @@ pub(super) fn contrast(site: &Site, rules: &dyn Rules, scope: Scope, text: &str)
         return worded(Comparison::Failure(fallible.outer.clone()), original(fallible), ["never fails", "fails"]);
     }
     if let ([old], []) = (site.old, site.new)
-        && let Some(target) = changed_variable(old.without_semicolon())
+        && let Some((target, change)) = rules.change(scope, old.without_semicolon())
     {
-        let (statement, name) = (old.without_semicolon(), original(target));
+        let name = original(target);
         let (never, when) = (format!("never changes {name}"), format!("changes {name}"));
-        return worded(rules.change(scope, statement, target)?, original(statement), [&never, &when]);
+        return worded(change, original(old.without_semicolon()), [&never, &when]);
+    }
+    if let ([old], [new]) = (site.old, site.new)
+        && let Some(arm) = dropped_arm(old, new)
+    {
+        return worded(
+            entry(arm.children.last()?),
+            format!("the branch {}", original(arm)),
+            ["is never taken", "is taken"],
+        );
     }
     let outcomes = outcomes(site)?;
     let comparison = rules.compare(scope, outcomes, text, true)?;
@@ -94,10 +108,26 @@ pub(super) fn contrast(site: &Site, rules: &dyn Rules, scope: Scope, text: &str)
     }
 }
 
-/// The variable that a `statement` assigns to, or calls a method of.
-fn changed_variable(statement: &Node) -> Option<&Node> {
-    let may_change = statement.is(Form::Assign) || statement.is_compound_assignment() || statement.is(Form::MethodCall);
-    statement.children.first().filter(|target| may_change && is_variable(target))
+/// The one branch of a `match`, a `switch` or a `select` that is in `old` and not in `new`.
+fn dropped_arm<'t>(old: &'t Node, new: &Node) -> Option<&'t Node> {
+    let (olds, news) = (&old.children, &new.children);
+    let at = olds.iter().zip(news).take_while(|(old, new)| old.same(new)).count();
+    let (first, rest) = olds[at..].split_first()?;
+    if first.kind == Kind::Arm && same(rest, &news[at..]) {
+        Some(first).filter(|arm| arm.attributes.is_empty())
+    } else if same(rest, news.get(at + 1..)?) {
+        dropped_arm(first, &news[at])
+    } else {
+        None
+    }
+}
+
+fn entry(body: &Node) -> Comparison {
+    let inside = body.range.start + 1;
+    match body.kind {
+        Kind::Block => Comparison::Entry(Shape::Statement, inside..inside),
+        _ => Comparison::Entry(Shape::Branch, body.outer.clone()),
+    }
 }
 
 fn outcomes<'t>(site: &Site<'t>) -> Option<Outcomes<'t>> {
@@ -120,7 +150,7 @@ fn values<'t>(old: &'t Node, new: &'t Node) -> Option<Outcomes<'t>> {
     let (old, old_rest) = old_inner.children.split_last()?;
     let (new, new_rest) = new_inner.children.split_last()?;
     // A call before the value could change what the value is by then.
-    let is_inert = old_rest.iter().all(|node| node.form().is_none() || is_variable(node));
+    let is_inert = old_rest.iter().all(|node| node.form().is_none() || node.is_variable());
     (same(old_rest, new_rest) && is_inert).then_some(Outcomes::Values { old, new })
 }
 
@@ -134,14 +164,11 @@ fn guard(statement: &Node) -> Option<&Node> {
 
 fn update(statement: &Node) -> Option<Outcomes<'_>> {
     match &statement.children[..] {
-        [target, sign, value] if statement.is(Form::Assign) && sign.kind == Kind::Punct('=') && is_variable(target) => {
+        [target, sign, value]
+            if statement.is(Form::Assign) && sign.kind == Kind::Punct('=') && target.is_variable() =>
+        {
             Some(Outcomes::DroppedUpdate { target, value })
         }
         _ => None,
     }
-}
-
-/// Whether `node` is a variable, or a field of one.
-fn is_variable(node: &Node) -> bool {
-    node.is(Form::Path) && node.words() != ["_"] || node.is(Form::Field) && is_variable(&node.children[0])
 }

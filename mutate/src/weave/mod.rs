@@ -37,7 +37,7 @@ mod woven;
 
 pub(crate) use addition::{Adopted, Declaration, Initialiser, Role, SharedText};
 pub(crate) use blame::{Cause, Complaint};
-pub(crate) use comparison::{Comparison, Outcomes};
+pub(crate) use comparison::{Comparison, OWN_PROBE, Outcomes};
 pub(crate) use function::{Function, Outline, Returns, Scope, Source};
 pub(crate) use id::{Hits, Id, PROBES, SWITCH};
 pub(crate) use landmark::{Landmark, LandmarkKind};

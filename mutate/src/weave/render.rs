@@ -180,6 +180,7 @@ impl File<'_> {
     ) {
         let (shape, range) = match comparison {
             Comparison::Test(_) => (site.shape, &site.old),
+            Comparison::Entry(shape, range) => (*shape, range),
             Comparison::Failure(range) | Comparison::Change { range, .. } => (Shape::Expression, range),
         };
         let text = self.rules.comparison(scope, shape, self.counters.of(probe), comparison);

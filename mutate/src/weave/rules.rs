@@ -129,10 +129,8 @@ pub(crate) trait Comparisons {
     /// `explains` may leave an example of the values, or a mark that it could not tell.
     fn compare(&self, scope: Scope, outcomes: Outcomes, text: &str, explains: bool) -> Option<Comparison>;
 
-    /// For an explanation: a look at `target` before and after a `statement`.
-    fn change(&self, _scope: Scope, _statement: &Node, _target: &Node) -> Option<Comparison> {
-        None
-    }
+    /// For an explanation: the variable that a `statement` may change, and a look at it before and after.
+    fn change<'n>(&self, scope: Scope, statement: &'n Node) -> Option<(&'n Node, Comparison)>;
 
     /// The expression in `old` that must fail for `new` to do anything else.
     fn fallible<'n>(&self, old: &'n Node, new: &Node) -> Option<&'n Node>;

@@ -75,6 +75,7 @@ fn advice_follows_from_whether_values_errors_and_updates_ever_differ() {
                 seen.retain(|old| *old < 100);
                 let _ = reply();
                 record(version);
+                match version { 7 => highest = 0, _ => {} }
             }
             Some(highest)
         }
@@ -86,6 +87,7 @@ fn advice_follows_from_whether_values_errors_and_updates_ever_differ() {
         ("keeps", "seen.retain($_);", ""),
         ("forgets", "seen.push(version);", ""),
         ("silent", "record(version);", ""),
+        ("unlucky", "7 => highest = 0,", ""),
     ];
     let project =
         Project::package(&[("src/lib.rs", code)], &edits.map(|(name, old, new)| mutant(name, "serve", old, new)));
@@ -96,6 +98,7 @@ fn advice_follows_from_whether_values_errors_and_updates_ever_differ() {
     said("stops").says("`reply()` never fails").says("Add a scenario in which `reply()` fails");
     said("keeps").says("never changes `seen`").says("Strengthen the workload");
     said("forgets").says("For example: `[]`, and `[1]`").says("Strengthen the checks");
+    said("unlucky").says("Add a scenario in which the branch `7 => highest = 0,` is taken");
     said("silent").says("What to strengthen is not known");
 }
 

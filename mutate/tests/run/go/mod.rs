@@ -1,6 +1,7 @@
 //! Go projects. Each test that runs the go command is skipped without it.
 
 mod declaring;
+mod explaining;
 mod modules;
 mod verdicts;
 mod weaving;

@@ -6,9 +6,12 @@ use super::Context;
 use crate::language::go::syntax::buildable;
 use crate::language::go::syntax::tree::{Tree, descendants};
 use crate::mutation::Splice;
-use crate::weave::{Arm, Call, Comparison, Counters, Id, PROBES, SWITCH, Scope, Shape, Source, Spelling, Switch};
+use crate::weave::{
+    Arm, Call, Comparison, Counters, Id, OWN_PROBE, PROBES, SWITCH, Scope, Shape, Source, Spelling, Switch,
+};
 
 const IMPORTS: &str = r#"; import _mutate_syscall "syscall"; import _mutate_unsafe "unsafe""#;
+const CONTRAST_IMPORTS: &str = r#"; import _mutate_reflect "reflect"; import _mutate_strconv "strconv""#;
 
 /// The text that has a `call`, which gives a `bool`, made before code of this `shape`. Here and in a switch, each call
 /// is compared with something, since a comparison is untyped and so fits any boolean type.
@@ -25,8 +28,18 @@ impl Spelling for Context {
     }
 
     fn comparison(&self, scope: Scope, shape: Shape, counter: usize, comparison: &Comparison) -> [String; 2] {
-        let test = if let Comparison::Test(test) = comparison { test } else { "true" };
-        before(shape, format!("{}_compare({counter}, func() bool {{\nreturn bool({test})\n}})", scope.source.support))
+        let support = &scope.source.support;
+        let test = match comparison {
+            Comparison::Change { target, is_call, is_all, .. } => {
+                // A method changes what its receiver points to.
+                let look = format!("{support}_look(&{target}, {})", u8::from(*is_call));
+                let changed = format!("{support}_changed({counter}, _mutate_before, {look}, {is_all})");
+                return [format!("{{ _mutate_before := {look}; "), format!("; {changed} }}")];
+            }
+            Comparison::Test(test) => test.replace(OWN_PROBE, &counter.to_string()),
+            Comparison::Failure(_) | Comparison::Entry(..) => "true".to_owned(),
+        };
+        before(shape, format!("{support}_compare({counter}, func() bool {{\nreturn bool({test})\n}})"))
     }
 
     fn switch(&self, scope: Scope, shape: Shape, arms: &[Arm]) -> Switch {
@@ -74,10 +87,14 @@ impl Spelling for Context {
     }
 
     /// Each file has its own, since build tags may leave out any other.
-    fn support(&self, source: &Source, Counters { name, probes }: &Counters, _: bool) -> [String; 2] {
+    fn support(&self, source: &Source, Counters { name, probes }: &Counters, has_landmarks: bool) -> [String; 2] {
         // A JSON string is a Go string.
         let string = |path: PathBuf| serde_json::Value::from(path.to_string_lossy()).to_string();
-        let support = include_str!("support.go.in")
+        let [imports, contrast] =
+            if has_landmarks { [CONTRAST_IMPORTS, include_str!("contrast.go.in")] } else { [""; 2] };
+        let support = [include_str!("support.go.in"), contrast]
+            .concat()
+            .replace("$EXAMPLES", &string(self.folders.examples()))
             .replace("$PREFIX", &source.support)
             .replace("$NAME", name)
             .replace("$IDS", &probes.iter().map(|id| format!("\"{id}\"")).collect::<Vec<_>>().join(", "))
@@ -86,6 +103,6 @@ impl Spelling for Context {
             .replace("$PROBES", PROBES)
             .replace("$LOADED", &string(self.folders.loaded().join(name)))
             .replace("$STRAY", &string(self.folders.stray_probes()));
-        [IMPORTS.into(), support]
+        [[IMPORTS, imports].concat(), support]
     }
 }

@@ -8,9 +8,9 @@ use super::inference::is_open;
 use super::is_among;
 use super::position::{is_lazy, is_place};
 use super::purity::{Functions, Purity};
-use super::spelling::{OWN_PROBE, on_one_line, support_path};
+use super::spelling::{on_one_line, support_path};
 use crate::syntax::{Form, Kind, Node};
-use crate::weave::{Comparison, Comparisons, Outcomes, Scope};
+use crate::weave::{Comparison, Comparisons, OWN_PROBE, Outcomes, Scope};
 
 /// Methods that give what is in a `Some` or an `Ok`, as `?` does.
 const UNWRAPPING: &str = "expect unwrap unwrap_or_default";
@@ -60,13 +60,16 @@ impl Comparisons for Context {
         Some(Comparison::Test(test))
     }
 
-    fn change(&self, scope: Scope, statement: &Node, target: &Node) -> Option<Comparison> {
+    fn change<'n>(&self, scope: Scope, statement: &'n Node) -> Option<(&'n Node, Comparison)> {
+        let is_call = statement.is(Form::MethodCall);
+        let may_change = is_call || statement.is(Form::Assign) || statement.is_compound_assignment();
+        let target = statement.children.first().filter(|target| may_change && target.is_variable())?;
         let functions = self.package(&scope.source.location).filter(|_| !scope.code().contains("unsafe"))?.functions();
         let is_standard = |name: &str| is_among(name, UPDATING) && !functions.has(name);
-        let is_update = !statement.is(Form::MethodCall) || statement.children[2].word().is_some_and(is_standard);
+        let is_update = !is_call || statement.children[2].word().is_some_and(is_standard);
         let is_all = is_update && functions.purity(statement.children.last()?) != Purity::Effectful;
-        let target = on_one_line(&scope.source.text[target.outer.clone()]);
-        Some(Comparison::Change { range: statement.outer.clone(), target, is_all })
+        let text = on_one_line(&scope.source.text[target.outer.clone()]);
+        Some((target, Comparison::Change { range: statement.outer.clone(), target: text, is_call, is_all }))
     }
 
     fn fallible<'n>(&self, old: &'n Node, new: &Node) -> Option<&'n Node> {

@@ -12,11 +12,8 @@ use crate::language::rust::syntax::Rust;
 use crate::mutation::Splice;
 use crate::syntax::{Dialect, Syntax};
 use crate::weave::{
-    Arm, Call, Comparison, Counters, Id, PROBES, Returns, SWITCH, Scope, Shape, Source, Spelling, Switch,
+    Arm, Call, Comparison, Counters, Id, OWN_PROBE, PROBES, Returns, SWITCH, Scope, Shape, Source, Spelling, Switch,
 };
-
-/// Stands in a test for the number of its probe.
-pub(super) const OWN_PROBE: &str = "__mutate_probe";
 
 /// The path to the support of `source`, from within `depth` of its modules.
 pub(super) fn support_path(source: &Source, depth: usize) -> String {
@@ -52,6 +49,7 @@ impl Spelling for Context {
                     format!("; {support}::changed({counter}, __before, {look}, {is_all}) }}"),
                 ]
             }
+            Comparison::Entry(..) => self.probe(scope, shape, counter),
             Comparison::Failure(_) => [format!("{support}::watch({counter}, "), ")".into()],
         }
     }
