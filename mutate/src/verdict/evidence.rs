@@ -1,7 +1,7 @@
 //! All that has been seen of one mutant, and the step that follows from it.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::baseline::Baseline;
@@ -18,8 +18,8 @@ use crate::weave::Reason;
 /// The most seeds that wait for an earlier one to be confirmed, and the bytes of output that a trial keeps meanwhile.
 const OPEN_SEEDS: u64 = 2048;
 const KEPT_OUTPUT: usize = 8 << 10;
-/// After so many kills that each repeated in a process of its own, a worker's later ones are confirmed together.
-const KILLS_TO_CONVINCE: u64 = 25;
+/// After so many kills, or crashes, that each repeated in a process of its own, a worker's later ones are confirmed together.
+const CONVINCING: u64 = 25;
 /// An impatient search gives a mutant up once its seeds have used this much more time than the baseline's.
 const PATIENCE: Duration = Duration::from_secs(2);
 
@@ -108,12 +108,14 @@ impl<'a> Evidence<'a> {
             _ => {}
         }
         let (mut wants, mut presumed, stop) = (Vec::new(), self.tally.counts, self.facts.stop);
+        let mut killing = BTreeSet::new();
         for seed in self.coming_seeds() {
             if self.rules.is_sampled {
                 wants.extend(self.sample(seed, controls));
             } else if let Ok(progress) = &*self.progress(seed) {
                 wants.extend(progress.wants.iter().cloned());
                 presumed.add(&progress.finding);
+                killing.extend(progress.finding.is_kill().then_some(seed));
             }
             let is_wide_enough = wants.len() >= width * if self.rules.is_sampled { controls + 1 } else { 1 };
             if is_wide_enough || !self.rules.is_sampled && presumed.are_enough(stop) {
@@ -129,12 +131,17 @@ impl<'a> Evidence<'a> {
             return Step::Run { wants, batch: Some(stop.kills.saturating_sub(presumed.kills).max(1)) };
         }
         let counts = self.tally.counts;
-        if counts.kills >= KILLS_TO_CONVINCE && counts.flaky == 0 && self.tally.behaviour.is_some() {
-            // In reverse, so that no seed follows the one that it followed in its trial.
-            wants.reverse();
-            return Step::Run { wants, batch: Some(u64::MAX) };
+        let is_steady = counts.flaky == 0 && self.tally.behaviour.is_some();
+        let is_convincing = |want: &&Want| {
+            let alike = if killing.contains(&want.seed) { counts.kills } else { counts.kills + counts.crashes };
+            is_steady && alike >= CONVINCING
+        };
+        // In reverse, so that no seed follows the one that it followed in its trial.
+        let together: Vec<_> = wants.iter().rev().filter(is_convincing).cloned().collect();
+        if !together.is_empty() {
+            return Step::Run { wants: together, batch: Some(u64::MAX) };
         }
-        wants.truncate(KILLS_TO_CONVINCE as usize);
+        wants.truncate(CONVINCING as usize);
         Step::Run { wants, batch: None }
     }
 

@@ -129,6 +129,20 @@ impl Search {
 }
 
 #[test]
+fn later_crashes_are_confirmed_together_but_the_first_kill_among_them_is_not() {
+    let Search { rules, baseline, facts } = Search::new(60);
+    let (mut evidence, mut single) = (Evidence::new(&rules, &baseline, facts, Tally::default()), Vec::new());
+    while let Step::Run { wants, batch } = evidence.next(1, 2) {
+        let Want { seed, role, .. } = wants[0];
+        single.extend((role == Role::Replay && batch.is_none()).then_some(seed));
+        let failure = if seed == 60 { "A" } else { "panic" };
+        evidence.add(&wants[0], run(seed, if role.is_mutated() { failure } else { "pass" }), 2);
+    }
+    assert_eq!(single, Vec::from_iter((1..=25).chain([60])));
+    assert_eq!((evidence.tally.counts.crashes, evidence.tally.counts.kills), (59, 1));
+}
+
+#[test]
 fn a_process_blames_the_mutant_only_by_failing_alike_on_both_sides_of_its_control() {
     for story in [
         "trial: A, control: pass, lone replay: A => killed A",

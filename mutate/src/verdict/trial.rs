@@ -53,6 +53,12 @@ pub(super) enum Finding {
     Failure(Witness),
 }
 
+impl Finding {
+    pub fn is_kill(&self) -> bool {
+        matches!(self, Self::Failure(witness) if witness.first().is_violation())
+    }
+}
+
 /// Why the trials of a mutant cannot go on.
 #[derive(Clone, Debug)]
 pub(crate) enum Halt {
