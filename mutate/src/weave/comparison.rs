@@ -86,15 +86,23 @@ pub(super) fn contrast(site: &Site, rules: &dyn Rules, scope: Scope, text: &str)
     if let ([old], [new]) = (site.old, site.new)
         && let Some(arm) = dropped_arm(old, new)
     {
+        let body = arm.children.last()?;
+        let head = scope.source.text[arm.range.start..body.outer.start].trim_end().trim_end_matches("=>");
         return worded(
-            entry(arm.children.last()?),
-            format!("the branch {}", original(arm)),
+            entry(body),
+            format!("the branch `{}`", excerpt(head.trim_end())),
             ["is never taken", "is taken"],
         );
     }
     let outcomes = outcomes(site)?;
     let comparison = rules.compare(scope, outcomes, text, true)?;
     match outcomes {
+        Outcomes::Values { old, new } if is_word(new, "false") => {
+            worded(comparison, original(old), ["is never true there", "is true there"])
+        }
+        Outcomes::Values { old, new } if is_word(new, "true") => {
+            worded(comparison, original(old), ["is never false there", "is false there"])
+        }
         Outcomes::Values { old, new } | Outcomes::DroppedUpdate { target: old, value: new } => {
             let new = if matches!(outcomes, Outcomes::Values { .. }) { mutated(new) } else { original(new) };
             worded(comparison, format!("{} and {new}", original(old)), ["always have the same value", "differ"])
@@ -106,6 +114,10 @@ pub(super) fn contrast(site: &Site, rules: &dyn Rules, scope: Scope, text: &str)
             worded(comparison, mutated(condition), ["is never true there", "is true there"])
         }
     }
+}
+
+fn is_word(node: &Node, word: &str) -> bool {
+    matches!(&node.children[..], [only] if only.word() == Some(word))
 }
 
 /// The one branch of a `match`, a `switch` or a `select` that is in `old` and not in `new`.

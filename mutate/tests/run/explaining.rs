@@ -98,7 +98,7 @@ fn advice_follows_from_whether_values_errors_and_updates_ever_differ() {
     said("stops").says("`reply()` never fails").says("Add a scenario in which `reply()` fails");
     said("keeps").says("never changes `seen`").says("Strengthen the workload");
     said("forgets").says("For example: `[]`, and `[1]`").says("Strengthen the checks");
-    said("unlucky").says("Add a scenario in which the branch `7 => highest = 0,` is taken");
+    said("unlucky").says("Add a scenario in which the branch `7` is taken");
     said("silent").says("What to strengthen is not known");
 }
 

@@ -54,7 +54,7 @@ fn advice_follows_from_whether_values_updates_and_branches_ever_differ() {
         ("s.highest = 0", "", "never changes `s.highest`", "Strengthen the workload"),
         ("s.name = name", "s.name = \"b\"", "`\"a\"`, and `\"b\"`", "Strengthen the checks"),
         ("return err", "return nil", "`err` and `nil` always have the same value", "Strengthen the workload"),
-        ("case <-s.done: return nil", "", "is never taken", "Strengthen the workload"),
+        ("case <-s.done: return nil", "", "the branch `case <-s.done` is never taken", "Strengthen the workload"),
         ("runtime.Gosched()", "", "The site was reached", "What to strengthen is not known"),
     ];
     let mutants = (0..).zip(cases).map(|(nth, (old, new, ..))| mutant(&format!("m{nth}"), "Server.Serve", old, new));
