@@ -132,8 +132,8 @@ fn on_effect(seen: &Explanation) -> Advice {
     let (part, reason) = match seen.changed_runs {
         _ if !seen.stands_out.is_empty() => (
             Part::Checks,
-            "The mutant does what the unmutated code never does, and nothing objects. Check what stands out above, or \
-             the promise that it breaks.",
+            "The mutant does what the unmutated code does not, and nothing objects. Check that what stands out above \
+             has a cause, or check the promise that it breaks.",
         ),
         Some(1..) if seen.missing_property.is_some() => {
             (Part::Checks, "The mutant changes runs, and the property that it expects is not checked. Check it.")

@@ -1,7 +1,7 @@
 //! What the mutant's runs show that the unmutated code's never do.
 //!
-//! A check must pass every run of the unmutated code. So it can object only to what lies outside all of those, and such
-//! a thing names the check that is missing.
+//! A check must pass every run of the unmutated code. So it can object only to what lies outside all of those, or to
+//! what a seed's own settings rule out. Such a thing names the check that is missing.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
@@ -16,6 +16,8 @@ use crate::trial::Observed;
 /// So many things are listed.
 const MOST_LISTED: usize = 6;
 const LONGEST_KIND: usize = 120;
+/// A sign is new on its seed if it comes this many times more often than it goes. Chance does both alike.
+const ONE_SIDED: usize = 20;
 
 /// What differs from run to run of one kind of event, and what does so between two runs of one test.
 static PARTICULARS: LazyLock<Regex> =
@@ -68,6 +70,8 @@ pub(crate) struct Standout {
     /// In how many of how many runs the mutant is past the baseline's bound.
     pub runs: u64,
     pub of: u64,
+    /// The bound is that of the same seed, and only the seeds on which the baseline never shows it are counted.
+    pub is_by_seed: bool,
 }
 
 /// What stands out beyond chance, the clearest first. Runs without seeds are repeats, and must all agree.
@@ -76,34 +80,41 @@ pub(super) fn standouts(baseline: &[Profile], mutant: &[Profile], is_seeded: boo
     let (baseline, mutant) = (&baseline[..runs], &mutant[..runs]);
     let signs: BTreeSet<_> = baseline.iter().chain(mutant).flat_map(|profile| profile.counts.keys()).collect();
     // If both sides are alike, each further run that tops all others is the mutant's with odds of one half.
-    let beyond_chance = (2.0 * signs.len() as f64 / TOLERATED_MISS).log2().ceil() as usize;
-    let enough = if is_seeded { beyond_chance } else { runs.max(2) };
+    let beyond_chance = (3.0 * signs.len() as f64 / TOLERATED_MISS).log2().ceil() as u64;
+    let enough = if is_seeded { beyond_chance } else { runs.max(2) as u64 };
     let mut all = Vec::new();
     for sign in signs {
         let counts = |profiles: &[Profile]| Vec::from_iter(profiles.iter().map(|profile| profile.count(sign)));
         let (usual, own) = (counts(baseline), counts(mutant));
-        for is_more in [true, false] {
-            let extreme =
-                |counts: &[u64]| if is_more { counts.iter().max() } else { counts.iter().min() }.map_or(0, |it| *it);
-            let (baseline, mutant) = (extreme(&usual), extreme(&own));
-            let past = own.iter().filter(|&&count| if is_more { count > baseline } else { count < baseline }).count();
-            if past >= enough {
-                all.push(Standout {
-                    sign: sign.clone(),
-                    is_more,
-                    baseline,
-                    mutant,
-                    runs: past as u64,
-                    of: runs as u64,
-                });
-            }
+        let beyond = [true, false].map(|is_more| beyond_all(sign, &usual, &own, is_more));
+        let mut found = Vec::from_iter(beyond.into_iter().filter(|it| it.runs >= enough));
+        if found.is_empty() && is_seeded {
+            found.extend(new_on_its_seed(sign, &usual, &own).filter(|it| it.runs >= enough));
         }
+        all.extend(found);
     }
     all.sort_by_key(|it| {
         (it.baseline.min(it.mutant) > 0, matches!(it.sign, Sign::Event(_)), std::cmp::Reverse(it.runs))
     });
     all.truncate(MOST_LISTED);
     all
+}
+
+/// The runs of the mutant's `own` whose count of `sign` is above all the `usual` ones, or below.
+fn beyond_all(sign: &Sign, usual: &[u64], own: &[u64], is_more: bool) -> Standout {
+    let extreme = |counts: &[u64]| if is_more { counts.iter().max() } else { counts.iter().min() }.map_or(0, |it| *it);
+    let (baseline, mutant) = (extreme(usual), extreme(own));
+    let runs = own.iter().filter(|&&count| if is_more { count > baseline } else { count < baseline }).count() as u64;
+    Standout { sign: sign.clone(), is_more, baseline, mutant, runs, of: own.len() as u64, is_by_seed: false }
+}
+
+/// The runs that show `sign` where the baseline's run of that seed does not, unless the reverse is common too.
+fn new_on_its_seed(sign: &Sign, usual: &[u64], own: &[u64]) -> Option<Standout> {
+    let pairs = || usual.iter().copied().zip(own.iter().copied());
+    let without: Vec<_> = pairs().filter(|&(usual, _)| usual == 0).map(|(_, own)| own).collect();
+    let gone = pairs().filter(|&(usual, own)| usual > 0 && own == 0).count();
+    let standout = Standout { is_by_seed: true, ..beyond_all(sign, &[0], &without, true) };
+    (standout.runs as usize >= ONE_SIDED * (gone + 1)).then_some(standout)
 }
 
 #[cfg(test)]
@@ -128,6 +139,18 @@ mod tests {
         assert_eq!(found(&|seed| elections(if seed < 5 { 15 } else { 1 })), []);
         assert_eq!(found(&|seed| elections(if seed < 50 { 15 } else { 1 })), [(elected.clone(), 3, 15, 50)]);
         assert_eq!(found(&|seed| elections(seed % 2)), [(elected, 1, 0, 100)]);
+    }
+
+    #[test]
+    fn what_the_baseline_shows_only_on_other_seeds_stands_out_unless_it_comes_and_goes() {
+        let expiring = |is_shown: fn(u64) -> bool| profiles(true, |seed| vec!["expired".into(); is_shown(seed).into()]);
+        let found = |is_shown| {
+            let all = standouts(&expiring(|seed| seed < 100), &expiring(is_shown), true);
+            Vec::from_iter(all.into_iter().map(|it| (it.is_by_seed, it.runs, it.of)))
+        };
+        assert_eq!(found(|seed| seed < 140), [(true, 40, 100)]);
+        assert_eq!(found(|seed| seed < 105), []);
+        assert_eq!(found(|seed| seed >= 10), []);
     }
 
     #[test]

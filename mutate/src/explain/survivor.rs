@@ -34,7 +34,9 @@ pub(super) fn compare<'a>(
     project.progress.stage("Comparing its runs with the baseline's");
     let (is_seeded, time) = (explanation.is_seeded, CONTRAST_TIME / survivors);
     let count = terms.budget.clamp(CONTRASTED_SEEDS[0], CONTRASTED_SEEDS[1]);
-    let seeds: Vec<_> = (0..count).map(|position| terms.rules.seeds.at(position)).collect();
+    let mut seeds: Vec<_> = (0..count).map(|position| terms.rules.seeds.at(position)).collect();
+    // Time may run out, and a run that does not change shows nothing of the mutant.
+    seeds.sort_by_key(|seed| !task.tally.changed_seeds.contains(seed));
     let (seeds, time) = if is_seeded { (seeds, time) } else { (vec![seeds[0]; 2], CONTRAST_TIME * 100) };
     for shape in shapes(session, task, explanation) {
         let profile = |observed| Profile::of(observed, is_seeded);
@@ -44,7 +46,9 @@ pub(super) fn compare<'a>(
         explanation.stands_out.extend(standouts(&baseline, &mutant, is_seeded));
     }
 
-    let Some(seed) = task.tally.first_changed.filter(|_| session.setup.summary.has_traces) else { return Ok(()) };
+    let Some(&seed) = task.tally.changed_seeds.first().filter(|_| session.setup.summary.has_traces) else {
+        return Ok(());
+    };
     let mut trace =
         |task| session.observe(task, &Shape::whole(0), &[seed], time, |it| it.events).map(|all| all.concat());
     explanation.departure = Departure::between(seed, &trace(None)?, &trace(Some(task))?);

@@ -58,11 +58,13 @@ impl fmt::Display for Advice {
 
 impl fmt::Display for Standout {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { sign: Sign::Count(name) | Sign::Event(name), is_more, baseline, mutant, runs, of } = self;
+        let Self { sign: Sign::Count(name) | Sign::Event(name), is_more, baseline, mutant, runs, of, is_by_seed } =
+            self;
         let (share, [baseline_times, mutant_times]) =
             (format!("{runs} of {}", counted(*of, "run")), [baseline, mutant].map(|it| counted(*it, "time")));
         write!(f, "`{}`: ", one_line(name))?;
         match (is_more, baseline, mutant) {
+            _ if *is_by_seed => write!(f, "in {share} whose seeds never lead the baseline to it"),
             (true, 0, _) => write!(f, "in {share}, and in none of the baseline's"),
             (true, ..) => {
                 write!(f, "up to {mutant_times}; in {share} more than the baseline's most, which is {baseline}")
@@ -145,7 +147,7 @@ impl Explanation {
             )?,
         }
         if !self.stands_out.is_empty() {
-            writeln!(f, "\nWhat its runs do that the baseline's never do:")?;
+            writeln!(f, "\nWhat its runs do that the baseline's do not:")?;
         }
         self.stands_out.iter().try_for_each(|standout| writeln!(f, "  {standout}"))?;
         if let Some(seed) = self.same_trace {

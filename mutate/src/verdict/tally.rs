@@ -10,6 +10,9 @@ use super::run::{Failure, Fault, Run};
 use super::trial::{Finding, Witness};
 use crate::matrix::{Cause, Confidence, Rate, Row, TOLERATED_MISS, Verdict};
 
+/// A tally names so many of the seeds whose runs changed.
+const CHANGED_SEEDS: u64 = 200;
+
 /// What the probes say.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Reach {
@@ -76,7 +79,8 @@ pub(crate) struct Tally {
     /// Runs with a digest to compare with the baseline's, and those of them in which it differed.
     pub compared: u64,
     pub changed: u64,
-    pub first_changed: Option<u64>,
+    /// The first seeds of those.
+    pub changed_seeds: Vec<u64>,
     /// A running hash of the digests.
     pub behaviour: Option<u64>,
     pub reach: Reach,
@@ -120,7 +124,7 @@ impl Tally {
         self.compared += u64::from(usual.is_some());
         if usual.is_some_and(|usual| usual != digest) {
             self.changed += 1;
-            self.first_changed.get_or_insert(seed);
+            self.changed_seeds.extend((self.changed <= CHANGED_SEEDS).then_some(seed));
         }
     }
 
