@@ -33,8 +33,10 @@ impl Mirror {
                 shadow.status.leads = false;
                 shadow.lost_power |= lost_power;
             }
-            Event::Sent { to: Address::Node(to), message } if let Some(promise) = S::Node::promise(message) => {
-                self.promises.push((to, promise));
+            Event::Sent { to: Address::Node(to), message } => {
+                if let Some(promise) = S::Node::promise(message) {
+                    self.promises.push((to, promise));
+                }
             }
             Event::Wrote(file) if S::holds_log(file) => shadow.disk.writes = true,
             Event::Syncing { file: Some(file), .. } if S::holds_log(file) => shadow.disk.begins_sync = true,

@@ -17,7 +17,8 @@ impl Unanswered {
                 owed.extend(P::request_id(message).map(|id| (client, id)));
             }
             // One answer serves all copies of a request. So does passing it on to another node.
-            Event::Sent { to, message } if let Some(id) = P::request_id(message) => {
+            Event::Sent { to, message } => {
+                let Some(id) = P::request_id(message) else { return };
                 let is_served = |client: ClientId| to == client.into() || matches!(to, Address::Node(_));
                 owed.retain(|&(client, request)| request != id || !is_served(client));
             }

@@ -159,13 +159,15 @@ impl<S: System> StoreClients<S> {
         let client = &mut self.clients[id.index()];
         match client.caller.wake(cluster) {
             Turn::Sleep => {}
-            Turn::Begin if let Some((load, _)) = self.load.filter(|_| id == LOADER) => {
-                client.caller.sleep(cluster, load.interval);
-                if let Some(leader) = cluster.observer().chief() {
-                    self.send_once(cluster, id, leader, load.calls);
+            Turn::Begin => match self.load {
+                Some((load, _)) if id == LOADER => {
+                    client.caller.sleep(cluster, load.interval);
+                    if let Some(leader) = cluster.observer().chief() {
+                        self.send_once(cluster, id, leader, load.calls);
+                    }
                 }
-            }
-            Turn::Begin => self.begin(cluster, id),
+                _ => self.begin(cluster, id),
+            },
             Turn::Resend => self.send(cluster, id),
             Turn::GiveUp => self.finish(cluster, id, Outcome::Unknown),
         }
