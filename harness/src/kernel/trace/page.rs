@@ -89,7 +89,8 @@ impl Trace {
             EventKind::Stage => ("stage", None),
             EventKind::Log => ("log", None),
         };
-        let text = &event.text[..event.text.floor_char_boundary(LONGEST_TEXT)];
+        let end = (0..=LONGEST_TEXT.min(event.text.len())).rfind(|&end| event.text.is_char_boundary(end)).unwrap_or(0);
+        let text = &event.text[..end];
         json!([event.at, kind, event.lane.map(|lane| self.lane(lane)), text, event.state, sent, place + 1])
     }
 

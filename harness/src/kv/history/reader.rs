@@ -33,7 +33,8 @@ impl Recording {
     /// The first entry whose `time` is before that of an earlier one.
     pub fn first_out_of_time(&self) -> Option<u64> {
         let timed: Vec<_> = (0..).zip(&self.times).filter_map(|(entry, &time)| Some((entry, time?))).collect();
-        timed.array_windows().find(|[(_, before), (_, time)]| time < before).map(|&[_, (entry, _)]| entry)
+        let mut pairs = timed.iter().zip(timed.iter().skip(1));
+        pairs.find(|((_, before), (_, time))| time < before).map(|(_, &(entry, _))| entry)
     }
 
     /// The same operations in the order of their times, if all have those. Calls that touch count as overlapping.

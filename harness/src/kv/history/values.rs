@@ -112,7 +112,7 @@ impl<'a> Values<'a> {
             if joined.as_bytes()[..at].last().is_none_or(|&before| before == 0 || can_end_with(before)) {
                 return true;
             }
-            from = joined.ceil_char_boundary(at + 1);
+            from = at + suffix.chars().next().map_or(1, char::len_utf8);
         }
         false
     }
