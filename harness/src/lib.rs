@@ -5,13 +5,15 @@
 //! | Any protocol | `Protocol`, `Node` and `Calls` | [`kernel`] |
 //! | A replicated key-value service | [`System`] and [`Node`], then call [`main`] | [`kv`] |
 //! | One that is built on Raft | Also [`raft::RaftNode`] | [`raft`] |
+//! | Replicas that converge, by gossip or as a CRDT | `Protocol`, `Node` and `Replicated` | [`converge`] |
 //!
-//! The binary can then run campaigns, replay and shrink a seed, and serve as a `jsonl` worker for `mutate`. The two
+//! The binary can then run campaigns, replay and shrink a seed, and serve as a `jsonl` worker for `mutate`. The
 //! kits use only what the kernel makes public. The names at the top of this crate are those that the `kv` kit needs.
 //! Among them, [`Witness`] is another name for [`Findings`].
 
 use std::process::ExitCode;
 
+pub mod converge;
 pub mod kernel;
 pub mod kv;
 pub mod raft;

@@ -1,6 +1,7 @@
 //! The kernel, as a user's own protocols meet it.
 
 mod connections;
+mod converge;
 mod determinism;
 mod kinds;
 mod layers;
