@@ -1,13 +1,16 @@
-//! A node that depends on the order of a `HashSet`.
+//! A node that depends on the order of a `HashSet`, or on whether it is traced.
 
+use std::cell::Cell;
 use std::collections::HashSet;
 
 use harness::kernel::*;
 use serde::{Deserialize, Serialize};
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Gossip {
     sorts: bool,
+    minds_tracing: bool,
+    was_described: Cell<bool>,
 }
 
 impl Protocol for Gossip {
@@ -19,7 +22,7 @@ impl Protocol for Gossip {
 
     fn boot(&self, io: &mut Io<Self>, _: &[((), &[u8])]) -> Result<Self, String> {
         io.wake_at(1_000 * (1 + u64::from(io.id().0)));
-        Ok(Self { ..*self })
+        Ok(self.clone())
     }
 }
 
@@ -31,10 +34,14 @@ impl Node<Gossip> for Gossip {
         if self.sorts || io.id() != NodeId(2) {
             rumours.sort_unstable();
         }
+        if self.minds_tracing && self.was_described.get() {
+            rumours.pop();
+        }
         io.send(NodeId(0), rumours.into_iter().collect());
     }
 
     fn describe(&self) -> String {
+        self.was_described.set(true);
         "gossip".to_owned()
     }
 }
@@ -46,7 +53,7 @@ impl Calls for Gossip {
     type Oracle = ();
 
     fn new(protocol: &Self, _: &Settings) -> Self {
-        Self { ..*protocol }
+        protocol.clone()
     }
 
     fn call(&mut self, _: ClientId, id: u64, _: &mut Random) -> u64 {
@@ -69,6 +76,14 @@ fn the_check_names_the_step_that_used_the_order_and_not_the_delivery_that_follow
     assert!(check(true).is_ok());
     let report = check(false).unwrap_err().to_string();
     assert_eq!([report.matches("3.0 ms  n2 timer").count(), report.matches("sends n0 ").count()], [2, 2], "{report}");
+}
+
+#[test]
+fn the_check_finds_a_describe_that_changes_the_run() {
+    let simulator = Simulator::new::<Clients<Gossip>>();
+    let plan = simulator.scenario().set("sorts", true).set("minds_tracing", true).build().unwrap();
+    let report = simulator.check_determinism(&plan).unwrap_err().to_string();
+    assert!(report.starts_with("tracing changes the run"), "{report}");
 }
 
 #[test]

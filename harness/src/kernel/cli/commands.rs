@@ -42,7 +42,7 @@ enum Command {
     /// Serve seeds on standard input, in the jsonl protocol of `mutate`
     #[command(after_help = r#"Example: echo '{"seed":7}' | worker"#)]
     Worker(Options),
-    /// Run seeds twice each, and show the first event at which two runs differ
+    /// Run each seed several times, and show the first event at which two runs differ
     #[command(after_help = "Example: check-determinism --seeds 100")]
     CheckDeterminism(CheckDeterminism),
 }
