@@ -58,7 +58,7 @@ pub use self::plan::{
     Breakage, Direction, Family, Fault, Kind, Links, Plan, PlanError, Preset, Scenario, Schedule, Settings, Stories,
     Target, Technique, Trouble,
 };
-pub use self::property::{Findings, LINEARIZABILITY, Mark, Property, Violation};
+pub use self::property::{Findings, LINEARIZABILITY, Mark, Property, RECOVERABILITY, Violation};
 pub use self::protocol::{Io, Node, Protocol};
 pub use self::random::Random;
 pub use self::simulator::Simulator;

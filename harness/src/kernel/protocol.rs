@@ -97,6 +97,15 @@ pub trait Node<P: Protocol> {
 
     /// The node's state on one line, for traces. It begins with the role and any epoch, as in `primary t3 logged=7`.
     fn describe(&self) -> String;
+
+    /// Calls `play`, which is a whole run with this seed. A host of code that keeps state outside its nodes, such as a
+    /// thread's random numbers, gives each run a fresh start here.
+    fn enclose<T: Send>(_seed: u64, play: impl FnOnce() -> T + Send) -> T
+    where
+        Self: Sized,
+    {
+        play()
+    }
 }
 
 /// Something that a node asked for. The simulator carries these out in order, when the node's step is over.

@@ -9,7 +9,7 @@ use super::moment;
 use super::oracle::Oracle;
 use super::plan::{Plan, PlanError, Preset, Scenario, Search, Space, Stories, Technique};
 use super::property::{PROGRESS, RECOVERABILITY};
-use super::protocol::Protocol;
+use super::protocol::{Node, Protocol};
 use super::workload::Workload;
 
 /// Makes and runs the plans of one system.
@@ -55,8 +55,10 @@ impl Simulator {
         Self {
             space,
             play: |space, plan, traced, alert| {
-                let protocol = W::Protocol::deserialize(&plan.system).expect("the plan is one of this system");
-                engine::play::<W>(&protocol, space, plan, traced, alert)
+                <W::Protocol as Protocol>::Node::enclose(plan.seed, || {
+                    let protocol = W::Protocol::deserialize(&plan.system).expect("the plan is one of this system");
+                    engine::play::<W>(&protocol, space, plan, traced, alert)
+                })
             },
         }
     }

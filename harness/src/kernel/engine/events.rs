@@ -16,7 +16,7 @@ use crate::kernel::workload::Workload;
 use crate::kernel::world::{Arrival, Due, Envelope, Route, Segment, World};
 
 /// Hears of a run's first violation at once, in case the process does not live to the end of the run.
-pub type Alert<'a> = &'a mut dyn FnMut(&Violation);
+pub type Alert<'a> = &'a mut (dyn FnMut(&Violation) + Send);
 
 type Message<W> = <<W as Workload>::Protocol as Protocol>::Message;
 
