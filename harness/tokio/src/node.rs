@@ -60,7 +60,7 @@ impl<P: Protocol, S: Service<P>> AsyncNode<P, S> {
     /// Calls `act` within the runtime, where it may spawn tasks, and then runs those. Does nothing while the service is
     /// still starting. This is for a workload that hands the node its input in some other way than by a message.
     pub fn prompt(&mut self, io: &mut Io<P>, act: impl FnOnce(&mut S)) {
-        self.run(io, |_, service| {
+        self.step(io, |_, service| {
             if let Some(service) = service {
                 act(service);
             }
@@ -68,7 +68,12 @@ impl<P: Protocol, S: Service<P>> AsyncNode<P, S> {
     }
 
     fn feed(&mut self, io: &mut Io<P>, input: impl FnOnce(&AsyncIo<P>)) {
-        self.run(io, |io, _| input(io));
+        self.step(io, |io, _| input(io));
+    }
+
+    /// The function that starts the node may return in any step.
+    fn step(&mut self, io: &mut Io<P>, act: impl FnOnce(&AsyncIo<P>, Option<&mut S>)) {
+        self.run(io, act);
         if let Err(cause) = self.finish_start() {
             let id = io.id();
             io.violate(RECOVERABILITY, format_args!("{id} refuses to start: {cause}"));
