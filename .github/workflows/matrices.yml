@@ -9,7 +9,7 @@ permissions:
 jobs:
   matrices:
     runs-on: ubuntu-latest
-    timeout-minutes: 45
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
         with:
