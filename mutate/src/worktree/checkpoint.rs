@@ -20,7 +20,7 @@ use crate::language::{self, Product};
 
 /// Exists while the copy may differ from its backup by the work of a trial.
 const MARKER: &str = "in-use";
-const BACKUP: &str = "backup";
+pub(super) const BACKUP: &str = "backup";
 
 #[derive(Debug, PartialEq, Eq)]
 enum Shape {

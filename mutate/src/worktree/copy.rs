@@ -10,7 +10,7 @@ use std::time::SystemTime;
 
 use walkdir::WalkDir;
 
-use super::checkpoint::Checkpoint;
+use super::checkpoint::{BACKUP, Checkpoint};
 use super::inventory::Content;
 use super::reads::Reads;
 use super::snapshot::{Entry, Snapshot};
@@ -50,7 +50,8 @@ enum Read {
 pub(crate) struct Worktree<'a> {
     folder: PathBuf,
     snapshot: &'a Snapshot,
-    /// Another copy, to take files from instead of the user's, which may have been edited since the snapshot.
+    /// The backup of another copy, to take files from. The user's may have been edited since the snapshot, and a file
+    /// that is opened in the copy itself counts as read by its trials.
     model: Option<PathBuf>,
     records: BTreeMap<PathBuf, Record>,
 }
@@ -77,7 +78,7 @@ impl<'a> Worktree<'a> {
 
     /// A further copy, in `folder`. A new one starts with this one's build folders, so its dependencies are built.
     pub fn sibling(&self, folder: PathBuf) -> Result<Self> {
-        let mut sibling = Self { model: Some(self.tree()), ..Self::open(folder, self.snapshot)? };
+        let mut sibling = Self { model: Some(self.folder.join(BACKUP)), ..Self::open(folder, self.snapshot)? };
         if sibling.records.is_empty() {
             let folders = self.snapshot.entries.iter().filter(|(_, entry)| entry.content.is_none());
             let children =

@@ -6,7 +6,7 @@ use std::process::Stdio;
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::fixtures::{ONE_SHOT, eventually};
-use crate::support::{Project, Ran};
+use crate::support::{Project, Ran, mutant};
 
 /// A mutant that notes each of its runs in `$OUTSIDE/runs`, and is killed on seed 3.
 fn noting(name: &str) -> String {
@@ -60,6 +60,17 @@ fn an_edit_to_a_file_that_nothing_reads_forgets_nothing() {
         !take_runs(&project).is_empty()
     });
     assert_eq!(reruns, [false, true, true]);
+}
+
+#[test]
+fn a_further_copy_for_a_mutant_that_is_built_alone_reads_nothing() {
+    let code = "pub struct Count { pub n: u8 }\npub fn size() -> usize { size_of::<Count>() * 2 }\n";
+    let mutants = [mutant("wider", "Count", "n: u8", "n: u16"), mutant("triples", "size", "2", "3")];
+    let project = Project::package(&[("src/lib.rs", code), ("notes.md", "old")], &mutants);
+    project.write("tests/a.rs", "#[test] fn small() { assert_eq!(subject::size(), 2); }");
+    project.mutate(&["run"]).exits(0).says("Building wider alone");
+    project.write("notes.md", "new");
+    project.mutate(&["run"]).exits(0).never_says("Building");
 }
 
 #[test]
