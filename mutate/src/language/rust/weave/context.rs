@@ -73,7 +73,8 @@ impl Context {
         let including = regex(r"include_(?:str|bytes)!(\(\x22([^\x22\\]+\.rs)\x22\)|\(\x22[^\x22]*\x22\)|[^;]*)");
         for (file, text) in texts {
             let has_macros = text.contains("macro_rules!");
-            for call in including.captures_iter(&text) {
+            // An escaped quote shows that the call is only part of a string.
+            for call in including.captures_iter(&text).filter(|call| !call[1].starts_with("(\\")) {
                 // Within a macro, a path starts at the file that calls the macro.
                 let named = if has_macros { None } else { call.get(2) };
                 match named.and_then(|path| fs::read(file.with_file_name(path.as_str())).ok()) {
