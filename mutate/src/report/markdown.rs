@@ -149,7 +149,10 @@ fn in_harness(layer: &Matrix, row: &Row) -> String {
 fn properties(matrix: &Matrix) -> Vec<String> {
     let declared = matrix.properties.iter().filter(|property| !property.discovered);
     let rows = lines(declared.map(|property| {
-        let count = number(matrix.falsifiers(property).count() as u64);
+        let count = match matrix.falsifiers(property).count() {
+            0 => "no mutant falsifies it".to_owned(),
+            count => number(count as u64),
+        };
         format!("| {} | {} | {count} |", code(&property.name), markdown(&property.claim))
     }));
     let table = format!("| property | claim | mutants that falsify it |\n|---|---|--:|\n{rows}");
