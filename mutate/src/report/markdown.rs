@@ -6,7 +6,7 @@ use super::attention::{self, Attention, Risk};
 use super::chart::CHART_FILE;
 use super::flags;
 use crate::format::{code, markdown, mean, number};
-use crate::matrix::{Matrix, Row, Verdict};
+use crate::matrix::{ASSERTION, Matrix, Row, Verdict};
 
 const NOTHING: &str = "-";
 
@@ -156,7 +156,12 @@ fn properties(matrix: &Matrix) -> Vec<String> {
         format!("| {} | {} | {count} |", code(&property.name), markdown(&property.claim))
     }));
     let table = format!("| property | claim | mutants that falsify it |\n|---|---|--:|\n{rows}");
-    folded("Properties", Vec::from_iter((!rows.is_empty()).then_some(table)))
+    let counts = matrix.layers().iter().flat_map(|layer| &layer.baseline.counts);
+    let met: Vec<_> =
+        counts.filter(|(name, count)| name.starts_with(ASSERTION) && **count > 0).map(|(name, _)| code(name)).collect();
+    let mut blocks = Vec::from_iter((!rows.is_empty()).then_some(table));
+    blocks.extend((!met.is_empty()).then(|| format!("The unmutated code met {}.", met.join(", "))));
+    folded("Properties", blocks)
 }
 
 fn scope(matrix: &Matrix) -> Vec<String> {
