@@ -40,6 +40,7 @@ fn judge(before: &str, now: &str) -> (Option<Level>, [bool; 2]) {
     let config = Config::parse("mutants.toml".as_ref(), "sources = ['src']\n[harness]\nrun = 'test {seed}'").unwrap();
     let results = Results { matrix: matrix(now), ..Results::default() };
     let [plain, strict] = [false, true].map(|strict| Judgement::new(&config, &base, &results, strict).unwrap());
+    assert!(strict.entries.iter().all(|entry| entry.level != Warning), "a strict gate lists warnings as failures");
     (plain.entries.first().map(|entry| entry.level), [plain.passes(), strict.passes()])
 }
 
