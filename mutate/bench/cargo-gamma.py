@@ -7,10 +7,8 @@ cargo-gamma runs no doc tests, so `mutate` is given none. Needs `mutate` (a rele
 Fails if a verdict differs, or if `mutate` is not twice as fast. Run it on a quiet machine.
 """
 
-import argparse
 import json
 import sys
-import tempfile
 from pathlib import Path
 
 import peer
@@ -72,16 +70,5 @@ def run_peer(project: Path, shard: str, scratch: Path) -> peer.PeerRun:
     return peer.PeerRun(seconds, read_report(scratch / "artifacts/gamma-report.json"))
 
 
-def main() -> bool:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("crate")
-    parser.add_argument("version")
-    parser.add_argument("--shard", default="0/1")
-    args = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        project = peer.download_crate(args.crate, args.version, Path(scratch))
-        return peer.compare(project, "src", "cargo test --tests", run_peer(project, args.shard, Path(scratch)), target=2)
-
-
 if __name__ == "__main__":
-    sys.exit(0 if main() else 1)
+    sys.exit(0 if peer.compare_on_crate(__doc__, run_peer, "cargo test --tests", target=2) else 1)

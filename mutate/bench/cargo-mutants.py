@@ -7,10 +7,8 @@ Needs `mutate` (a release build) and `cargo-mutants` 27.1.0 on PATH. Fails if a 
 times as fast. Run it on a quiet machine, and fix the seed of any test that draws one from the clock.
 """
 
-import argparse
 import json
 import sys
-import tempfile
 from pathlib import Path
 
 import peer
@@ -32,16 +30,5 @@ def run_peer(project: Path, shard: str, scratch: Path) -> peer.PeerRun:
     return peer.PeerRun(seconds, mutants)
 
 
-def main() -> bool:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("crate")
-    parser.add_argument("version")
-    parser.add_argument("--shard", default="0/1")
-    args = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        project = peer.download_crate(args.crate, args.version, Path(scratch))
-        return peer.compare(project, "src", "cargo test", run_peer(project, args.shard, Path(scratch)), target=7)
-
-
 if __name__ == "__main__":
-    sys.exit(0 if main() else 1)
+    sys.exit(0 if peer.compare_on_crate(__doc__, run_peer, "cargo test", target=7) else 1)

@@ -1,5 +1,6 @@
 """What the benchmarks against other mutation tools share: the same mutants go through both, each from cold."""
 
+import argparse
 import collections
 import difflib
 import json
@@ -10,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -111,3 +113,15 @@ def compare(project: Path, sources: str, run: str, peer: PeerRun, target: float)
     ratio = peer.seconds / seconds
     print(f"{len(pairs) - len(differing)} of {len(pairs)} verdicts agree; mutate is {ratio:.1f} times as fast")
     return not differing and ratio >= target
+
+
+def compare_on_crate(usage: str, run_peer: Callable[[Path, str, Path], PeerRun], run: str, target: float) -> bool:
+    """Compares the two tools on the crate and the shard that the command line names."""
+    parser = argparse.ArgumentParser(description=usage)
+    parser.add_argument("crate")
+    parser.add_argument("version")
+    parser.add_argument("--shard", default="0/1")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        project = download_crate(args.crate, args.version, Path(scratch))
+        return compare(project, "src", run, run_peer(project, args.shard, Path(scratch)), target)
