@@ -50,6 +50,8 @@ pub trait Replicated: Protocol {
 
     /// Whether each key is only ever updated at one node. If not, updates of a key may be concurrent.
     const OWNS_KEYS: bool = false;
+    /// Whether replicas come to hide the keys of an owner that stays down, as with a failure detector.
+    const DETECTS_FAILURES: bool = false;
     /// Whether an acknowledged update outlives a crash of the node that took it. If not, it may then be lost, as long
     /// as all replicas agree on that.
     const DURABLE: bool = true;

@@ -4,14 +4,14 @@ use std::marker::PhantomData;
 
 use serde::{Deserialize, Serialize};
 
-use super::checks::{convergence, no_lost_update, no_resurrection};
+use super::checks::{convergence, failure_detection, no_lost_update, no_resurrection};
 use super::ledger::Ledger;
 use super::record::UpdateId;
 use super::system::{Contents, Key, Replicated, Update};
 use crate::kernel::history::Answer;
 use crate::kernel::{
-    Address, Caller, Checkup, ClientId, Driven, Micros, NodeId, NodeSet, Property, Random, Settings, Shortfall,
-    Silence, Stage, TIMEOUT, Turn, Workload,
+    Address, Caller, Checkup, ClientId, Driven, Kind, Micros, Millis, NodeId, NodeSet, Property, Random, Settings,
+    Shortfall, Silence, Stage, TIMEOUT, Turn, Workload,
 };
 
 /// How long the replicas may take to agree, once the faults are over.
@@ -27,6 +27,9 @@ struct UpdateSettings {
     keys: u8,
     /// Of a thousand updates of a key that is there, how many delete it.
     deletions: u16,
+    /// For how long the last checkup first splits the cluster in two. It may outlast what the sides remember of each other.
+    #[serde(default)]
+    rift: Micros,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -37,8 +40,14 @@ struct NoSettings {}
 #[derive(Deserialize)]
 pub enum NoAction {}
 
-/// The stage of a checkup in which the working replicas must agree.
-pub struct Agreement;
+/// The stages that these clients add to a checkup.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Task {
+    /// The cluster is split in two for a long time.
+    Rift,
+    /// The working replicas must agree.
+    Agreement,
+}
 
 /// What the workload knows of one node.
 #[derive(Clone, Copy, Default)]
@@ -54,7 +63,8 @@ pub struct Writers<S> {
     callers: Vec<Caller>,
     sites: Vec<Site>,
     ledger: Ledger,
-    /// When the stage in hand runs out of time.
+    /// The stage in hand, and when it runs out of time.
+    task: Task,
     deadline: Micros,
     /// Since when it has found nothing wrong.
     calm_since: Option<Micros>,
@@ -65,24 +75,33 @@ impl<S: Replicated> Workload for Writers<S> {
     type Protocol = S;
     type Oracle = S::Oracle;
     type Action = NoAction;
-    type Stage = Agreement;
+    type Stage = Task;
 
-    const SIMPLER: &[&[(&str, &str)]] = &[&[("workload.keys", "1")], &[("workload.deletions", "0")]];
+    const SIMPLER: &[&[(&str, &str)]] =
+        &[&[("workload.keys", "1")], &[("workload.deletions", "0")], &[("workload.rift", "0")]];
 
     fn properties() -> Vec<Property> {
-        vec![convergence::PROPERTY, no_lost_update::PROPERTY, no_resurrection::PROPERTY]
+        let claimed = S::DETECTS_FAILURES.then_some(failure_detection::PROPERTY);
+        [convergence::PROPERTY, no_lost_update::PROPERTY, no_resurrection::PROPERTY]
+            .into_iter()
+            .chain(claimed)
+            .collect()
     }
 
     fn draw(settings: &mut Settings, random: Option<&mut Random>) {
-        let updates = random.map_or(UpdateSettings { keys: 4, deletions: 300 }, |random| UpdateSettings {
+        let updates = random.map_or(UpdateSettings { keys: 4, deletions: 300, rift: 0 }, |random| UpdateSettings {
             keys: random.pick(&[1, 2, 4, 16, 64]),
             deletions: random.pick(&[100, 500, 900]),
+            rift: if random.one_in(6) { random.between(20, 80) * TIMEOUT } else { 0 },
         });
         settings.extend(updates, NoSettings {});
     }
 
     fn check(settings: &Settings) -> Result<(), String> {
         let (updates, _) = settings.extensions::<UpdateSettings, NoSettings>()?;
+        if updates.rift > PATIENCE {
+            return Err(format!("`rift` must be at most {PATIENCE}"));
+        }
         if updates.keys == 0 { Err("`keys` must be at least 1".to_owned()) } else { Ok(()) }
     }
 
@@ -93,6 +112,7 @@ impl<S: Replicated> Workload for Writers<S> {
             callers: Caller::all(cluster).collect(),
             sites: vec![Site::default(); cluster.settings().all_nodes().len()],
             ledger: Ledger::default(),
+            task: Task::Agreement,
             deadline: 0,
             calm_since: None,
             system: PhantomData,
@@ -139,32 +159,54 @@ impl<S: Replicated> Workload for Writers<S> {
         match action {}
     }
 
-    fn plan_checkup(&self, checkup: &mut Checkup<Agreement>) {
+    fn plan_checkup(&self, checkup: &mut Checkup<Task>) {
         let stages = &mut checkup.stages;
-        if let Some(breakage) = checkup.breakage {
-            stages.extend([Stage::Break(breakage), Stage::Own(Agreement), Stage::Heal]);
+        if checkup.is_last && self.settings.rift > 0 {
+            stages.extend([Stage::Own(Task::Rift), Stage::Heal]);
         }
-        stages.extend([Stage::Rest(0), Stage::Own(Agreement)]);
+        if let Some(breakage) = checkup.breakage {
+            stages.extend([Stage::Break(breakage), Stage::Own(Task::Agreement), Stage::Heal]);
+        }
+        stages.extend([Stage::Rest(0), Stage::Own(Task::Agreement)]);
         if checkup.power_loss {
-            stages.extend([Stage::PowerLoss, Stage::Rest(0), Stage::Own(Agreement)]);
+            stages.extend([Stage::PowerLoss, Stage::Rest(0), Stage::Own(Task::Agreement)]);
         }
         stages.extend(checkup.is_last.then_some(Stage::Finish));
     }
 
-    fn enter(&mut self, cluster: &mut Driven<Self>, _: Agreement, _: &mut Checkup<Agreement>) {
-        cluster.tell_stage("the replicas must agree");
-        self.deadline = cluster.now() + PATIENCE;
+    fn enter(&mut self, cluster: &mut Driven<Self>, task: Task, checkup: &mut Checkup<Task>) {
+        self.task = task;
         self.calm_since = None;
+        if task == Task::Agreement {
+            self.deadline = cluster.now() + PATIENCE;
+            return cluster.tell_stage("the replicas must agree");
+        }
+        let side: NodeSet = cluster.settings().all_nodes().iter().filter(|_| checkup.random.one_in(2)).collect();
+        self.deadline = cluster.now() + self.settings.rift;
+        cluster.tell_fault(format_args!("cut {side} off for {}", Millis(self.settings.rift)));
+        cluster.inflict(&Kind::Partition(side), side, self.deadline);
     }
 
     fn pursue(&mut self, cluster: &mut Driven<Self>) -> Result<(), Shortfall> {
+        if self.task == Task::Rift {
+            return if cluster.now() < self.deadline {
+                Err(Shortfall::Waiting("the rift lasts".to_owned()))
+            } else {
+                Ok(())
+            };
+        }
         let (now, working) = (cluster.now(), cluster.settings().all_nodes().without(cluster.broken()));
         let mut replicas = Vec::new();
         for id in working.iter() {
             let contents = self.read(cluster, id).ok_or_else(|| Shortfall::Waiting(format!("{id} does not start")))?;
             replicas.push((id, contents));
         }
-        let flaws = self.flaws(&replicas, cluster.broken());
+        let mut flaws = self.flaws(&replicas, cluster.broken());
+        if S::DETECTS_FAILURES {
+            let down = cluster.broken().iter().filter(|&id| cluster.node(id).is_none()).collect();
+            let found = replicas.iter().find_map(|(id, contents)| failure_detection::check(*id, contents, down));
+            flaws.extend(found.map(|detail| (failure_detection::PROPERTY, detail)));
+        }
         if flaws.is_empty() {
             let is_over = now >= *self.calm_since.get_or_insert(now) + CALM;
             return if is_over { Ok(()) } else { Err(Shortfall::Waiting("the replicas have just agreed".to_owned())) };

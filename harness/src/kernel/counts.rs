@@ -34,6 +34,7 @@ counters! {
     StallWork = "fault.stalled-work",
     Isolate = "fault.isolate",
     Exile = "fault.exile",
+    StrandedClient = "fault.stranded-client",
     Partition = "fault.partition",
     CutLink = "fault.cut-link",
     OneWayCut = "fault.one-way-cut",

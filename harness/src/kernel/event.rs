@@ -1,6 +1,7 @@
 //! What oracles and observers are told between the steps that they see.
 
 use super::address::Address;
+use super::membership::Order;
 use super::protocol::Protocol;
 use super::time::Micros;
 
@@ -18,9 +19,13 @@ pub enum Event<'a, P: Protocol> {
     Received {
         /// The sender.
         from: Address,
+        /// The true time at which it left there.
+        sent_at: Micros,
         /// The message.
         message: &'a P::Message,
     },
+    /// It accepts an order, in the step that is observed next.
+    Accepted(Order),
     /// Its timer is due, in the step that is observed next.
     Woken,
     /// It sends a message, in the step that is observed next.
@@ -50,5 +55,7 @@ pub enum Event<'a, P: Protocol> {
     Stepped {
         /// What its own clock shows.
         clock: Micros,
+        /// The true time.
+        now: Micros,
     },
 }

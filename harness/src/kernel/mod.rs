@@ -55,8 +55,8 @@ pub use self::moment::{Moment, Moments, SYNC, Stake};
 pub use self::observer::{Observer, Rivalry};
 pub use self::oracle::Oracle;
 pub use self::plan::{
-    Breakage, Direction, Family, Fault, Kind, Links, Plan, PlanError, Preset, Scenario, Schedule, Settings, Stories,
-    Target, Technique, Trouble,
+    Breakage, Cue, Direction, Fault, Kind, Links, Plan, PlanError, Preset, Scenario, Settings, Span, Step, Stories,
+    Target, Technique, Theme, Trouble, family,
 };
 pub use self::property::{Findings, LINEARIZABILITY, Mark, Property, RECOVERABILITY, Violation};
 pub use self::protocol::{Io, Node, Protocol};

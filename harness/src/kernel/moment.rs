@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::address::NodeId;
+use super::address::{NodeId, NodeSet};
 
 /// Something that happens on a node, and that is worth counting and aiming faults at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,7 +23,7 @@ pub struct Moment {
 pub enum Stake {
     /// Data is on its way to the disk. Most faults are power cuts.
     Data,
-    /// A node gives its vote. Elections are forced, and the voter restarts in the middle of them.
+    /// A node gives its vote. It restarts there, after the leader has been taken away.
     Vote,
     /// A node is taking charge. One leader after another is cut off there.
     Leadership,
@@ -71,7 +71,8 @@ pub struct Trigger {
 struct Watch {
     moment: Moment,
     count: u64,
-    waiting: VecDeque<usize>,
+    /// The faults, each with the nodes whose moment it waits for.
+    waiting: VecDeque<(usize, NodeSet)>,
 }
 
 /// Counts a run's moments, and sets off the faults that wait for them.
@@ -94,13 +95,14 @@ impl Moments {
     pub fn announce(&mut self, moment: Moment, subject: NodeId) {
         let watch = self.watch(moment.name);
         watch.count += 1;
-        if let Some(fault) = watch.waiting.pop_front() {
+        let first = watch.waiting.iter().position(|(_, nodes)| nodes.contains(subject));
+        if let Some((fault, _)) = first.and_then(|at| watch.waiting.remove(at)) {
             self.triggers.push(Trigger { fault, subject });
         }
     }
 
-    pub(super) fn wait_for(&mut self, name: &str, fault: usize) {
-        self.watch(name).waiting.push_back(fault);
+    pub(super) fn wait_for(&mut self, name: &str, nodes: NodeSet, fault: usize) {
+        self.watch(name).waiting.push_back((fault, nodes));
     }
 
     pub(super) fn phrase(&mut self, name: &str) -> &'static str {

@@ -92,7 +92,7 @@ pub trait Node<P: Protocol> {
     fn disconnected(&mut self, _io: &mut Io<P>, _peer: NodeId) {}
 
     /// The workload's operator gives an order. It may be refused, but the node in charge must carry it out if it is at
-    /// rest and is asked often enough.
+    /// rest and is asked often enough, or [has accepted it](Io::accept).
     fn obey(&mut self, _io: &mut Io<P>, _order: Order) {}
 
     /// The node's state on one line, for traces. It begins with the role and any epoch, as in `primary t3 logged=7`.
@@ -114,6 +114,7 @@ pub enum Effect<M, F> {
     Send(Address, Box<M>),
     Defer,
     Announce(Moment),
+    Accept(Order),
     Write {
         file: F,
         offset: usize,
@@ -183,6 +184,11 @@ impl<P: Protocol> Io<'_, P> {
     /// Counts one of the system's moments, at which a fault may now strike.
     pub fn announce(&mut self, moment: Moment) {
         self.effects.push_back(Effect::Announce(moment));
+    }
+
+    /// Promises to carry out an order, in one change. The operator does not repeat it while this node stays in charge.
+    pub fn accept(&mut self, order: Order) {
+        self.effects.push_back(Effect::Accept(order));
     }
 
     /// Reports that one of the system's properties is broken. The node runs on.

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::engine::{self, Alert, Run};
 use super::moment;
 use super::oracle::Oracle;
-use super::plan::{Plan, PlanError, Preset, Scenario, Search, Space, Stories, Technique};
+use super::plan::{Plan, PlanError, Preset, Scenario, Search, Space, Stories, Technique, themes};
 use super::property::{PROGRESS, RECOVERABILITY};
 use super::protocol::{Node, Protocol};
 use super::workload::Workload;
@@ -35,24 +35,23 @@ impl Simulator {
         let space = Space {
             sizes: W::Protocol::SIZES,
             has_spares: W::HAS_SPARES,
-            has_rot: W::Protocol::DETECTS_ROT,
             chief: W::CHIEF,
             moments: [moment::BUILT_IN, W::MOMENTS, W::Oracle::MOMENTS, &W::Protocol::moments()].concat(),
             properties,
             ignored: W::Protocol::IGNORED,
             techniques: [Technique::BUILT_IN, W::TECHNIQUES].concat(),
+            stories: Stories::default(),
             simpler: W::SIMPLER,
             draw_workload: W::draw,
             draw_system: |settings, random| {
                 let system = random.map_or_else(W::Protocol::default, |random| W::Protocol::draw(settings, random));
                 serde_json::to_value(system).expect("a system's settings can be written as JSON")
             },
-            draw_stories: |schedule| schedule.add_general(),
             check_workload: W::check,
             check_system: |system| W::Protocol::deserialize(system).map(drop),
             check_action: |action| W::check_action(&W::Action::deserialize(action).map_err(|cause| cause.to_string())?),
         };
-        Self {
+        let simulator = Self {
             space,
             play: |space, plan, traced, alert| {
                 <W::Protocol as Protocol>::Node::enclose(plan.seed, || {
@@ -60,14 +59,17 @@ impl Simulator {
                     engine::play::<W>(&protocol, space, plan, traced, alert)
                 })
             },
-        }
+        };
+        simulator.with_stories(themes::general(W::CHIEF, W::Protocol::DETECTS_ROT))
     }
 
-    /// This simulator, with other stories of faults than the general ones.
+    /// This simulator, with these stories of faults beside the general ones.
     #[must_use]
     pub fn with_stories(mut self, stories: Stories) -> Self {
-        self.space.draw_stories = stories.draw;
-        self.space.techniques.extend(stories.techniques);
+        self.space.techniques.extend(stories.themes.iter().map(|theme| theme.technique));
+        self.space.stories.themes.extend(stories.themes);
+        self.space.stories.actions.extend(stories.actions);
+        self.space.stories.companions.extend(stories.companions);
         self
     }
 

@@ -81,7 +81,8 @@ pub trait Workload: Sized + 'static {
     /// An action as a line of the run's story, such as "order a backup".
     fn narrate(cluster: &Driven<Self>, action: &Self::Action, subject: NodeId, lasts: Micros) -> String;
 
-    /// Carries out an action of the plan. See [`Target::Subject`](super::Target::Subject) for its subject.
+    /// Carries out an action of the plan. `subject` is its target, or of several the [one that had the
+    /// moment](super::Target::Subject).
     fn act(&mut self, cluster: &mut Driven<Self>, action: Self::Action, subject: NodeId, lasts: Micros);
 
     /// A checkup begins, and its first stage heals the cluster. Adds the stages that follow.

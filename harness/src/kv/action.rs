@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
 use super::history::Call;
+use super::system::System;
+use crate::kernel::family::Family;
 use crate::kernel::{ClientId, Kind, Moment, NodeId, NodeSet, Target};
 
 pub(super) const ROLE: &str = "leader";
@@ -45,6 +47,8 @@ pub enum Action {
     Transfer(NodeId),
     /// The operator orders a transfer of leadership to the node that led before the latest leader.
     TransferBack,
+    /// The operator orders each node to give the target this office, and to leave the others as it sees them.
+    Appoint(Office),
     /// A client gives up any call in hand, and makes this one.
     Call {
         /// Who calls.
@@ -58,6 +62,20 @@ pub enum Action {
     },
 }
 
+/// What an operator can make of a node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Office {
+    /// The one in charge.
+    Leader,
+    /// A member with a vote.
+    Voter,
+    /// A member without one.
+    Learner,
+    /// No member.
+    Outsider,
+}
+
 /// The calls of a rush or a flood.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -66,6 +84,49 @@ pub enum Rush {
     Reads,
     /// Only changes.
     Writes,
+}
+
+/// The families of action that stories can have for one service. Those that it does not take draw nothing.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Actions {
+    /// A [rush](Action::Rush).
+    pub rush: Family,
+    /// A [flood](Action::Flood). A leader that is cut off gets a long tail from it, and any other a backlog.
+    pub flood: Family,
+    /// The target is to lead.
+    pub transfer: Family,
+    /// The target is to join, to leave, or to have another say.
+    pub appoint: Family,
+    /// All members are named anew.
+    pub reconfigure: Family,
+}
+
+impl Actions {
+    /// Those of `S`. Members change only in runs with spare nodes.
+    pub fn of<S: System>() -> Self {
+        Self {
+            rush: |_, random| Some(Action::Rush(random.pick(&[Rush::Reads, Rush::Writes, Rush::Writes])).into()),
+            flood: |_, random| {
+                let calls = random.pick(&[Rush::Writes, Rush::Writes, Rush::Writes, Rush::Reads]);
+                Some(Action::Flood { calls, count: random.spread(12, 192) as u16, restarts: random.one_in(4) }.into())
+            },
+            transfer: |_, _| S::TRANSFERS.then(|| Action::Appoint(Office::Leader).into()),
+            appoint: |run, random| {
+                let (node, office) =
+                    (run.any_node(random), random.pick(&[Office::Voter, Office::Learner, Office::Outsider]));
+                let action =
+                    random.pick(&[Action::Toggle(node), Action::Appoint(office), Action::Appoint(Office::Voter)]);
+                run.has_spares().then(|| action.into())
+            },
+            reconfigure: |run, random| {
+                let all = run.all_nodes().len();
+                let voters = run.some_nodes(random.between(1, all.min(5) as u64) as usize, random);
+                let learners = run.some_nodes(all / 2, random).without(voters);
+                run.has_spares().then(|| Action::Reconfigure { voters, learners }.into())
+            },
+        }
+    }
 }
 
 impl From<Action> for Kind {

@@ -11,7 +11,7 @@ mod settings;
 mod system;
 mod workload;
 
-pub use self::action::{Action, LEADER, Rush, SUPERSEDED};
-pub use self::settings::{FLOODS, RUSHES};
+pub use self::action::{Action, Actions, LEADER, Office, Rush, SUPERSEDED};
+pub use self::settings::largest_value;
 pub use self::system::{Client, Reaction, System};
 pub use self::workload::StoreWorkload;

@@ -2,21 +2,16 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::system::System;
 use crate::kernel::{Random, Settings, Technique};
-
-/// The technique of [`Action::Rush`](super::Action::Rush).
-pub const RUSHES: Technique = Technique::new("rushes", "Bursts of reads or writes");
-
-/// The technique of [`Action::Flood`](super::Action::Flood), and of steady loads.
-pub const FLOODS: Technique = Technique {
-    without: &[("workload.load", "false")],
-    ..Technique::new("floods", "Calls that wait for no answer: many at once, or a steady load in checkups")
-};
 
 pub(super) const PROBES: Technique = Technique {
     without: &[("workload.prober", "false"), ("workload.stubbornness", "0")],
     ..Technique::new("probes", "Clients that go back to, or stay with, a node that may be deposed")
 };
+
+/// Limits lie at round sizes, and each of these is just past one.
+const LARGEST_VALUES: &[u32] = &[40, 40, 40, 40, 40, 40, 300, 300, 300, 1_100, 5_000, 70_000];
 
 /// What shrinking tries.
 pub(super) const SIMPLER: &[&[(&str, &str)]] = &[
@@ -26,9 +21,11 @@ pub(super) const SIMPLER: &[&[(&str, &str)]] = &[
     &[("workload.load", "false")],
     &[("workload.keys", "1")],
     &[("workload.turnover", "0")],
+    &[("workload.largest_value", "0")],
+    &[("workload.repeats", "0"), ("workload.scatter", "false")],
 ];
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct CallSettings {
     /// How many of the clients only read. They stay with a deposed leader when a writer would have moved on.
@@ -49,6 +46,15 @@ pub(super) struct CallSettings {
     /// In some checkups the first client keeps up a steady load.
     #[serde(default)]
     pub load: bool,
+    /// Values in a thousand that are one of a few, and so come back. The others are unique.
+    #[serde(default)]
+    pub repeats: u16,
+    /// If not 0, a value is now and then padded, to at most so many bytes.
+    #[serde(default)]
+    pub largest_value: u32,
+    /// Whether the writes that nobody waits for go to hundreds of keys, and not to one.
+    #[serde(default)]
+    pub scatter: bool,
 }
 
 /// The orders that must succeed in the last checkup.
@@ -62,18 +68,10 @@ pub(super) struct FinalOrders {
     pub transfer: bool,
 }
 
-pub(super) fn draw(settings: &mut Settings, transfers: bool, random: Option<&mut Random>) {
+pub(super) fn draw<S: System>(settings: &mut Settings, random: Option<&mut Random>) {
     let Some(random) = random else {
-        let calls = CallSettings {
-            readers: 0,
-            keys: 2,
-            reads: 400,
-            turnover: 0,
-            prober: false,
-            early_read: false,
-            load: false,
-        };
-        return settings.extend(calls, FinalOrders::default());
+        return settings
+            .extend(CallSettings { keys: 2, reads: 400, ..CallSettings::default() }, FinalOrders::default());
     };
     let calls = CallSettings {
         readers: random.below(u64::from(settings.clients()).div_ceil(2)) as u8,
@@ -83,12 +81,14 @@ pub(super) fn draw(settings: &mut Settings, transfers: bool, random: Option<&mut
         prober: settings.clients() > 1,
         early_read: true,
         load: random.one_in(3),
+        repeats: random.pick(&[0, 0, 600, 1000]),
+        largest_value: if random.one_in(2) { random.pick(LARGEST_VALUES).min(*S::VALUE_BYTES.end()) } else { 0 },
+        scatter: random.one_in(8),
     };
-    let has_spares = settings.all_nodes() != settings.founders();
     let orders = FinalOrders {
-        reconfigure: has_spares && random.one_in(2),
+        reconfigure: settings.has_spares() && random.one_in(2),
         reaffirm: random.one_in(4),
-        transfer: transfers && random.one_in(3),
+        transfer: S::TRANSFERS && random.one_in(3),
     };
     settings.extend(calls, orders);
 }
@@ -98,5 +98,13 @@ pub(super) fn read(settings: &Settings) -> Result<(CallSettings, FinalOrders), S
     if calls.keys == 0 {
         return Err("`keys` must be at least 1".to_owned());
     }
+    if calls.largest_value > 1 << 20 {
+        return Err("`largest_value` must be at most 1048576".to_owned());
+    }
     Ok((calls, orders.unwrap_or_default()))
+}
+
+/// How many bytes the values of this run are padded to at most, for a system that draws its own settings to suit.
+pub fn largest_value(settings: &Settings) -> usize {
+    read(settings).map_or(0, |(calls, _)| calls.largest_value as usize)
 }

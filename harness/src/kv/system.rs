@@ -29,6 +29,8 @@ pub trait System: Default + Serialize + DeserializeOwned + 'static {
 
     /// The cluster sizes that the system supports, within 1 to 7.
     const SIZES: RangeInclusive<u8> = 1..=7;
+    /// The sizes of the values that clients may write. Most have a few bytes, and none has over 70,000.
+    const VALUE_BYTES: RangeInclusive<u32> = 1..=200;
     /// What [`Self::inspect`] checks, and what its nodes [report](Io::violate).
     const PROPERTIES: &[Property] = &[];
     /// The moments that its nodes [announce](Io::announce).
@@ -80,7 +82,7 @@ pub trait System: Default + Serialize + DeserializeOwned + 'static {
     }
 
     /// The longest that a leader, with these settings and no fault, may take to bring a node up to date that has missed
-    /// this many requests. Without it, the limit is one that any system meets.
+    /// this many requests, of which a large one counts once for each 16 bytes. Without it, the limit is one that any system meets.
     fn catch_up_time(&self, _settings: &Settings, _requests: u64) -> Option<Micros> {
         None
     }

@@ -1,54 +1,59 @@
-//! What the oracle saw of one step, for the checks of time.
+//! What the oracle saw of one step, besides its effect on the node.
 
 use super::node::{Promise, RaftNode, Term};
-use crate::kernel::{Address, Event, Micros, NodeId};
+use crate::kernel::{Address, Event, Micros, NodeId, Order};
 use crate::kv::System;
 use crate::kv::history::Outcome;
 
 /// What a node takes in and sends in one step.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Activity {
-    /// The node's own time.
+    /// The node's own time, and the true one.
     pub clock: Micros,
+    pub now: Micros,
     /// Whether its timer was due.
     pub is_woken: bool,
-    /// The node whose message it got.
+    /// The node whose message it got, and the true time at which that was sent.
     pub peer: Option<NodeId>,
+    pub sent_at: Micros,
     /// The term that this peer leads, if the message says so.
     pub leader_term: Option<Term>,
-    /// Whether the message asks for a vote. Here and below, the elections that a transfer begins do not count.
-    pub is_asked_to_vote: bool,
-    /// The term in which it asks for votes.
-    pub stands_in: Option<Term>,
-    /// The term in which it grants one.
-    pub votes_in: Option<Term>,
+    /// The term in which this peer asks for its vote.
+    pub asked_in: Option<Term>,
+    /// The term whose leader tells it to campaign.
+    pub told_in: Option<Term>,
+    /// Whether it tells another node so.
+    pub hands_over: bool,
+    /// The order that it accepts.
+    pub accepted: Option<Order>,
     /// The client whose request it got, and that request's id.
     pub request: Option<(Address, u64)>,
-    /// Whether it answers that very request with a value, so that it has had no time to ask another node.
-    pub serves_read: bool,
+    /// The requests that it answers with a value.
+    pub reads: Vec<(Address, u64)>,
 }
 
 impl Activity {
     #[inline(always)]
     pub fn notice<S: System<Node: RaftNode<S::Message>>>(&mut self, event: &Event<S>) {
-        let promise = |message| S::Node::promise(message).filter(|_| !S::Node::is_for_transfer(message));
         match *event {
             Event::Woken => self.is_woken = true,
-            Event::Stepped { clock } => self.clock = clock,
-            Event::Received { from: Address::Node(peer), message } => {
+            Event::Accepted(order) => self.accepted = Some(order),
+            Event::Stepped { clock, now } => (self.clock, self.now) = (clock, now),
+            Event::Received { from: Address::Node(peer), sent_at, message } => {
                 self.peer = Some(peer);
+                self.sent_at = sent_at;
                 self.leader_term = S::Node::leader_term(message);
-                self.is_asked_to_vote = matches!(promise(message), Some(Promise::Candidacy(_)));
+                self.told_in = S::Node::handover_term(message);
+                if let Some(Promise::Candidacy(term)) = S::Node::promise(message) {
+                    self.asked_in = Some(term);
+                }
             }
-            Event::Received { from, message } => self.request = S::request_id(message).map(|id| (from, id)),
-            Event::Sent { to: Address::Node(_), message } => match promise(message) {
-                Some(Promise::Candidacy(term)) => self.stands_in = self.stands_in.max(Some(term)),
-                Some(Promise::Vote(term)) => self.votes_in = self.votes_in.max(Some(term)),
-                Some(Promise::Entries(..)) | None => {}
-            },
-            Event::Sent { to, message } if self.request.is_some() => {
-                self.serves_read |= self.request == S::request_id(message).map(|id| (to, id))
-                    && matches!(S::outcome(message), Some(Outcome::Read(_)));
+            Event::Received { from, message, .. } => self.request = S::request_id(message).map(|id| (from, id)),
+            Event::Sent { to: Address::Node(_), message } => {
+                self.hands_over |= S::Node::handover_term(message).is_some()
+            }
+            Event::Sent { to, message } if matches!(S::outcome(message), Some(Outcome::Read(_))) => {
+                self.reads.extend(S::request_id(message).map(|id| (to, id)));
             }
             _ => {}
         }

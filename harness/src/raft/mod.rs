@@ -19,7 +19,7 @@ mod stories;
 #[cfg(test)]
 mod tests;
 
-pub use self::checks::{CHECK_QUORUM, ELECTION_TIMER, LEASE_EXCLUSION, LEASE_PROMISE};
+pub use self::checks::{CHECK_QUORUM, ELECTION_TIMER, LEASE_EXCLUSION, LEASE_PROMISE, OBEDIENCE, READ_QUORUM};
 pub use self::node::{Entry, Index, Loyalty, Position, Promise, RaftNode, Status, TakesEffect, Term, Timing};
 pub use self::observer::RaftObserver;
 pub use self::oracle::RaftOracle;

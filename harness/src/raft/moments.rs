@@ -10,10 +10,10 @@ const ELECTION: Moment = Moment::new("elections", "is elected").times(10).risks(
 const FIRST_COMMIT: Moment =
     Moment::new("raft.first-commits", "makes its first commit as leader").risks(Stake::Leadership);
 const NEW_TERM: Moment = Moment::new("raft.term-changes", "enters a new term");
-const TRUNCATION: Moment = Moment::new("raft.truncations", "drops entries").risks(Stake::Data);
-const COMPACTION: Moment = Moment::new("raft.compactions", "compacts its log");
-const INSTALL: Moment = Moment::new("raft.snapshot-installs", "installs a snapshot").risks(Stake::Data);
-const RECONFIGURATION: Moment = Moment::new("raft.membership-changes", "takes on a membership").times(2);
+pub(super) const TRUNCATION: Moment = Moment::new("raft.truncations", "drops entries").risks(Stake::Data);
+pub(super) const COMPACTION: Moment = Moment::new("raft.compactions", "compacts its log").risks(Stake::Data);
+pub(super) const INSTALL: Moment = Moment::new("raft.snapshot-installs", "installs a snapshot").risks(Stake::Data);
+pub(super) const RECONFIGURATION: Moment = Moment::new("raft.membership-changes", "takes on a membership").times(2);
 const SETTLEMENT: Moment =
     Moment::new("raft.membership-commits", "commits a membership as leader").risks(Stake::Membership);
 

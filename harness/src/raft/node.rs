@@ -1,6 +1,6 @@
 //! What the oracle reads from a node.
 
-use crate::kernel::{Membership, Micros};
+use crate::kernel::{Membership, Micros, NodeId};
 
 /// A Raft term.
 pub type Term = u64;
@@ -94,6 +94,11 @@ pub trait RaftNode<M> {
     /// Its variables.
     fn status(&self) -> Status;
 
+    /// Whom it has voted for in its term. With this, a restart that makes up a vote is noticed.
+    fn vote(&self) -> Option<NodeId> {
+        None
+    }
+
     /// The entry at `index`, which is after the base and not after the last.
     fn entry(&self, index: Index) -> Entry;
 
@@ -112,7 +117,7 @@ pub trait RaftNode<M> {
     fn promise(message: &M) -> Option<Promise>;
 
     /// What it claims about time. A system that gives this implements the next two as well, and lists
-    /// [`LEASE_PROMISE`](super::LEASE_PROMISE), [`LEASE_EXCLUSION`](super::LEASE_EXCLUSION),
+    /// [`LEASE_PROMISE`](super::LEASE_PROMISE), [`LEASE_EXCLUSION`](super::LEASE_EXCLUSION), [`READ_QUORUM`](super::READ_QUORUM),
     /// [`ELECTION_TIMER`](super::ELECTION_TIMER) and [`CHECK_QUORUM`](super::CHECK_QUORUM) among its properties.
     fn timing(&self) -> Option<Timing> {
         None
@@ -123,9 +128,9 @@ pub trait RaftNode<M> {
         None
     }
 
-    /// Whether `message` asks for a vote, or grants one, in an election that a leader has ordered.
-    fn is_for_transfer(_message: &M) -> bool {
-        false
+    /// The sender's term, if `message` is a leader's order to campaign at once.
+    fn handover_term(_message: &M) -> Option<Term> {
+        None
     }
 }
 

@@ -1,7 +1,7 @@
 //! Shows each step to the checks.
 
 use super::activity::Activity;
-use super::checks::{self, Checks, Step};
+use super::checks::{self, Checks, Step, TimedStep};
 use super::mirror::Mirror;
 use super::moments;
 use super::node::RaftNode;
@@ -23,7 +23,9 @@ impl<S: System<Node: RaftNode<S::Message>>> Oracle<S> for RaftOracle {
     const MOMENTS: &[Moment] = moments::ALL;
 
     fn new(settings: &Settings) -> Self {
-        Self::with_nodes(settings.all_nodes(), settings.founders())
+        let mut oracle = Self::with_nodes(settings.all_nodes(), settings.founders());
+        oracle.checks.time.max_drift_ppm = settings.max_drift_ppm();
+        oracle
     }
 
     fn observer(settings: &Settings) -> Box<dyn Observer<S>> {
@@ -51,16 +53,21 @@ impl RaftOracle {
     }
 
     pub(super) fn step<M>(&mut self, id: NodeId, node: &impl RaftNode<M>, findings: &mut Findings) {
+        if let Some(order) = self.activity.accepted {
+            self.checks.orders.accept(&self.mirror.shadows[id.index()], order, findings);
+        }
         let known = self.mirror.committed.log.len();
         let change = self.mirror.follow(id, node, findings.mark());
-        let Mirror { shadows, committed, promises } = &mut self.mirror;
+        let (mirror @ Mirror { shadows, committed, promises }, activity) = (&self.mirror, &self.activity);
         let shadow = &shadows[id.index()];
-        self.checks.time(node, shadow, change.as_ref(), &self.activity, findings);
-        self.activity = Activity::default();
+        if let Some(timing) = node.timing() {
+            self.checks.time(&TimedStep { mirror, shadow, change: change.as_ref(), activity, timing }, findings);
+        }
         if let Some(change) = &change {
             self.checks.change(&Step { shadows, shadow, change, committed, known }, node, findings);
         }
-        promises.iter().for_each(|&(to, promise)| self.checks.promise(shadow, to, promise, findings));
-        promises.clear();
+        promises.iter().for_each(|&(to, promise)| self.checks.promise(shadows, shadow, to, promise, findings));
+        self.mirror.promises.clear();
+        self.activity = Activity::default();
     }
 }

@@ -57,6 +57,14 @@ pub(super) struct Change {
     pub left: Vec<Membership>,
 }
 
+/// An entry that changes the members.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Reconfiguration {
+    pub index: Index,
+    pub from: Membership,
+    pub to: Membership,
+}
+
 impl Shadow {
     pub fn new(id: NodeId, founding: Membership) -> Self {
         Self {
@@ -100,6 +108,14 @@ impl Shadow {
             }
         }
         change
+    }
+
+    /// Those among the entries after `index`.
+    pub fn reconfigurations(&self, index: Index) -> impl Iterator<Item = Reconfiguration> {
+        self.log.after(index).filter_map(|(Position { index, .. }, link)| {
+            let from = self.log.membership_at(index - 1);
+            (link.membership != from).then_some(Reconfiguration { index, from, to: link.membership })
+        })
     }
 
     /// Whatever a step wrote or began to sync may include the entries that it added.

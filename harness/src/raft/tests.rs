@@ -2,13 +2,14 @@
 
 use super::activity::Activity;
 use super::*;
-use crate::kernel::{Findings, Membership, NodeId, NodeSet};
+use crate::kernel::{ClientId, Findings, Membership, NodeId, NodeSet, Order};
 
 /// A node whose entries have these terms. Its messages are the promises themselves.
 #[derive(Clone, Default)]
 struct Fake {
     term: Term,
     forgot_vote: bool,
+    vote: Option<NodeId>,
     leads: bool,
     log: Vec<Term>,
     base: Index,
@@ -37,6 +38,10 @@ impl RaftNode<Promise> for Fake {
         let Self { term, leads, commit, applied, .. } = *self;
         let (base, last) = (at(self.base), at(self.log.len() as Index));
         Status { term, has_voted: !self.forgot_vote, leads, base, last, commit, applied }
+    }
+
+    fn vote(&self) -> Option<NodeId> {
+        self.vote
     }
 
     fn entry(&self, index: Index) -> Entry {
@@ -116,14 +121,25 @@ impl Scene {
         self.is(id, node)
     }
 
+    /// The next step sends this to node 1.
+    fn sends(mut self, promise: Promise) -> Self {
+        self.0.mirror.promises.push((NodeId(1), promise));
+        self
+    }
+
     fn does(mut self, id: u8, node: Fake, activity: Activity) -> Self {
         self.0.activity = activity;
         self.is(id, node)
     }
 
+    fn broken(&self) -> Vec<&str> {
+        self.1.violations().iter().map(|violation| violation.property).collect()
+    }
+
+    /// The made-up changes of members take short cuts, so the overlap of quorums has a test of its own.
     #[track_caller]
     fn breaks(self, expected: &[&str]) {
-        assert_eq!(self.1.violations().iter().map(|violation| violation.property).collect::<Vec<_>>(), expected);
+        assert_eq!(Vec::from_iter(self.broken().into_iter().filter(|&name| name != "quorum-overlap")), expected);
     }
 }
 
@@ -304,7 +320,7 @@ fn a_node_may_commit_and_compact_in_one_step_but_not_install_what_nobody_committ
     copied().is(0, Fake { base: 1, commit: 1, applied: 1, ..leader(2, &[2]) }).breaks(&[]);
     copied().is(0, Fake { base: 1, ..leader(2, &[2]) }).breaks(&["state-machine-safety"]);
     let installed = copied().is(2, Fake { base: 1, commit: 1, ..follower(2, &[2]) });
-    assert!(installed.1.violations().iter().any(|found| found.property == "state-machine-safety"));
+    assert!(installed.broken().contains(&"state-machine-safety"));
 }
 
 #[test]
@@ -363,12 +379,22 @@ fn a_lone_voter_is_bound_to_a_term_only_once_another_node_has_an_entry_of_it() {
     };
     forgets(alone()).breaks(&[]);
     let unsaved = lone_voter().is(0, shrinking(leader(4, &[2, 4]), 1)).boots(0, shrinking(follower(2, &[2]), 1));
-    unsaved.does(0, shrinking(leader(3, &[2, 3]), 1), Activity { serves_read: true, ..at(0) }).breaks(&[]);
+    unsaved.does(0, shrinking(leader(3, &[2, 3]), 1), read_at(0)).breaks(&[]);
     forgets(alone().is(1, shrinking(follower(3, &[2, 3]), 1))).breaks(&["log-matching"]);
 }
 
 fn at(clock: u64) -> Activity {
-    Activity { clock, ..Activity::default() }
+    Activity { clock, now: clock, ..Activity::default() }
+}
+
+/// A read arrives, and is served at once.
+fn read_at(time: u64) -> Activity {
+    let read = (ClientId(0).into(), time);
+    Activity { request: Some(read), reads: vec![read], ..at(time) }
+}
+
+fn hears(peer: u8, sent_at: u64, time: u64) -> Activity {
+    Activity { peer: Some(NodeId(peer)), sent_at, ..at(time) }
 }
 
 /// Node 0 has heard the leader of term 1 at the time 0.
@@ -378,7 +404,7 @@ fn led(loyalty: Option<Loyalty>) -> Scene {
 
 #[test]
 fn a_node_that_has_heard_its_leader_waits_a_timeout_unless_it_restarts() {
-    let stands = |scene: Scene, clock| scene.does(0, follower(2, &[]), Activity { stands_in: Some(2), ..at(clock) });
+    let stands = |scene: Scene, clock| scene.sends(Promise::Candidacy(2)).does(0, follower(2, &[]), at(clock));
     stands(led(None), 99).breaks(&["election-timer"]);
     stands(led(None), 100).breaks(&[]);
     stands(led(None).boots(0, follower(1, &[])), 99).breaks(&[]);
@@ -388,20 +414,93 @@ fn a_node_that_has_heard_its_leader_waits_a_timeout_unless_it_restarts() {
 fn only_the_loyalty_of_a_lease_outlasts_a_restart_or_a_term() {
     for (loyalty, outlasts) in [(Some(Loyalty::Term), &[][..]), (Some(Loyalty::Lease), &["lease-promise"])] {
         let node = |term| Fake { loyalty, ..follower(term, &[]) };
-        let vote = |clock| Activity { is_asked_to_vote: true, votes_in: Some(3), ..at(clock) };
-        led(loyalty).does(0, node(3), vote(99)).breaks(&["lease-promise"]);
-        led(loyalty).does(0, node(3), vote(100)).breaks(&[]);
-        led(loyalty).boots(0, node(1)).does(0, node(3), vote(99)).breaks(outlasts);
-        led(loyalty).is(0, node(2)).does(0, node(3), vote(99)).breaks(outlasts);
+        let vote = |scene: Scene, clock| {
+            scene.sends(Promise::Vote(3)).does(0, node(3), Activity { asked_in: Some(3), ..hears(1, 0, clock) })
+        };
+        vote(led(loyalty), 99).breaks(&["lease-promise"]);
+        vote(led(loyalty), 100).breaks(&[]);
+        vote(led(loyalty).boots(0, node(1)), 99).breaks(outlasts);
+        vote(led(loyalty).is(0, node(2)), 99).breaks(outlasts);
     }
 }
 
 #[test]
+fn only_the_election_that_a_leader_ordered_may_come_early() {
+    let node = |term| Fake { loyalty: Some(Loyalty::Lease), ..follower(term, &[]) };
+    let told = || led(Some(Loyalty::Lease)).does(1, node(1), Activity { told_in: Some(1), ..at(0) });
+    told().sends(Promise::Vote(2)).does(0, node(2), at(1)).breaks(&[]);
+    told().sends(Promise::Vote(3)).does(0, node(3), at(1)).breaks(&["lease-promise"]);
+}
+
+#[test]
 fn only_the_latest_leader_may_serve_a_read_by_itself() {
-    let rivals = || Scene::new(&[]).elects(0, leader(2, &[])).elects(1, leader(3, &[]));
-    let read = Activity { serves_read: true, ..at(0) };
-    rivals().does(1, leader(3, &[]), read).breaks(&[]);
-    rivals().does(0, leader(2, &[]), read).breaks(&["lease-exclusion"]);
+    let node = |term| Fake { loyalty: Some(Loyalty::Lease), ..leader(term, &[]) };
+    let backed = |scene: Scene, id, term| scene.elects(id, node(term)).does(id, node(term), hears(2, 0, 0));
+    let rivals = || backed(backed(Scene::new(&[]), 0, 2), 1, 3);
+    rivals().does(1, node(3), read_at(1)).breaks(&[]);
+    rivals().does(0, node(2), read_at(1)).breaks(&["lease-exclusion"]);
+}
+
+#[test]
+fn a_read_needs_word_that_a_quorum_sent_after_it_arrived() {
+    let served = |sent_at| {
+        let Activity { request, reads, .. } = read_at(10);
+        let scene = Scene::new(&[]).elects(0, leader(2, &[])).does(0, leader(2, &[]), Activity { request, ..at(10) });
+        scene.does(0, leader(2, &[]), Activity { reads, ..hears(1, sent_at, 20) })
+    };
+    served(10).breaks(&[]);
+    served(9).breaks(&["read-quorum"]);
+}
+
+#[test]
+fn a_lease_ends_a_timeout_after_its_promise_or_with_a_handover() {
+    let node = || Fake { loyalty: Some(Loyalty::Lease), ..leader(2, &[]) };
+    let leased = || Scene::new(&[]).elects(0, node()).does(0, node(), hears(1, 10, 50));
+    leased().does(0, node(), read_at(110)).breaks(&[]);
+    leased().does(0, node(), read_at(111)).breaks(&["read-quorum"]);
+    let handed_over = leased().does(0, node(), Activity { hands_over: true, ..at(60) });
+    handed_over.does(0, node(), read_at(61)).breaks(&["read-quorum"]);
+}
+
+#[test]
+fn a_restart_brings_back_only_a_vote_that_was_cast() {
+    let voting = |term, candidate| Fake { vote: Some(NodeId(candidate)), ..follower(term, &[]) };
+    let twice = || Scene::new(&[]).is(0, voting(2, 1)).is(0, voting(3, 2));
+    twice().boots(0, voting(2, 1)).breaks(&[]);
+    twice().boots(0, voting(3, 1)).breaks(&["vote-durability"]);
+}
+
+#[test]
+fn an_acknowledgement_is_of_the_leaders_own_entries() {
+    let acks = |log: &[Term]| {
+        let scene = Scene::new(&[]).elects(1, leader(3, &[3])).is(0, follower(3, log)).syncs(&[0]);
+        scene.promises(0, follower(3, log), 1, Promise::Entries(3, 1))
+    };
+    acks(&[3]).breaks(&[]);
+    acks(&[2]).breaks(&["ack-durability"]);
+}
+
+#[test]
+fn a_change_of_members_keeps_quorums_overlapping_and_ends_as_it_was_ordered() {
+    let logs = |ordered, logged| {
+        let accepted = Some(Order::Reconfigure { voters: NodeSet::first(ordered), learners: NodeSet::default() });
+        let node = Fake { changes: vec![(1, NodeSet::first(logged))], ..leader(2, &[2]) };
+        Scene::new(&[]).elects(0, leader(2, &[])).does(0, node, Activity { accepted, ..at(0) })
+    };
+    assert!(logs(4, 4).broken().is_empty());
+    logs(4, 2).breaks(&["obedience"]);
+    assert_eq!(logs(5, 5).broken(), ["quorum-overlap"]);
+}
+
+#[test]
+fn only_a_leader_accepts_a_transfer_and_only_to_a_voter() {
+    let accepts = |id, node, successor| {
+        let accepted = Some(Order::Transfer(NodeId(successor)));
+        Scene::new(&[]).elects(0, leader(2, &[])).does(id, node, Activity { accepted, ..at(0) })
+    };
+    accepts(0, leader(2, &[]), 2).breaks(&[]);
+    accepts(0, leader(2, &[]), 3).breaks(&["obedience"]);
+    accepts(1, follower(2, &[]), 2).breaks(&["obedience"]);
 }
 
 #[test]

@@ -146,6 +146,20 @@ fn the_model_catches_a_queue_that_answers_too_soon_unless_it_is_ignored() {
 }
 
 #[test]
+fn a_theme_of_ones_own_is_told_and_a_step_that_cannot_be_drawn_takes_its_story_with_it() {
+    let rots = |last: Step| {
+        let stories =
+            vec![vec![Step::new([Target::All], [family::ROT]).at(Cue::Moment(SYNC)).after(Span::Trips(9)), last]];
+        let theme = Theme { technique: Technique::new("decay", ""), weight: 0, odds: 1000, count: 8..=8, stories };
+        let simulator = simulator().with_stories(Stories { themes: vec![theme], ..Stories::default() });
+        format!("{:?}", simulator.plan(1, Preset::Aimed)).matches("kind: Rot").count()
+    };
+    let at_a_vote = Step::new([Target::Subject], [family::CRASH]).at(Cue::Stake(Stake::Vote));
+    assert_eq!(rots(at_a_vote.clone().one_in(2)), 8);
+    assert_eq!(rots(at_a_vote), 0);
+}
+
+#[test]
 fn a_scenario_that_the_system_cannot_have_is_refused_with_its_cause() {
     let simulator = simulator();
     let crash = Fault::new(Target::All, Kind::Crash, 1);

@@ -1,6 +1,6 @@
 //! Lets Raft's oracle read a service through its node.
 
-use harness::kernel::{Membership, Protocol};
+use harness::kernel::{Membership, NodeId, Protocol};
 use harness::raft::{Entry, Index, Promise, RaftNode, Status, TakesEffect, Term, Timing};
 
 use crate::node::{AsyncNode, Service};
@@ -17,6 +17,10 @@ impl<M, P: Protocol, S: Service<P> + RaftNode<M>> RaftNode<M> for AsyncNode<P, S
 
     fn status(&self) -> Status {
         started(self).status()
+    }
+
+    fn vote(&self) -> Option<NodeId> {
+        started(self).vote()
     }
 
     fn entry(&self, index: Index) -> Entry {
@@ -47,7 +51,7 @@ impl<M, P: Protocol, S: Service<P> + RaftNode<M>> RaftNode<M> for AsyncNode<P, S
         S::leader_term(message)
     }
 
-    fn is_for_transfer(message: &M) -> bool {
-        S::is_for_transfer(message)
+    fn handover_term(message: &M) -> Option<Term> {
+        S::handover_term(message)
     }
 }

@@ -5,16 +5,22 @@ mod inspect;
 mod logged_time;
 mod node;
 mod observe;
+mod oracle;
+mod queues;
+mod refusals;
+mod sessions;
 mod settings;
 mod traffic;
 
 use std::fmt;
+use std::ops::RangeInclusive;
 use std::process::ExitCode;
 
 use harness::history::Outcome;
 use harness::kernel::BOUNDED_TRAFFIC;
-use harness::raft::{CHECK_QUORUM, ELECTION_TIMER, LEASE_EXCLUSION, LEASE_PROMISE, RaftOracle};
+use harness::raft::{CHECK_QUORUM, ELECTION_TIMER, LEASE_EXCLUSION, LEASE_PROMISE, OBEDIENCE, READ_QUORUM};
 use harness::{Breakage, ClientId, Findings, Io, Micros, Moment, NodeSet, Property, Random, System, fingerprint};
+use kvraft::kv::Change;
 use kvraft::raft::{Body, Message};
 use kvraft::storage::File;
 use kvraft::{Limits, Request, Response, Settings, Snapshots};
@@ -49,6 +55,9 @@ pub struct KvRaft {
     /// These nodes take no snapshots of their own. Otherwise a leader has always compacted about as far as the others.
     #[serde(default)]
     uncompacted: NodeSet,
+    /// As leaders, these nodes open sessions that never expire. Replicas must agree though their settings do not.
+    #[serde(default)]
+    patient: NodeSet,
 }
 
 /// kvraft's defaults, with snapshots that come within a run.
@@ -59,6 +68,7 @@ impl Default for KvRaft {
             settings: Settings { snapshots, ..Settings::default() },
             limits: Limits::default(),
             uncompacted: NodeSet::default(),
+            patient: NodeSet::default(),
         }
     }
 }
@@ -68,19 +78,24 @@ impl System for KvRaft {
     type File = File;
     type Node = node::Node;
     type Client = client::Client;
-    type Oracle = RaftOracle;
+    type Oracle = oracle::Oracle;
 
     const PROPERTIES: &[Property] = &[
         inspect::BOUNDED_STORAGE,
-        inspect::SESSION_EXPIRY,
+        sessions::SESSION_EXPIRY,
+        refusals::PROPERTY,
+        queues::PROPERTY,
         logged_time::PROPERTY,
         LEASE_PROMISE,
         LEASE_EXCLUSION,
+        READ_QUORUM,
+        OBEDIENCE,
         ELECTION_TIMER,
         CHECK_QUORUM,
         BOUNDED_TRAFFIC,
     ];
     const MOMENTS: &[Moment] = node::MOMENTS;
+    const VALUE_BYTES: RangeInclusive<u32> = 0..=Change::MAX_BYTES as u32 / 4;
     const RECONFIGURES: bool = true;
     const TRANSFERS: bool = true;
     const DETECTS_ROT: bool = true;
@@ -89,9 +104,11 @@ impl System for KvRaft {
 
     fn draw(run: &harness::Settings, random: &mut Random) -> Self {
         let (settings, limits) = (settings::draw(run, random), settings::draw_limits(random));
-        let share = random.pick(&[0, 0, 0, 500]);
-        let uncompacted = run.all_nodes().iter().filter(|_| random.chance(share)).collect();
-        Self { settings, limits, uncompacted }
+        let mut some = || {
+            let share = random.pick(&[0, 0, 500]);
+            run.all_nodes().iter().filter(|_| random.chance(share)).collect()
+        };
+        Self { settings, limits, uncompacted: some(), patient: some() }
     }
 
     fn request_id(packet: &Packet) -> Option<u64> {
@@ -128,9 +145,6 @@ impl System for KvRaft {
     fn inspect(&self, node: &node::Node, files: &[File], findings: &mut Findings) {
         if let Some(snapshots) = node.system.settings.snapshots {
             inspect::check_storage(node, files, snapshots, findings);
-        }
-        if let Some(timeout) = self.settings.session_timeout {
-            inspect::check_sessions(&node.server, timeout, findings);
         }
     }
 

@@ -1,6 +1,6 @@
 //! A kvraft server's host: it feeds the server, and carries out its outbox.
 
-use harness::kernel::Traffic;
+use harness::kernel::{RECOVERABILITY, Traffic};
 use harness::{Address, ClientId, Io, Moment, Order, Stake};
 use kvraft::raft::{Body, Message};
 use kvraft::storage::{DiskRequest, File, Ticket};
@@ -10,7 +10,7 @@ use crate::logged_time::LoggedTime;
 use crate::{KvRaft, Packet, traffic};
 
 const BALLOT: Moment = Moment::new("kvraft.ballot-writes", "writes its term and vote").times(2).risks(Stake::Data);
-const RENAME: Moment = Moment::new("kvraft.renames", "renames a file").risks(Stake::Data);
+const RENAME: Moment = Moment::new("kvraft.renames", "renames a file").times(3).risks(Stake::Data);
 const CHUNK: Moment = Moment::new("kvraft.chunks-received", "receives part of a snapshot").risks(Stake::Data);
 const HANDOVER: Moment = Moment::new("kvraft.handovers", "tells its successor to campaign");
 const REJECTION: Moment = Moment::new("kvraft.rejections", "rejects an append");
@@ -34,6 +34,7 @@ impl Node {
         let (id, founders) = (NodeId(io.id().0), nodes(io.settings().founders()));
         let mut system = system.clone();
         system.settings.snapshots.take_if(|_| system.uncompacted.contains(io.id()));
+        system.settings.session_timeout.take_if(|_| system.patient.contains(io.id()));
         let started = Server::start(id, founders, system.settings.clone(), files, io.now(), io.random().bits());
         let server = started.and_then(|server| server.with_limits(system.limits)).map_err(|error| error.to_string())?;
         let mut node = Self {
@@ -94,18 +95,24 @@ impl harness::Node<KvRaft> for Node {
     }
 
     fn work(&mut self, io: &mut Io<KvRaft>) {
-        self.server.apply().unwrap_or_else(|error| panic!("{} cannot go on: {error}", io.id()));
+        if let Err(error) = self.server.apply() {
+            let id = io.id();
+            return io.violate(RECOVERABILITY, format_args!("{id} refuses the snapshot that it has saved: {error}"));
+        }
         self.carry_out(io);
     }
 
     fn obey(&mut self, io: &mut Io<KvRaft>, order: Order) {
         // Refusals are normal: every node gets the order, and only a leader can obey.
-        _ = match order {
+        let answer = match order {
             Order::Reconfigure { voters, learners } => {
                 self.server.reconfigure(io.now(), nodes(voters), nodes(learners))
             }
             Order::Transfer(successor) => self.server.transfer(io.now(), NodeId(successor.0)),
         };
+        if answer.is_ok() {
+            io.accept(order);
+        }
         self.carry_out(io);
     }
 

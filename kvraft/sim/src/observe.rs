@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, Hash};
 
 use harness::raft::{Entry, Index, Loyalty, Position, Promise, RaftNode, Status, TakesEffect, Term, Timing};
 use harness::{Membership, NodeId, NodeSet};
-use kvraft::raft::{Body, Message, Payload, Poll, Vote, VoteRequest};
+use kvraft::raft::{Body, Message, Payload, Poll};
 use rustc_hash::FxBuildHasher;
 
 use crate::Packet;
@@ -26,6 +26,10 @@ impl RaftNode<Packet> for Node {
             commit: raft.commit(),
             applied: self.server.applied(),
         }
+    }
+
+    fn vote(&self) -> Option<NodeId> {
+        self.server.raft().vote().map(|node| NodeId(node.0))
     }
 
     fn entry(&self, index: Index) -> Entry {
@@ -60,7 +64,7 @@ impl RaftNode<Packet> for Node {
         let settings = &self.system.settings;
         Some(Timing {
             election_timeout: settings.election_timeout,
-            loyalty: settings.lease.map(|_| Loyalty::Lease),
+            loyalty: settings.lease.map(|_| Loyalty::Lease).or(settings.check_quorum.then_some(Loyalty::Term)),
             check_quorum: settings.check_quorum.then_some(settings.heartbeat_interval),
         })
     }
@@ -70,12 +74,9 @@ impl RaftNode<Packet> for Node {
         Some(*term)
     }
 
-    fn is_for_transfer(packet: &Packet) -> bool {
-        let Packet::Raft(Message { body, .. }) = packet else { return false };
-        matches!(
-            body,
-            Body::RequestVote(VoteRequest { poll: Poll::Transfer, .. }) | Body::Vote(Vote { poll: Poll::Transfer, .. })
-        )
+    fn handover_term(packet: &Packet) -> Option<Term> {
+        let Packet::Raft(Message { term, body: Body::TimeoutNow }) = packet else { return None };
+        Some(*term)
     }
 }
 

@@ -1,15 +1,15 @@
 //! The settings and limits that seeds draw, and the time that those allow.
 
-use harness::{Micros, Random};
+use harness::{Micros, Random, kv};
 use kvraft::{Lease, Limits, Settings, Snapshots};
 
-/// More than any key and value of the workload's writes.
+/// The most bytes of keys and values for each request that the workload counts.
 const ENTRY_BYTES: u64 = 16;
 
 pub fn draw(run: &harness::Settings, random: &mut Random) -> Settings {
     let timeout = run.timeout();
     let snapshots = Snapshots {
-        every: random.spread(2, 32),
+        every: random.spread(1, 32),
         trailing_entries: random.pick(&[0, 0, 2, 8]),
         backups: random.pick(&[0, 1, 2]),
     };
@@ -27,13 +27,13 @@ pub fn draw(run: &harness::Settings, random: &mut Random) -> Settings {
         check_quorum: pre_vote != random.one_in(4),
         follower_reads: random.one_in(3),
         lease: random.one_in(2).then_some(Lease { max_drift_ppm: run.max_drift_ppm() }),
-        snapshots: (!random.one_in(3)).then_some(snapshots),
-        chunk_size: random.pick(&[48, 128, 4096]),
-        session_timeout: random.one_in(3).then_some(session_timeout),
+        snapshots: (!random.one_in(4)).then_some(snapshots),
+        chunk_size: random.pick(&[48, 128, 4096]).max(kv::largest_value(run) / 16),
+        session_timeout: random.one_in(2).then_some(session_timeout),
     };
     // Only where nothing is tiny does a slow recovery stand out.
     if random.one_in(8) {
-        Settings { max_batch: 64, max_in_flight: 64, max_apply: 64, chunk_size: 4096, ..settings }
+        Settings { max_batch: 64, max_in_flight: 64, max_apply: 64, chunk_size: 8192, ..settings }
     } else {
         settings
     }

@@ -31,7 +31,7 @@ pub fn check(traffic: &mut Traffic, system: &KvRaft, io: &mut Io<KvRaft>, to: No
 }
 
 /// Those of its keys and values. kvraft's own count may be what is wrong.
-fn bytes(entry: &Entry) -> usize {
+pub fn bytes(entry: &Entry) -> usize {
     let Payload::Command(command) = &entry.payload else { return 0 };
     let Action::Change { change, .. } = &command.action else { return 0 };
     match change {

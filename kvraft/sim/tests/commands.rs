@@ -240,6 +240,26 @@ fn a_checkup_ends_the_faults_that_were_meant_to_last_longer() {
 }
 
 #[test]
+fn a_fault_can_wait_for_its_own_target_and_be_mended_at_a_moment() {
+    let folder = TempDir::new().unwrap();
+    sim_in(&folder, "replay --seed 1 --preset classic --save plan.json", "");
+    let file = folder.path().join("plan.json");
+    let mut plan: Value = serde_json::from_slice(&std::fs::read(&file).unwrap()).unwrap();
+    plan["faults"] = serde_json::json!([
+        { "start": { "at": 0 }, "aim": "starts", "own": true, "lag": 0, "target": { "node": 3 }, "kind": "crash", "lasts": 500_000_000 },
+        { "start": "chained", "aim": "elections", "lag": 0, "target": { "node": 3 }, "kind": "mend", "lasts": 0 },
+        { "start": "chained", "aim": "starts", "lag": 0, "target": "subject", "kind": { "appoint": "learner" }, "lasts": 0 },
+    ]);
+    std::fs::write(&file, plan.to_string()).unwrap();
+    let story = sim_in(&folder, "replay --plan plan.json", "").out;
+    for line in
+        ["as n3 starts, cut the power of n3", "is elected, end the faults of n3", "order that n3 is made a learner"]
+    {
+        assert!(story.contains(line), "{story}");
+    }
+}
+
+#[test]
 fn the_plans_of_fixed_bugs_pass() {
     let files = std::fs::read_dir("../bugs").unwrap().map(|entry| entry.unwrap().path());
     let plans: Vec<_> = files.filter(|file| file.extension().is_some_and(|it| it == "json")).collect();

@@ -24,8 +24,8 @@ impl Protocol for Gossip {
     type File = ();
     type Node = AsyncNode<Self, Member>;
 
-    fn draw(_: &Settings, random: &mut Random) -> Self {
-        Self::drawn(random)
+    fn draw(run: &Settings, random: &mut Random) -> Self {
+        Self::drawn(run, random)
     }
 
     fn boot(&self, io: &mut Io<Self>, files: &[((), &[u8])]) -> Result<Self::Node, String> {
@@ -89,8 +89,8 @@ impl Service<Gossip> for Member {
 
 impl Replicated for Gossip {
     type Oracle = ();
-
     const OWNS_KEYS: bool = true;
+    const DETECTS_FAILURES: bool = true;
     const DURABLE: bool = false;
 
     fn update(node: &mut Self::Node, io: &mut Io<Self>, update: Update) {

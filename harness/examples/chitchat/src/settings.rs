@@ -5,7 +5,7 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use chitchat::{ChitchatConfig, ChitchatId, FailureDetectorConfig, NodeState};
 use harness::converge::Key;
-use harness::kernel::{Micros, NEVER, NodeId, Random, TIMEOUT};
+use harness::kernel::{Micros, NEVER, NodeId, Random, Settings, TIMEOUT};
 use harness_tokio::AsyncIo;
 use serde::{Deserialize, Serialize};
 
@@ -17,7 +17,7 @@ pub(crate) struct Gossip {
     keep_tombstones: Micros,
     /// How long a dead node is remembered.
     pub forget_after: Option<Micros>,
-    /// Whether a node writes another key after each deletion. BUGS.md says why. No seed switches it off.
+    /// Whether a node writes another key after each deletion. That avoids a bug in BUGS.md, which takes three nodes.
     marks_deletions: bool,
 }
 
@@ -28,13 +28,13 @@ impl Default for Gossip {
 }
 
 impl Gossip {
-    pub fn drawn(random: &mut Random) -> Self {
+    pub fn drawn(run: &Settings, random: &mut Random) -> Self {
         Self {
             interval: random.between(TIMEOUT / 2, 2 * TIMEOUT),
             seeds: random.pick(&[1, 1, 2, 4]),
             keep_tombstones: random.spread(TIMEOUT / 8, 64 * TIMEOUT),
             forget_after: random.one_in(2).then(|| random.spread(8 * TIMEOUT, 64 * TIMEOUT)),
-            ..Self::default()
+            marks_deletions: run.all_nodes().len() > 2,
         }
     }
 

@@ -13,7 +13,7 @@ use std::process::ExitCode;
 
 use harness::history::Outcome;
 use harness::plain::{self, Packet};
-use harness::raft::{CHECK_QUORUM, ELECTION_TIMER, LEASE_EXCLUSION, LEASE_PROMISE, RaftOracle};
+use harness::raft::{CHECK_QUORUM, ELECTION_TIMER, LEASE_EXCLUSION, LEASE_PROMISE, READ_QUORUM, RaftOracle};
 use harness::{Breakage, ClientId, Io, Links, Property, Random, Settings, System};
 use serde::{Deserialize, Serialize};
 
@@ -89,7 +89,7 @@ impl System for RaftRs {
     type Client = plain::Client;
     type Oracle = RaftOracle;
 
-    const PROPERTIES: &[Property] = &[LEASE_PROMISE, LEASE_EXCLUSION, ELECTION_TIMER, CHECK_QUORUM];
+    const PROPERTIES: &[Property] = &[LEASE_PROMISE, LEASE_EXCLUSION, READ_QUORUM, ELECTION_TIMER, CHECK_QUORUM];
     const RECONFIGURES: bool = true;
     const TRANSFERS: bool = true;
     /// A removed node that has not heard of its removal keeps campaigning, and raft-rs leaves it to its user.
@@ -166,7 +166,7 @@ mod tests {
         let simulator = Simulator::of::<RaftRs>();
         for (bug, symptom) in [
             ("repeated_read_index", "linearizability"),
-            ("removed_leader_reads", "linearizability"),
+            ("removed_leader_reads", "read-quorum"),
             ("removed_leader_panics", "on a `None` value"),
             ("term_sent_before_saved", "log-matching"),
             ("campaign_during_snapshot", "unexpected error getting unapplied entries"),
@@ -174,8 +174,8 @@ mod tests {
             ("denial_resets_timer", "progress"),
         ] {
             let run = simulator.run(&simulator.load(format!("bugs/{bug}.json")).unwrap());
-            let first = run.violations.first().map(|violation| violation.property).or(run.detail.as_deref());
-            assert!(first.is_some_and(|first| first.contains(symptom)), "{bug}: {first:?}");
+            let found: Vec<_> = run.violations.iter().map(|found| found.property).chain(run.detail.as_deref()).collect();
+            assert!(found.iter().any(|found| found.contains(symptom)), "{bug}: {found:?}");
         }
     }
 }

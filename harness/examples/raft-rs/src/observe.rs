@@ -2,9 +2,9 @@
 
 use harness::plain::Packet;
 use harness::raft::{Entry, Index, Loyalty, Position, Promise, RaftNode, Status, TakesEffect, Term, Timing};
-use harness::{Membership, Micros, fingerprint};
+use harness::{Membership, Micros, NodeId, fingerprint};
 use raft::prelude::MessageType;
-use raft::{CAMPAIGN_TRANSFER, INVALID_ID, StateRole, Storage};
+use raft::{INVALID_ID, StateRole, Storage};
 
 use crate::members;
 use crate::replica::{ELECTION_TICKS, Replica};
@@ -26,6 +26,10 @@ impl RaftNode<Packet<Wire>> for Replica {
             commit: raft.raft_log.committed,
             applied: self.applied,
         }
+    }
+
+    fn vote(&self) -> Option<NodeId> {
+        (self.raw.raft.vote != INVALID_ID).then(|| members::node(self.raw.raft.vote))
     }
 
     fn entry(&self, index: Index) -> Entry {
@@ -73,9 +77,9 @@ impl RaftNode<Packet<Wire>> for Replica {
         from_leaders.contains(&message.msg_type).then_some(message.term)
     }
 
-    /// A vote does not say so. Its request has by then taken the voter to a later term, which ends its loyalty.
-    fn is_for_transfer(packet: &Packet<Wire>) -> bool {
-        matches!(packet, Packet::Peer(Wire(message)) if message.context == CAMPAIGN_TRANSFER)
+    fn handover_term(packet: &Packet<Wire>) -> Option<Term> {
+        let Packet::Peer(Wire(message)) = packet else { return None };
+        (message.msg_type == MessageType::MsgTimeoutNow).then_some(message.term)
     }
 }
 

@@ -227,7 +227,7 @@ impl Caller {
     }
 
     fn wander<P: Protocol, O>(&mut self, cluster: &Cluster<P, O>) {
-        self.node = NodeId(self.random.below(cluster.settings().all_nodes().len() as u64) as u8);
+        self.node = cluster.settings().any_node(&mut self.random);
     }
 
     fn wake_at<P: Protocol, O>(&mut self, cluster: &mut Cluster<P, O>, at: Micros) {

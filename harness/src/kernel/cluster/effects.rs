@@ -47,6 +47,10 @@ impl<P: Protocol, O: Oracle<P>> Cluster<'_, P, O> {
                 }
             }
             Effect::Announce(moment) => world.moments.announce(moment, id),
+            Effect::Accept(order) => {
+                self.acceptor = Some(id);
+                self.watchers.notice(id, Event::Accepted(order));
+            }
             Effect::Write { file, offset, bytes } => {
                 let length = bytes.len();
                 world.digest = fingerprint(&(world.digest, offset, length));

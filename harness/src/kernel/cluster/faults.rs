@@ -9,6 +9,7 @@ use crate::kernel::protocol::Protocol;
 use crate::kernel::random::Random;
 use crate::kernel::time::{Micros, NEVER};
 use crate::kernel::trace::SpanKind;
+use crate::kernel::world::Route;
 
 impl<P: Protocol, O: Oracle<P>> Cluster<'_, P, O> {
     /// Strikes `victims` from now until `until`. Checkups and actions are no faults, and do nothing here.
@@ -50,11 +51,17 @@ impl<P: Protocol, O: Oracle<P>> Cluster<'_, P, O> {
                 self.disturb(side, all.without(side), Trouble::Cut, Direction::Both, until);
             }
             Kind::CutLink(peer, direction) => self.disturb(victims, NodeSet::of(peer), Trouble::Cut, direction, until),
+            Kind::Client(client, trouble, direction) => {
+                for id in victims.iter() {
+                    self.world.network.disturb(Route::new(id, client), trouble, direction, until);
+                }
+            }
             Kind::Exile => {
-                self.recall_exiles();
+                self.reconnect(self.exiles);
                 self.exiles = victims;
                 self.disturb(victims, all, Trouble::Cut, Direction::Both, until);
             }
+            Kind::Mend => self.mend(victims),
             Kind::Quiet => self.quiet_until = until,
             Kind::Checkup(_) | Kind::Action(_) => {}
         }
@@ -122,14 +129,18 @@ impl<P: Protocol, O: Oracle<P>> Cluster<'_, P, O> {
         (self.breakage, self.in_checkup) = (None, true);
         self.world.settings = self.settings().calm();
         self.world.network.reset(self.world.settings.network);
-        let now = self.world.now;
-        for id in self.settings().all_nodes().iter() {
+        self.mend(self.settings().all_nodes());
+    }
+
+    fn mend(&mut self, nodes: NodeSet) {
+        for id in nodes.iter() {
             let host = &mut self.world.hosts[id.index()];
             (host.process.paused_until, host.disk_stalled_until, host.work_stalled_until) = (0, 0, 0);
             self.start(id);
         }
-        self.world.queue.recall(now);
-        self.end_spans(|_, _| true);
+        self.reconnect(nodes);
+        self.world.queue.recall(self.world.now);
+        self.end_spans(|node, _| nodes.contains(node));
     }
 
     /// Starts the node now, if it is down.
@@ -147,12 +158,11 @@ impl<P: Protocol, O: Oracle<P>> Cluster<'_, P, O> {
         self.world.network.reset(self.world.settings.network);
     }
 
-    fn recall_exiles(&mut self) {
-        let exiles = self.exiles;
-        for exile in exiles.iter() {
-            self.settings().all_nodes().iter().for_each(|peer| self.world.network.reconnect(exile, peer));
+    fn reconnect(&mut self, nodes: NodeSet) {
+        for node in nodes.iter() {
+            self.settings().all_nodes().iter().for_each(|peer| self.world.network.reconnect(Route::new(node, peer)));
         }
-        self.end_spans(|node, kind| matches!(kind, SpanKind::Cut(_)) && exiles.contains(node));
+        self.end_spans(|node, kind| matches!(kind, SpanKind::Cut(_)) && nodes.contains(node));
     }
 
     fn end_spans(&mut self, ends: impl Fn(NodeId, SpanKind) -> bool) {
@@ -164,12 +174,7 @@ impl<P: Protocol, O: Oracle<P>> Cluster<'_, P, O> {
         for victim in victims.iter() {
             let peers = peers.without(NodeSet::of(victim));
             for peer in peers.iter() {
-                if direction != Direction::Inbound {
-                    self.world.network.disturb(victim, peer, trouble, until);
-                }
-                if direction != Direction::Outbound {
-                    self.world.network.disturb(peer, victim, trouble, until);
-                }
+                self.world.network.disturb(Route::new(victim, peer), trouble, direction, until);
             }
             let kind = if trouble == Trouble::Cut { SpanKind::Cut(peers) } else { SpanKind::Delayed(peers) };
             if !peers.is_empty() {

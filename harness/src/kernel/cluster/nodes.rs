@@ -40,7 +40,7 @@ impl<P: Protocol, O: Oracle<P>> Cluster<'_, P, O> {
         if let Address::Node(peer) = route.from {
             host.last_heard = Some(peer);
         }
-        self.watchers.notice(id, Event::Received { from: route.from, message: &message });
+        self.watchers.notice(id, Event::Received { from: route.from, sent_at, message: &message });
         self.step(id, |node, io| node.receive(io, route.from, *message));
         let world = &mut self.world;
         if matches!(route.from, Address::Node(_)) && world.now - sent_at > world.settings.network.latency.max {
@@ -123,7 +123,8 @@ impl<P: Protocol, O: Oracle<P>> Cluster<'_, P, O> {
     fn boot(&mut self, id: NodeId) {
         let host = &mut self.world.hosts[id.index()];
         let has_rot = std::mem::take(&mut host.has_rot);
-        let files = if has_rot { host.disk.rotten_files() } else { host.disk.files() };
+        let files =
+            if has_rot { host.disk.rotten_files(self.world.settings.hosts.rot_reach) } else { host.disk.files() };
         let files: Vec<_> = files.iter().map(|(file, bytes)| (*file, &bytes[..])).collect();
         self.world.record(Some(id.into()), EventKind::Step, "starts");
         self.watchers.notice(id, Event::Booting);
@@ -183,7 +184,7 @@ impl<P: Protocol, O: Oracle<P>> Cluster<'_, P, O> {
             Some(io.now())
         });
         if let Some((node, clock)) = self.nodes[id.index()].as_ref().zip(clock) {
-            self.watchers.oracle.notice(id, Event::Stepped { clock });
+            self.watchers.oracle.notice(id, Event::Stepped { clock, now: self.world.now });
             self.watchers.oracle.observe(id, node, &mut self.world.findings);
             self.watchers.observer.observe(id, node, &mut self.world.moments);
         }

@@ -31,6 +31,8 @@ pub struct Cluster<'a, P: Protocol, O> {
     /// What the trace last said of each node.
     pub(super) described: Vec<String>,
     pub(super) exiles: NodeSet,
+    /// The node that has last accepted an order. It is for the workload to clear.
+    pub acceptor: Option<NodeId>,
     /// What a checkup has left broken.
     pub(in crate::kernel) breakage: Option<(Breakage, NodeSet)>,
     pub(in crate::kernel) quiet_until: Micros,
@@ -63,6 +65,7 @@ impl<'a, P: Protocol, O> Cluster<'a, P, O> {
             effects: VecDeque::new(),
             described: vec![String::new(); all.len()],
             exiles: NodeSet::default(),
+            acceptor: None,
             breakage: None,
             quiet_until: 0,
             in_checkup: false,
@@ -120,7 +123,7 @@ impl<'a, P: Protocol, O> Cluster<'a, P, O> {
 
     /// Whether the link between two nodes is cut in neither direction.
     pub fn connects(&self, one: NodeId, other: NodeId) -> bool {
-        self.world.network.connects(self.world.now, Route { from: one.into(), to: other.into() })
+        self.world.network.connects(self.world.now, Route::new(one, other))
     }
 
     /// Whether a checkup is under way. Then no fault strikes, and clients make only the calls that it asks for.

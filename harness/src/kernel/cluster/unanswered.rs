@@ -13,7 +13,7 @@ impl Unanswered {
     pub fn notice<P: Protocol>(&mut self, node: NodeId, event: &Event<P>) {
         let owed = &mut self.0[node.index()];
         match *event {
-            Event::Received { from: Address::Client(client), message } => {
+            Event::Received { from: Address::Client(client), message, .. } => {
                 owed.extend(P::request_id(message).map(|id| (client, id)));
             }
             // One answer serves all copies of a request. So does passing it on to another node.

@@ -81,13 +81,15 @@ impl<F: Copy + Eq> Disk<F> {
         self.names.iter().map(|&(file, inode)| (file, read(inode).unwrap_or_default())).collect()
     }
 
-    /// The files, with one bit flipped. It is in a byte that is not 0, since holes hold nothing.
-    pub fn rotten_files(&mut self) -> Vec<(F, Vec<u8>)> {
+    /// The files, with one bit flipped. It is at most `reach` after a byte that is not 0, since holes hold nothing.
+    pub fn rotten_files(&mut self, reach: u8) -> Vec<(F, Vec<u8>)> {
         let mut files = self.files();
         let file = self.random.below(files.len() as u64) as usize;
         if let Some((_, bytes)) = files.get_mut(file)
             && let Some(at) = self.random.among((0..bytes.len()).filter(|&at| bytes[at] != 0))
         {
+            let offset = if reach > 0 { self.random.between(0, reach.into()) as usize } else { 0 };
+            let at = (at + offset).min(bytes.len() - 1);
             bytes[at] ^= 1 << self.random.below(8);
         }
         files

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::run::Strike;
 use super::simulation::Simulation;
-use crate::kernel::address::{NodeId, NodeSet};
+use crate::kernel::address::{ClientId, NodeId, NodeSet};
 use crate::kernel::counts::Counter;
 use crate::kernel::plan::{Direction, Fault, Kind, Start, Target, Trouble};
 use crate::kernel::time::{Micros, Millis};
@@ -22,10 +22,10 @@ impl<W: Workload> Simulation<'_, W> {
     }
 
     pub(super) fn arm(&mut self, index: usize, subject: Option<NodeId>) {
-        match &self.cluster.plan.faults[index].aim {
-            Some(moment) => self.cluster.world.moments.wait_for(moment, index),
-            None => self.queue_strike(index, subject),
-        }
+        let fault = &self.cluster.plan.faults[index];
+        let Some(moment) = &fault.aim else { return self.queue_strike(index, subject) };
+        let nodes = self.nodes(if fault.own { &fault.target } else { &Target::All }, self.subject(fault, subject));
+        self.cluster.world.moments.wait_for(moment, nodes, index);
     }
 
     pub(super) fn queue_strike(&mut self, fault: usize, subject: Option<NodeId>) {
@@ -35,21 +35,9 @@ impl<W: Workload> Simulation<'_, W> {
 
     pub(super) fn strike(&mut self, index: usize, given: Option<NodeId>) {
         let (plan, now) = (self.cluster.plan, self.cluster.now());
-        let (fault, all, chief) = (&plan.faults[index], plan.settings.all_nodes(), self.cluster.observer().chief());
-        let subject = given.or(chief).unwrap_or(NodeId((fault.lasts % all.len() as u64) as u8));
-        let bystanders = all.without([subject].into_iter().chain(chief).collect());
-        let victims = match fault.target {
-            Target::Bystanders => bystanders,
-            Target::Bystander(node) => {
-                bystanders.iter().find(|&id| id >= node).or(bystanders.iter().next()).into_iter().collect()
-            }
-            Target::Peer => self.cluster.world.hosts[subject.index()].last_heard.into_iter().collect(),
-            Target::Subject => NodeSet::of(subject),
-            Target::Others => all.without(NodeSet::of(subject)),
-            Target::Role(_) => NodeSet::of(chief.unwrap_or(subject)),
-            Target::Node(node) => NodeSet::of(plan.settings.existing(node)),
-            Target::All => all,
-        };
+        let fault = &plan.faults[index];
+        let subject = self.subject(fault, given);
+        let victims = self.nodes(if fault.own { &Target::Subject } else { &fault.target }, subject);
         let can_strike = |&id: &NodeId| fault.kind != Kind::Rot || self.cluster.is_idle(id);
         let victims: NodeSet = victims.iter().filter(can_strike).collect();
         self.struck.push(Strike { fault: index, at: now });
@@ -58,6 +46,30 @@ impl<W: Workload> Simulation<'_, W> {
         }
         if plan.faults.get(index + 1).is_some_and(|next| next.start == Start::Chained) {
             self.arm(index + 1, Some(subject));
+        }
+    }
+
+    fn subject(&self, fault: &Fault, given: Option<NodeId>) -> NodeId {
+        let any = NodeId((fault.lasts % self.cluster.settings().all_nodes().len() as u64) as u8);
+        given.or(self.cluster.observer().chief()).unwrap_or(any)
+    }
+
+    fn nodes(&self, target: &Target, subject: NodeId) -> NodeSet {
+        let (settings, observer) = (self.cluster.settings(), self.cluster.observer());
+        let (all, chief) = (settings.all_nodes(), observer.chief());
+        let bystanders = all.without([subject].into_iter().chain(chief).collect());
+        match *target {
+            Target::Bystanders => bystanders,
+            Target::Bystander(node) => {
+                bystanders.iter().find(|&id| id >= node).or(bystanders.iter().next()).into_iter().collect()
+            }
+            Target::Peer => self.cluster.world.hosts[subject.index()].last_heard.into_iter().collect(),
+            Target::Former => observer.former_chief().into_iter().collect(),
+            Target::Subject => NodeSet::of(subject),
+            Target::Others => all.without(NodeSet::of(subject)),
+            Target::Role(_) => NodeSet::of(chief.unwrap_or(subject)),
+            Target::Node(node) => NodeSet::of(settings.existing(node)),
+            Target::All => all,
         }
     }
 
@@ -71,12 +83,14 @@ impl<W: Workload> Simulation<'_, W> {
         let kind = match &fault.kind {
             Kind::Partition(companions) => Kind::Partition(settings.all_existing(*companions)),
             Kind::CutLink(peer, direction) => Kind::CutLink(settings.other_than(subject, *peer), *direction),
+            &Kind::Client(client, trouble, way) => Kind::Client(ClientId(client.0 % settings.clients()), trouble, way),
             kind => kind.clone(),
         };
         if let Kind::Action(action) = &kind {
             let action = W::Action::deserialize(action).expect("the plan is one of this workload");
-            self.tell(fault, subject, |sim| W::narrate(&sim.cluster, &action, subject, fault.lasts));
-            self.workload.act(&mut self.cluster, action, subject, fault.lasts);
+            let node = victims.iter().next().filter(|_| !victims.contains(subject)).unwrap_or(subject);
+            self.tell(fault, subject, |sim| W::narrate(&sim.cluster, &action, node, fault.lasts));
+            self.workload.act(&mut self.cluster, action, node, fault.lasts);
         } else {
             self.tell(fault, subject, |_| narrate(&kind, fault.lasts, victims, all));
             self.cluster.inflict(&kind, victims, now + fault.lasts);
@@ -117,10 +131,11 @@ fn counter(kind: &Kind, hits_all: bool) -> Option<Counter> {
         Kind::Links(Trouble::Hold, _) => Counter::Hold,
         Kind::Partition(_) => Counter::Partition,
         Kind::CutLink(..) => Counter::CutLink,
+        Kind::Client(..) => Counter::StrandedClient,
         Kind::Exile => Counter::Exile,
         Kind::Quiet => Counter::Quiet,
         Kind::Checkup(_) => Counter::Checkups,
-        Kind::Action(_) => return None,
+        Kind::Mend | Kind::Action(_) => return None,
     })
 }
 
@@ -130,6 +145,11 @@ fn narrate(kind: &Kind, lasts: Micros, victims: NodeSet, all: NodeSet) -> String
         Direction::Both => "to and from",
         Direction::Inbound => "to",
         Direction::Outbound => "from",
+    };
+    let disturb = |trouble, direction| match trouble {
+        Trouble::Cut => format!("lose messages {} {victims}", way(direction)),
+        Trouble::Slow(delay) => format!("delay messages {} {victims} by {}", way(direction), Millis(delay)),
+        Trouble::Hold => format!("hold back messages {} {victims}", way(direction)),
     };
     let lasts = Millis(lasts);
     match *kind {
@@ -141,11 +161,10 @@ fn narrate(kind: &Kind, lasts: Micros, victims: NodeSet, all: NodeSet) -> String
         Kind::StallDisk => format!("stall the disk of {victims} for {lasts}"),
         Kind::StallSyncs => format!("stall the syncs that {victims} has begun for {lasts}"),
         Kind::Links(Trouble::Cut, Direction::Both) => format!("isolate {victims} for {lasts}"),
-        Kind::Links(Trouble::Cut, direction) => format!("lose messages {} {victims} for {lasts}", way(direction)),
-        Kind::Links(Trouble::Slow(delay), direction) => {
-            format!("delay messages {} {victims} by {} for {lasts}", way(direction), Millis(delay))
+        Kind::Links(trouble, direction) => format!("{} for {lasts}", disturb(trouble, direction)),
+        Kind::Client(client, trouble, direction) => {
+            format!("for {client}, {} for {lasts}", disturb(trouble, direction))
         }
-        Kind::Links(Trouble::Hold, direction) => format!("hold back messages {} {victims} for {lasts}", way(direction)),
         Kind::Partition(companions) => {
             let side = victims.union(companions);
             format!("cut {side} off from {} for {lasts}", all.without(side))
@@ -155,6 +174,7 @@ fn narrate(kind: &Kind, lasts: Micros, victims: NodeSet, all: NodeSet) -> String
         Kind::CutLink(peer, Direction::Outbound) => format!("cut the link from {victims} to {peer} for {lasts}"),
         Kind::Exile => format!("exile {victims} for {lasts}, or until the next exile"),
         Kind::Quiet => format!("keep the clients quiet for {lasts}"),
+        Kind::Mend => format!("end the faults of {victims}"),
         Kind::Checkup(_) => "begin a checkup".to_owned(),
         Kind::Action(ref action) => action.to_string(),
     }

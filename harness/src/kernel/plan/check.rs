@@ -60,7 +60,7 @@ fn fault(space: &Space, fault: &Fault) -> Result<(), String> {
         _ => {}
     }
     match &fault.kind {
-        Kind::Links(Trouble::Slow(delay), _) => times.push(*delay),
+        Kind::Links(Trouble::Slow(delay), _) | Kind::Client(_, Trouble::Slow(delay), _) => times.push(*delay),
         Kind::CutLink(node, _) => nodes.push(node),
         Kind::Action(action) => (space.check_action)(action).map_err(|cause| {
             format!("{action} is no fault of the simulator, and no action of the workload: {cause}")

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::check;
 use super::pins::{self, Pin};
-use super::schedule::Schedule;
+use super::schedule::{self, Schedule};
 use super::settings::Settings;
 use super::space::Space;
 use super::value::{Plan, PlanError, VERSION};
@@ -67,13 +67,10 @@ impl<'a> Search<'a> {
 
     pub fn plan(&self, seed: u64) -> Result<Plan, PlanError> {
         let mut plan = self.settings(seed)?;
-        let moments = if self.preset == Preset::Aimed { &self.space.moments[..] } else { &[] };
         let random = Random::new(seed, Concern::Faults);
-        let schedule = Schedule::new(&plan.settings, moments, self.space.chief, &self.without, random);
-        plan.faults = if self.preset == Preset::Classic {
-            schedule.uniform()
-        } else {
-            schedule.varied(self.space.draw_stories, self.space.has_rot)
+        plan.faults = match self.preset {
+            Preset::Classic => schedule::uniform(&plan.settings, random),
+            preset => Schedule::new(self.space, &plan.settings, &self.without, preset == Preset::Aimed, random).draw(),
         };
         Ok(plan)
     }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use super::settings::Breakage;
-use crate::kernel::address::{NodeId, NodeSet};
+use crate::kernel::address::{ClientId, NodeId, NodeSet};
 use crate::kernel::time::Micros;
 
 /// One step of a plan: what strikes whom, when, and for how long.
@@ -15,6 +15,9 @@ pub struct Fault {
     pub(in crate::kernel) start: Start,
     /// From its start, the fault waits for this moment.
     pub(in crate::kernel) aim: Option<Cow<'static, str>>,
+    /// Whether only a moment of its target counts.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(in crate::kernel) own: bool,
     /// It then waits this much longer.
     pub(in crate::kernel) lag: Micros,
     pub(in crate::kernel) target: Target,
@@ -25,7 +28,7 @@ pub struct Fault {
 impl Fault {
     /// A fault that strikes with the one before it.
     pub fn new(target: Target, kind: Kind, lasts: Micros) -> Self {
-        Self { start: Start::Chained, aim: None, lag: 0, target, kind, lasts }
+        Self { start: Start::Chained, aim: None, own: false, lag: 0, target, kind, lasts }
     }
 
     /// One that has no victim and no length, such as a checkup or an operator's order.
@@ -46,11 +49,6 @@ impl Fault {
     /// This fault, striking `lag` after its start or its moment.
     pub fn after(self, lag: Micros) -> Self {
         Self { lag, ..self }
-    }
-
-    /// What it does.
-    pub fn kind(&self) -> &Kind {
-        &self.kind
     }
 }
 
@@ -78,6 +76,8 @@ pub enum Target {
     Bystander(NodeId),
     /// The node that the subject last heard from.
     Peer,
+    /// The node that was in charge before the latest one.
+    Former,
     /// This node.
     Node(NodeId),
     /// Every node.
@@ -113,10 +113,14 @@ pub enum Kind {
     Partition(NodeSet),
     /// The link between the target and one peer is cut.
     CutLink(NodeId, Direction),
+    /// The links between the target and one client suffer.
+    Client(ClientId, Trouble, Direction),
     /// The target is isolated, and the nodes exiled before it come back.
     Exile,
     /// Clients begin no calls.
     Quiet,
+    /// No fault, but the end of the target's: it runs again, its disk works, and no link of it is cut.
+    Mend,
     /// No fault, but a break from them: all end, and the system must make progress, if need be with this breakage.
     Checkup(Option<Breakage>),
     /// Something that the workload carries out: its [`Action`](crate::kernel::Workload::Action), as JSON.

@@ -1,290 +1,188 @@
-//! Drawing a run's faults. Nothing here knows a protocol or a defect: variety does the work.
-//!
-//! A schedule is made of stories, each a few faults in a chain. Those that any system gets are here, and a kit adds its
-//! own through [`Stories`].
+//! Drawing a run's faults from stories. Nothing here knows a protocol or a defect: variety does the work.
 
 use std::iter::repeat_n;
 
-use super::family::Family;
-use super::fault::{Direction, Fault, Kind, Target, Trouble};
-use super::settings::{Breakage, Settings, USUAL_DURATION};
+use super::family::{self, CRASH, Family, ISOLATE, ONE_WAY_CUT, PARTITION, SLOW};
+use super::fault::{Fault, Kind, Target, Trouble};
+use super::settings::{Settings, USUAL_DURATION};
+use super::space::Space;
+use super::story::{Cue, Span, Step, Theme};
 use super::technique::Technique;
-use crate::kernel::address::{NodeId, NodeSet};
-use crate::kernel::moment::{Moment, Stake};
+use crate::kernel::address::NodeId;
+use crate::kernel::moment::Moment;
 use crate::kernel::random::Random;
 use crate::kernel::time::{Micros, TIMEOUT};
 
-/// Faults that suit one family of protocols.
-#[derive(Clone, Copy, Debug)]
-pub struct Stories {
-    /// Adds one seed's stories, in place of [`Schedule::add_general`].
-    pub draw: fn(&mut Schedule),
-    /// The parts of them that can be left out.
-    pub techniques: &'static [Technique],
+/// The faults of `--preset classic`.
+pub(super) fn uniform(settings: &Settings, mut random: Random) -> Vec<Fault> {
+    let mut faults = Vec::new();
+    let mut at = random.between(80_000, 400_000);
+    while at < settings.duration {
+        let kind = random.pick(&[CRASH, CRASH, ISOLATE, PARTITION, ONE_WAY_CUT, SLOW])(settings, &mut random);
+        let (target, lasts) = (Target::Node(settings.any_node(&mut random)), random.between(20_000, 600_000));
+        faults.extend(kind.map(|kind| Fault::new(target, kind, lasts).at(at)));
+        at += random.between(80_000, 400_000);
+    }
+    faults
 }
 
 /// One seed's faults, while they are drawn.
-pub struct Schedule<'a> {
-    /// The conditions of the run.
-    pub settings: &'a Settings,
-    /// What faults may aim at. Empty unless the preset is `aimed`.
-    pub moments: &'a [Moment],
-    /// The source of all choices.
-    pub random: Random,
-    chief: Option<&'static str>,
+pub(super) struct Schedule<'a> {
+    space: &'a Space,
+    settings: &'a Settings,
     without: &'a [String],
-    /// What this seed injects. Repeats make one likelier.
+    is_aimed: bool,
+    random: Random,
+    /// The seed's favourites. It leaves out about half, since all at once get in each other's way.
     families: Vec<Family>,
-    actions: Vec<Kind>,
-    stories: Vec<Vec<Fault>>,
+    moments: Vec<Moment>,
 }
 
 impl<'a> Schedule<'a> {
-    pub(super) fn new(
-        settings: &'a Settings,
-        moments: &'a [Moment],
-        chief: Option<&'static str>,
-        without: &'a [String],
-        random: Random,
-    ) -> Self {
-        let (families, actions, stories) = Default::default();
-        Self { settings, moments, random, chief, without, families, actions, stories }
+    pub fn new(space: &'a Space, run: &'a Settings, without: &'a [String], is_aimed: bool, mut random: Random) -> Self {
+        let actions = space.stories.actions.iter().map(|&action| (action, 1));
+        let families = favourites(&Vec::from_iter(family::COMMON.iter().copied().chain(actions)), &mut random);
+        let weighted = space.moments.iter().map(|&moment| (moment, moment.weight.max(1).into()));
+        let moments = favourites(&Vec::from_iter(weighted), &mut random);
+        Self { space, settings: run, without, is_aimed, random, families, moments }
     }
 
-    pub(super) fn uniform(mut self) -> Vec<Fault> {
-        use Family::*;
-        let mut faults = Vec::new();
-        let mut at = self.random.between(80_000, 400_000);
-        while at < self.settings.duration {
-            let family = self.random.pick(&[Crash, Crash, Isolate, Partition, OneWayCut, Slow]);
-            let (target, kind) = (Target::Node(self.node()), self.kind(family));
-            faults.push(Fault::new(target, kind, self.random.between(20_000, 600_000)).at(at));
-            at += self.random.between(80_000, 400_000);
+    pub fn draw(mut self) -> Vec<Fault> {
+        let space = self.space;
+        let open: Vec<_> = space.stories.themes.iter().filter(|theme| self.can_tell(theme)).collect();
+        let main = self.random.among(open.iter().flat_map(|theme| repeat_n(theme.technique.name, theme.weight)));
+        let mut stories = Vec::new();
+        for theme in open {
+            if Some(theme.technique.name) == main {
+                stories.extend(self.spread(theme, true));
+            } else if self.random.chance(theme.odds) {
+                stories.extend(self.spread(theme, false));
+            }
         }
-        faults
-    }
-
-    pub(super) fn varied(mut self, draw_stories: fn(&mut Schedule), has_rot: bool) -> Vec<Fault> {
-        self.choose_families();
-        draw_stories(&mut self);
-        if self.uses(Technique::COMPANIONS) && self.random.one_in(4) {
-            let (count, companion) = (self.random.between(1, self.stories.len() as u64), self.companion());
-            self.accompany(count, &companion);
-        }
-        let count = if has_rot { self.random.pick(&[0, 0, 0, 4]) } else { 0 };
-        self.add(count, |schedule| {
-            vec![Fault::new(Target::Node(schedule.node()), Kind::Rot, schedule.lasts(Family::Kill, true))]
-        });
         // A first start makes files, and no moment later in the run is like it.
         if self.random.one_in(8) {
-            let (target, time) = (Target::Node(self.node()), self.random.below(2 * self.settings.hosts.fsync.max));
-            let crash = Fault::new(target, Kind::Crash, self.lasts(Family::Crash, true));
-            self.stories.push(vec![crash.at(time)]);
+            let node = Target::Node(self.settings.any_node(&mut self.random));
+            let crash = Fault::new(node, Kind::Crash, self.time(Span::Brief, &Kind::Crash));
+            stories.push(vec![crash.at(self.random.below(2 * self.settings.hosts.fsync.max))]);
         }
-        let strays = self.random.pick(&[0, 0, 4, 12]);
-        self.add(strays, |schedule| vec![schedule.fault(None)]);
-        let count = if self.uses(Technique::CHECKUPS) { self.random.below(5) } else { 0 };
-        self.add(count, |schedule| vec![schedule.checkup()]);
-        self.stories.sort_by_key(|story| story[0].start);
-        self.stories.concat()
+        stories.sort_by_key(|story| story[0].start);
+        stories.concat()
     }
 
-    /// A checkup, which may leave a minority broken.
-    pub fn checkup(&mut self) -> Fault {
-        Fault::instant(Kind::Checkup(Breakage::draw(&mut self.random).filter(|_| self.random.one_in(2))))
+    fn can_tell(&mut self, theme: &Theme) -> bool {
+        self.uses(theme.technique) && theme.stories.iter().any(|story| self.tell(story).is_some())
     }
 
-    /// Each seed leaves out about half of the families: with all at once, they get in each other's way.
-    fn choose_families(&mut self) {
-        use Family::*;
-        let weighted = [
-            (Crash, 5),
-            (Kill, 2),
-            (PowerLoss, 1),
-            (Pause, 1),
-            (StallDisk, 2),
-            (StallWork, 1),
-            (Isolate, 6),
-            (OneWayCut, 3),
-            (Partition, 3),
-            (CutLink, 1),
-            (Slow, 1),
-            (Hold, if self.uses(Technique::LATE_MESSAGES) { 2 } else { 0 }),
-            (Quiet, 1),
-        ];
-        while self.families.is_empty() {
-            for (family, weight) in weighted {
-                if self.random.one_in(2) {
-                    self.families.extend(repeat_n(family, weight));
-                }
-            }
-        }
-    }
-
-    /// Lets a workload's actions come up among the random faults, as one more family.
-    pub fn offer(&mut self, actions: Vec<Kind>) {
-        if !actions.is_empty() && self.random.one_in(2) {
-            self.families.push(Family::Action);
-        }
-        self.actions.extend(actions);
-    }
-
-    /// Adds `count` stories to a run of the usual length: one in each slice, so that few fall on top of each other.
-    pub fn add(&mut self, count: u64, draw: impl Fn(&mut Self) -> Vec<Fault>) {
+    /// Tells the theme's stories, one in each slice of the run, so that few fall on top of each other.
+    fn spread(&mut self, theme: &Theme, is_main: bool) -> Vec<Vec<Fault>> {
         let duration = self.settings.duration;
+        let count = self.random.spread(*theme.count.start(), *theme.count.end());
         let slices = (count * duration).div_ceil(USUAL_DURATION);
+        let companion = if is_main { self.companion() } else { None };
+        let accompanied = self.random.spread(1, count);
+        let mut stories = Vec::new();
         for slice in 0..slices {
-            let mut story = draw(self).into_iter();
-            let start = (slice * duration + self.random.below(duration)) / slices;
-            self.stories.extend(story.next().map(|first| [first.at(start)].into_iter().chain(story).collect()));
-        }
-    }
-
-    /// Adds `companion` to every fault of up to `count` of the stories so far.
-    pub fn accompany(&mut self, count: u64, companion: &Fault) {
-        let mut left = self.stories.len() as u64;
-        let mut wanted = count;
-        for story in &mut self.stories {
-            if self.random.below(left) < wanted {
-                wanted -= 1;
-                *story = story.drain(..).flat_map(|fault| [fault, companion.clone()]).collect();
+            let Some(steps) = self.random.among(theme.stories.iter()) else { break };
+            let Some(mut story) = self.tell(steps) else { continue };
+            if let Some(companion) = companion.as_ref().filter(|_| self.random.below(count) < accompanied) {
+                story = story.into_iter().flat_map(|fault| [fault, companion.clone()]).collect();
             }
-            left -= 1;
+            story[0] = story[0].clone().at((slice * duration + self.random.below(duration)) / slices);
+            stories.push(story);
         }
+        stories
     }
 
-    /// A fault on other nodes than the subject. Their word may be all that it relies on, so most are restarts.
-    pub fn companion(&mut self) -> Fault {
-        let family = if self.random.one_in(3) { self.random.pick(&self.families) } else { Family::Crash };
-        let node = self.node();
-        let target = self.random.pick(&[Target::Bystanders, Target::Bystanders, Target::Bystander(node), Target::Peer]);
-        Fault::new(target, self.kind(family), self.lasts(family, true))
+    /// In half of all seeds, a fault that comes with each fault of some stories.
+    fn companion(&mut self) -> Option<Fault> {
+        if !self.uses(Technique::COMPANIONS) || self.random.one_in(2) {
+            return None;
+        }
+        let (step, cast) = (self.random.pick(&self.space.stories.companions), self.settings.any_node(&mut self.random));
+        self.fault(&step, cast)
     }
 
-    /// Adds what a system without stories of its own gets: faults at its moments, and at any time.
-    pub fn add_general(&mut self) {
-        self.add_aimed();
-        let count = self.random.spread(2, 24);
-        self.add(count, |schedule| vec![schedule.fault(None)]);
-    }
-
-    /// Adds faults at the moments, or without those, as many at any time.
-    pub fn add_aimed(&mut self) {
-        let count = if self.moments.is_empty() { self.random.spread(12, 48) } else { 0 };
-        self.add(count, |schedule| vec![schedule.fault(None)]);
-        // Each moment is spared in some seeds and hit again and again in others. Faults that wait for a rare one pile
-        // up, and then strike its next occurrences in a row.
-        for &moment in self.moments {
-            let eighths = self.random.pick(&[0, 0, 0, 1, 2, 5]) * u64::from(moment.weight) * 5;
-            let count = (eighths + self.random.below(8)) / 8;
-            let risks_data = moment.stake == Some(Stake::Data);
-            self.add(count, |schedule| {
-                if risks_data && schedule.uses(Technique::STALLS) && schedule.random.one_in(3) {
-                    schedule.stall_and_crash(moment)
-                } else if risks_data && schedule.uses(Technique::DOUBLE_CRASHES) && schedule.random.one_in(4) {
-                    schedule.crash_twice(moment)
-                } else {
-                    vec![schedule.fault(Some(moment))]
+    fn tell(&mut self, story: &[Step]) -> Option<Vec<Fault>> {
+        let cast = self.settings.any_node(&mut self.random);
+        let mut faults = Vec::new();
+        for step in story {
+            for _ in 0..self.random.between(*step.times.start(), *step.times.end()) {
+                if step.one_in == 1 {
+                    faults.push(self.fault(step, cast)?);
+                } else if self.random.one_in(step.one_in) {
+                    faults.extend(self.fault(step, cast));
                 }
-            });
-        }
-    }
-
-    /// Stretches a sync from milliseconds to timeouts, in which the node acts on what it has not saved. The disk may
-    /// still hang after the restart.
-    fn stall_and_crash(&mut self, moment: Moment) -> Vec<Fault> {
-        let kind = self.random.pick(&[Kind::StallDisk, Kind::StallDisk, Kind::StallSyncs]);
-        let stall = Fault::new(Target::Subject, kind, self.random.spread(TIMEOUT / 2, 2 * TIMEOUT));
-        let (kind, lag) = (self.random.pick(&[Kind::Crash, Kind::Kill]), self.random.below(stall.lasts));
-        vec![stall.aimed(moment.name), Fault::new(Target::Subject, kind, self.lasts(Family::Crash, true)).after(lag)]
-    }
-
-    /// The second crash comes while the node still recovers from the first, which may have left it the page cache.
-    fn crash_twice(&mut self, moment: Moment) -> Vec<Fault> {
-        let kind = self.random.pick(&[Kind::Kill, Kind::Kill, Kind::Crash]);
-        let [first, second] =
-            [kind, Kind::Crash].map(|kind| Fault::new(Target::Subject, kind, self.lasts(Family::Crash, true)));
-        let lag = first.lasts + 1 + self.random.below(self.settings.hosts.fsync.max);
-        vec![first.aimed(moment.name), second.after(lag)]
-    }
-
-    /// Any fault of this seed's families, at the moment if one is given.
-    pub fn fault(&mut self, aim: Option<Moment>) -> Fault {
-        let at_risk = aim.is_some_and(|moment| moment.stake == Some(Stake::Data)) && !self.random.one_in(3);
-        let family = if at_risk {
-            self.random.pick(&[Family::Crash, Family::Crash, Family::Crash, Family::Crash, Family::Kill])
-        } else {
-            self.random.pick(&self.families)
-        };
-        let lag = if aim.is_some() { self.lag() } else { 0 };
-        let strikes_hosts = matches!(family, Family::Crash | Family::Pause | Family::StallDisk | Family::StallWork);
-        let target = match self.random.below(13) {
-            _ if family == Family::PowerLoss => Target::All,
-            0..=7 => Target::Subject,
-            8 => self.chief.map_or(Target::Subject, |role| Target::Role(role.into())),
-            9 if !at_risk && strikes_hosts => Target::Others,
-            9 => Target::Subject,
-            10 => Target::Peer,
-            11 => Target::Bystander(self.node()),
-            _ => Target::Node(self.node()),
-        };
-        let fault = Fault::new(target, self.kind(family), self.lasts(family, at_risk));
-        fault.aimed(aim.map(|moment| moment.name)).after(lag)
-    }
-
-    /// A delay after a moment: none, within the sync that the moment began, or within the round trip that it began.
-    pub fn lag(&mut self) -> Micros {
-        let window = self.random.pick(&[0, 0, self.settings.hosts.fsync.max, self.settings.round_trip()]);
-        self.random.below(window)
-    }
-
-    /// How long a fault lasts. Where data is `at_risk`, most restarts come within a message's flight.
-    pub fn lasts(&mut self, family: Family, at_risk: bool) -> Micros {
-        let restarts = matches!(family, Family::Crash | Family::Kill | Family::PowerLoss);
-        if restarts && self.uses(Technique::FAST_RESTARTS) && self.random.chance(if at_risk { 850 } else { 400 }) {
-            self.random.spread(100, self.settings.network.latency.max)
-        } else {
-            self.random.spread(TIMEOUT, 4 * TIMEOUT)
-        }
-    }
-
-    /// Draws the details of a fault.
-    pub fn kind(&mut self, family: Family) -> Kind {
-        match family {
-            Family::Crash | Family::PowerLoss => Kind::Crash,
-            Family::Kill => Kind::Kill,
-            Family::Pause => Kind::Pause,
-            Family::StallDisk => Kind::StallDisk,
-            Family::StallWork => Kind::StallWork,
-            Family::Isolate => Kind::ISOLATE,
-            Family::OneWayCut => {
-                Kind::Links(Trouble::Cut, self.random.pick(&[Direction::Inbound, Direction::Outbound]))
             }
-            Family::Partition => Kind::Partition(self.some_nodes(self.settings.all_nodes().len() / 2)),
-            Family::CutLink => Kind::CutLink(self.node(), self.direction()),
-            Family::Slow => Kind::Links(Trouble::Slow(self.random.spread(TIMEOUT / 8, TIMEOUT)), self.direction()),
-            Family::Hold => Kind::Links(Trouble::Hold, self.direction()),
-            Family::Quiet => Kind::Quiet,
-            Family::Action => self.random.among(self.actions.iter()).cloned().unwrap_or(Kind::Quiet),
+        }
+        (!faults.is_empty()).then_some(faults)
+    }
+
+    /// `cast` plays the story's node 0.
+    fn fault(&mut self, step: &Step, cast: NodeId) -> Option<Fault> {
+        let families = if step.families.is_empty() { &self.families } else { &step.families };
+        let kind = self.random.pick(families)(self.settings, &mut self.random).filter(|kind| self.allows(kind))?;
+        let play = |part: NodeId| self.settings.existing(NodeId(part.0 + cast.0));
+        let target = match self.random.pick(&step.targets) {
+            Target::Node(part) => Target::Node(play(part)),
+            Target::Bystander(part) => Target::Bystander(play(part)),
+            target => target,
+        };
+        let aim = match step.cue.filter(|_| self.is_aimed) {
+            Some(cue) => Some(self.moment(cue)?.name),
+            None => None,
+        };
+        let (lag, lasts) = (self.time(step.lag, &kind), self.time(step.lasts, &kind));
+        Some(Fault { own: step.is_own && aim.is_some(), ..Fault::new(target, kind, lasts).aimed(aim).after(lag) })
+    }
+
+    /// A moment that the system has, and if possible one of the seed's favourites.
+    fn moment(&mut self, cue: Cue) -> Option<Moment> {
+        let fits = |moment: &&Moment| match cue {
+            Cue::Moment(wanted) => **moment == wanted,
+            Cue::Stake(stake) => moment.stake == Some(stake),
+            Cue::Any => true,
+        };
+        let favourite = self.random.among(self.moments.iter().filter(fits));
+        favourite.or_else(|| self.random.among(self.space.moments.iter().filter(fits))).copied()
+    }
+
+    fn time(&mut self, span: Span, kind: &Kind) -> Micros {
+        let (run, restarts) = (self.settings, matches!(kind, Kind::Crash | Kind::Kill | Kind::Rot));
+        let odds_of_haste = match span {
+            Span::Between(min, max) => return self.random.between(min, max),
+            Span::Trips(count) => return self.random.below(count * run.round_trip()),
+            Span::Moment => {
+                let window = self.random.pick(&[0, 0, run.hosts.fsync.max, run.round_trip()]);
+                return self.random.below(window);
+            }
+            Span::Brief => 900,
+            Span::Usual => 400,
+        };
+        if restarts && self.uses(Technique::FAST_RESTARTS) && self.random.chance(odds_of_haste) {
+            self.random.spread(100, run.network.latency.max)
+        } else {
+            let longest = self.random.pick(&[4, 4, 4, 12]) * TIMEOUT;
+            self.random.spread(TIMEOUT, longest)
         }
     }
 
-    fn direction(&mut self) -> Direction {
-        self.random.pick(&[Direction::Both, Direction::Inbound, Direction::Outbound])
+    fn allows(&self, kind: &Kind) -> bool {
+        match kind {
+            Kind::StallDisk | Kind::StallSyncs | Kind::StallWork => self.uses(Technique::STALLS),
+            Kind::Links(Trouble::Hold, _) => self.uses(Technique::LATE_MESSAGES),
+            Kind::Checkup(_) => self.uses(Technique::CHECKUPS),
+            _ => true,
+        }
     }
 
-    /// Any node.
-    pub fn node(&mut self) -> NodeId {
-        NodeId(self.random.below(self.settings.all_nodes().len() as u64) as u8)
-    }
-
-    /// Up to `count` nodes, and at least one unless that is 0.
-    pub fn some_nodes(&mut self, count: usize) -> NodeSet {
-        (0..count).map(|_| self.node()).collect()
-    }
-
-    /// Whether the technique is part of this search.
-    pub fn uses(&self, technique: Technique) -> bool {
+    fn uses(&self, technique: Technique) -> bool {
         self.without.iter().all(|name| name != technique.name)
     }
+}
+
+/// About half of `choices` and at least one, each as often as its weight says.
+fn favourites<T: Copy>(choices: &[(T, usize)], random: &mut Random) -> Vec<T> {
+    let sure = random.below(choices.len() as u64) as usize;
+    let chosen = choices.iter().enumerate().filter(|&(at, _)| at == sure || random.one_in(2));
+    chosen.flat_map(|(_, &(choice, weight))| repeat_n(choice, weight)).collect()
 }

@@ -86,6 +86,9 @@ pub struct HostSettings {
     /// Power cuts that keep a file's writes in order, up to one that is torn. The others keep any of them.
     #[serde(default)]
     pub ordered_writes: PerMille,
+    /// A bit that rots lies up to so many bytes after one that is not 0.
+    #[serde(default)]
+    pub rot_reach: u8,
     pub max_drift_ppm: u32,
     /// The longest wait of background work.
     pub work_lag: Micros,
@@ -145,6 +148,21 @@ impl Settings {
     /// The founders, and the spare nodes that an operator may add.
     pub fn all_nodes(&self) -> NodeSet {
         NodeSet::first(self.nodes + self.spares)
+    }
+
+    /// Whether there are any such spare nodes.
+    pub fn has_spares(&self) -> bool {
+        self.spares > 0
+    }
+
+    /// One of the nodes.
+    pub fn any_node(&self, random: &mut Random) -> NodeId {
+        NodeId(random.below(self.all_nodes().len() as u64) as u8)
+    }
+
+    /// Up to `count` nodes, and at least one unless that is 0.
+    pub fn some_nodes(&self, count: usize, random: &mut Random) -> NodeSet {
+        (0..count).map(|_| self.any_node(random)).collect()
     }
 
     /// Fits a planned node to this cluster, which shrinking may have made smaller than the one it was drawn for.
@@ -228,6 +246,7 @@ impl Settings {
                 slow_syncs: 0,
                 lying_fsync: 0,
                 ordered_writes: 0,
+                rot_reach: 0,
                 max_drift_ppm: 0,
                 work_lag: 0,
             },
@@ -245,12 +264,12 @@ impl Settings {
     }
 
     pub(super) fn draw(sizes: &RangeInclusive<u8>, has_spares: bool, random: &mut Random) -> Self {
-        let nodes = random.pick(&[1, 2, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 4, 4, 5, 5, 5, 5, 6, 7]);
+        let nodes = random.pick(&[1, 2, 3, 3, 3, 3, 3, 3, 3, 3, 3, 4, 4, 5, 5, 5, 5, 5, 6, 7]);
         let nodes = nodes.clamp(*sizes.start(), *sizes.end());
         let spares = if has_spares { random.pick(&[0, 0, 0, 1, 2, 3]) } else { 0 };
         let latency = random.spread(TIMEOUT / 100, TIMEOUT / 10);
         let fsync = random.spread(TIMEOUT / 100, TIMEOUT / 10);
-        let clients = random.pick(&[2, 3, 3, 4, 4, 5]);
+        let clients = random.pick(&[2, 2, 3, 3, 3, 3, 4, 4, 4, 5, 5, 8]);
         Self {
             nodes,
             spares: spares.min(NodeId::LIMIT - nodes),
@@ -265,9 +284,10 @@ impl Settings {
             },
             hosts: HostSettings {
                 fsync: Between { min: fsync / random.pick(&[2, 10]), max: fsync },
-                slow_syncs: random.pick(&[0, 0, 0, 10, 40]),
+                slow_syncs: random.pick(&[0, 0, 10, 20, 40]),
                 lying_fsync: 0,
-                ordered_writes: 600,
+                ordered_writes: random.pick(&[200, 600, 900]),
+                rot_reach: 3,
                 max_drift_ppm: random.pick(&[0, 1_000, 100_000, 250_000, 250_000]),
                 work_lag: random.pick(&[0, 0, latency, TIMEOUT / 4]),
             },

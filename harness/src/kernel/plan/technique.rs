@@ -12,31 +12,21 @@ pub struct Technique {
 }
 
 impl Technique {
-    /// A disk or background work that stalls, while its node goes on.
-    pub const STALLS: Self = Self {
+    pub(super) const STALLS: Self = Self {
         without: &[("hosts.slow_syncs", "0")],
         ..Self::new("stalls", "A node goes on while its disk or its background work hangs")
     };
-    /// Messages held back, or very late.
-    pub const LATE_MESSAGES: Self = Self {
+    pub(super) const LATE_MESSAGES: Self = Self {
         without: &[("network.lateness", "0"), ("network.stragglers", "0")],
         ..Self::new("late-messages", "Messages held back, or very late")
     };
     pub(super) const FAST_RESTARTS: Self = Self::new("fast-restarts", "Restarts within a message's flight");
-    pub(super) const DOUBLE_CRASHES: Self = Self::new("double-crashes", "A second crash during recovery");
-    /// Checks of progress between the faults.
-    pub const CHECKUPS: Self = Self::new("checkups", "Checks of progress between the faults");
-    /// A second fault, mostly on a bystander.
-    pub const COMPANIONS: Self =
+    pub(super) const CHECKUPS: Self = Self::new("checkups", "Checks of progress between the faults");
+    pub(super) const COMPANIONS: Self =
         Self::new("companions", "A second fault with each of a story's, mostly on a bystander");
-    pub(in crate::kernel) const BUILT_IN: &[Self] = &[
-        Self::STALLS,
-        Self::FAST_RESTARTS,
-        Self::DOUBLE_CRASHES,
-        Self::LATE_MESSAGES,
-        Self::CHECKUPS,
-        Self::COMPANIONS,
-    ];
+    /// Those that are no theme.
+    pub(in crate::kernel) const BUILT_IN: &[Self] =
+        &[Self::STALLS, Self::FAST_RESTARTS, Self::LATE_MESSAGES, Self::COMPANIONS];
 
     /// A technique that has no settings.
     pub const fn new(name: &'static str, help: &'static str) -> Self {

@@ -1,8 +1,8 @@
 //! The fate of each message.
 
-use crate::kernel::address::{Address, NodeId};
+use crate::kernel::address::Address;
 use crate::kernel::counts::{Counter, Counters};
-use crate::kernel::plan::{NetworkSettings, Settings, Trouble};
+use crate::kernel::plan::{Direction, NetworkSettings, Settings, Trouble};
 use crate::kernel::random::{Concern, PerMille, Random};
 use crate::kernel::time::{Micros, TIMEOUT};
 
@@ -27,6 +27,10 @@ pub struct Route {
 }
 
 impl Route {
+    pub fn new(from: impl Into<Address>, to: impl Into<Address>) -> Self {
+        Self { from: from.into(), to: to.into() }
+    }
+
     pub fn back(self) -> Self {
         Self { from: self.to, to: self.from }
     }
@@ -122,18 +126,21 @@ impl Network {
         }
     }
 
-    pub fn disturb(&mut self, from: NodeId, to: NodeId, trouble: Trouble, until: Micros) {
-        let link = self.link(between(from, to));
-        match trouble {
-            Trouble::Cut => link.cut_until = link.cut_until.max(until),
-            Trouble::Hold => link.held_until = link.held_until.max(until),
-            Trouble::Slow(slowness) => (link.slow_until, link.slowness) = (until, slowness),
+    pub fn disturb(&mut self, outbound: Route, trouble: Trouble, direction: Direction, until: Micros) {
+        for (route, spared) in [(outbound, Direction::Inbound), (outbound.back(), Direction::Outbound)] {
+            let link = self.link(route);
+            match trouble {
+                _ if direction == spared => {}
+                Trouble::Cut => link.cut_until = link.cut_until.max(until),
+                Trouble::Hold => link.held_until = link.held_until.max(until),
+                Trouble::Slow(slowness) => (link.slow_until, link.slowness) = (until, slowness),
+            }
         }
     }
 
-    pub fn reconnect(&mut self, one: NodeId, other: NodeId) {
-        self.link(between(one, other)).cut_until = 0;
-        self.link(between(other, one)).cut_until = 0;
+    pub fn reconnect(&mut self, route: Route) {
+        self.link(route).cut_until = 0;
+        self.link(route.back()).cut_until = 0;
     }
 
     /// Whether the route is cut in neither direction.
@@ -197,10 +204,6 @@ impl Network {
         let index = self.index(route);
         &mut self.links[index]
     }
-}
-
-fn between(from: NodeId, to: NodeId) -> Route {
-    Route { from: from.into(), to: to.into() }
 }
 
 fn roll(bits: u16) -> PerMille {

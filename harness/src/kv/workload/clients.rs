@@ -7,7 +7,7 @@ use super::keys::Keys;
 use super::late::{self, Requests};
 use crate::kernel::{Address, Caller, ClientId, Kind, Micros, NodeId, NodeSet, Rivalry, Silence, TIMEOUT, Turn};
 use crate::kv::action::Rush;
-use crate::kv::history::{Call, History, Outcome};
+use crate::kv::history::{Call, History, Outcome, Value};
 use crate::kv::settings::CallSettings;
 use crate::kv::system::{Client as _, Cluster, Reaction, System};
 
@@ -16,7 +16,8 @@ pub(super) const RESTARTS: &str = "client-restarts";
 /// The client that floods, and that keeps up a load.
 const LOADER: ClientId = ClientId(0);
 
-/// An answer this late ends a load. The system is correct but slower than the calls, and its backlog would only grow.
+/// A load ends when the answers are so far behind. A correct system may be slower than the calls, and its backlog would
+/// only grow.
 const OVERLOAD: Micros = 10 * TIMEOUT;
 
 /// Calls at the leader that come at a steady rate, answered or not.
@@ -45,10 +46,11 @@ pub(super) struct StoreClients<S: System> {
     /// The final reads, by their index in the history.
     pub audits: Vec<usize>,
     requests: Requests,
-    /// How many requests were sent, retries included.
+    /// How many requests were sent, retries included. A large one counts as many.
     pub sent: u64,
-    /// With the place in the history of its first call.
-    load: Option<(Load, usize)>,
+    load: Option<Load>,
+    /// When the load began, or its latest call that has been answered.
+    served_to: Micros,
     rush: Rush,
     rush_until: Micros,
 }
@@ -62,12 +64,13 @@ impl<S: System> StoreClients<S> {
         Self {
             clients: Caller::all(cluster).map(client).collect(),
             settings,
-            keys: Keys::new(settings.keys),
+            keys: Keys::new(settings, S::VALUE_BYTES.contains(&0)),
             history: History::default(),
             audits: Vec::new(),
             requests: Requests::default(),
             sent: 0,
             load: None,
+            served_to: 0,
             rush: Rush::Writes,
             rush_until: 0,
         }
@@ -110,7 +113,8 @@ impl<S: System> StoreClients<S> {
 
     pub fn begin_load(&mut self, cluster: &mut Cluster<S>, load: Load) {
         self.finish(cluster, LOADER, Outcome::Unknown);
-        self.load = Some((load, self.history.operations().len()));
+        self.load = Some(load);
+        self.served_to = cluster.now();
         let client = &mut self.clients[LOADER.index()];
         client.duties.clear();
         client.caller.rouse(cluster);
@@ -160,7 +164,8 @@ impl<S: System> StoreClients<S> {
         match client.caller.wake(cluster) {
             Turn::Sleep => {}
             Turn::Begin => match self.load {
-                Some((load, _)) if id == LOADER => {
+                Some(_) if id == LOADER && cluster.now() > self.served_to + OVERLOAD => self.load = None,
+                Some(load) if id == LOADER => {
                     client.caller.sleep(cluster, load.interval);
                     if let Some(leader) = cluster.observer().chief() {
                         self.send_once(cluster, id, leader, load.calls);
@@ -180,9 +185,11 @@ impl<S: System> StoreClients<S> {
         if let Some(operation) = answered.filter(|&operation| Some(operation) != in_hand)
             && let Some(outcome) = S::outcome(&message)
         {
-            let is_overloaded = cluster.now() > self.history.operations()[operation].invoked_at + OVERLOAD;
-            let ends = |load: &Load| load.ends_when_served || is_overloaded;
-            self.load.take_if(|(load, first)| ends(load) && id == LOADER && operation >= *first);
+            let invoked_at = self.history.operations()[operation].invoked_at;
+            if id == LOADER && invoked_at > self.served_to {
+                self.served_to = invoked_at;
+                self.load.take_if(|load| load.ends_when_served);
+            }
             late::record(&mut self.history, operation, outcome, cluster.now(), cluster.findings());
         }
         let Some((_, duty)) = &client.operation else { return };
@@ -260,7 +267,7 @@ impl<S: System> StoreClients<S> {
         let Some((operation, _)) = client.operation else { return };
         let request = client.driver.request();
         self.requests.note(id, S::request_id(&request), operation);
-        self.sent += 1;
+        self.sent += weight(&self.history.operations()[operation].call);
         client.caller.send(cluster, request);
     }
 
@@ -272,8 +279,8 @@ impl<S: System> StoreClients<S> {
         let request = driver.request();
         let request_id = S::request_id(&request);
         caller.send_once(cluster, format_args!("{key} {call}"), node, request);
+        self.sent += weight(&call);
         self.requests.note(id, request_id, self.history.invoke(id.0.into(), key, call, cluster.now()));
-        self.sent += 1;
     }
 
     fn finish(&mut self, cluster: &mut Cluster<S>, id: ClientId, outcome: Outcome) {
@@ -292,5 +299,13 @@ impl<S: System> StoreClients<S> {
             self.history.complete(operation, outcome, cluster.now());
         }
         client.caller.think(cluster, !client.duties.is_empty() || cluster.now() < self.rush_until);
+    }
+}
+
+/// How many small requests it is worth.
+fn weight(call: &Call) -> u64 {
+    match call {
+        Call::Write(Value::Text(text)) | Call::Cas { new: Value::Text(text), .. } => 1 + text.len() as u64 / 16,
+        _ => 1,
     }
 }

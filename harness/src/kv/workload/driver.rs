@@ -9,7 +9,7 @@ use crate::kernel::{
     Address, Checkup, ClientId, LINEARIZABILITY, Membership, Micros, Millis, Moment, NodeId, NodeSet, Order, Property,
     Random, Settings, Shortfall, Technique, Workload,
 };
-use crate::kv::action::{self, Action, Rush, SUPERSEDED};
+use crate::kv::action::{self, Action, Office, Rush, SUPERSEDED};
 use crate::kv::ledger::{EXACTLY_ONCE, NO_LOST_ACK};
 use crate::kv::settings::{self, FinalOrders};
 use crate::kv::system::{Cluster, System};
@@ -36,7 +36,7 @@ impl<S: System> Workload for StoreWorkload<S> {
     const HAS_SPARES: bool = S::RECONFIGURES;
     const COUNTS: &[&str] = &[RESTARTS, RUSHES, FLOODS, RECONFIGURATIONS, TRANSFERS];
     const MOMENTS: &[Moment] = &[SUPERSEDED];
-    const TECHNIQUES: &[Technique] = &[settings::RUSHES, settings::FLOODS, settings::PROBES];
+    const TECHNIQUES: &[Technique] = &[settings::PROBES];
     const SIMPLER: &[&[(&str, &str)]] = settings::SIMPLER;
 
     fn properties() -> Vec<Property> {
@@ -44,7 +44,7 @@ impl<S: System> Workload for StoreWorkload<S> {
     }
 
     fn draw(run: &mut Settings, random: Option<&mut Random>) {
-        settings::draw(run, S::TRANSFERS, random);
+        settings::draw::<S>(run, random);
     }
 
     fn check(run: &Settings) -> Result<(), String> {
@@ -81,6 +81,9 @@ impl<S: System> Workload for StoreWorkload<S> {
     }
 
     fn follow_up(&mut self, cluster: &mut Cluster<S>) {
+        if cluster.acceptor.is_some_and(|node| cluster.observer().chief() != Some(node)) {
+            cluster.acceptor = None;
+        }
         if let Some(rivalry) = cluster.observer_mut().take_rivalry() {
             self.clients.probe(cluster, rivalry);
         }
@@ -102,6 +105,10 @@ impl<S: System> Workload for StoreWorkload<S> {
                 format!("order {}", Membership { learners, ..Membership::of(voters) })
             }
             Action::Toggle(node) => format!("order that {node} is removed if it is a voter, and else made one"),
+            Action::Appoint(Office::Leader) => format!("order a transfer of leadership to {subject}"),
+            Action::Appoint(Office::Voter) => format!("order that {subject} is made a voter"),
+            Action::Appoint(Office::Learner) => format!("order that {subject} is made a learner"),
+            Action::Appoint(Office::Outsider) => format!("order that {subject} is removed"),
             Action::Transfer(successor) => format!("order a transfer of leadership to {successor}"),
             Action::Call { client, node, key, call } => format!("have {client} call {key} {call} at {node}"),
         }
@@ -125,7 +132,11 @@ impl<S: System> Workload for StoreWorkload<S> {
                     self.operator.begin(cluster, Order::Transfer(former));
                 }
             }
-            Action::Toggle(node) => self.operator.toggle(cluster, node),
+            Action::Toggle(node) => self.operator.appoint(cluster, node, |view| {
+                if view.voters.contains(node) { Office::Outsider } else { Office::Voter }
+            }),
+            Action::Appoint(Office::Leader) => self.operator.begin(cluster, Order::Transfer(subject)),
+            Action::Appoint(office) => self.operator.appoint(cluster, subject, |_| office),
             Action::Transfer(successor) => self.operator.begin(cluster, Order::Transfer(successor)),
             Action::Call { client, node, key, call } => self.clients.call(cluster, client, node, key, call),
         }
@@ -148,6 +159,7 @@ impl<S: System> Workload for StoreWorkload<S> {
     }
 
     fn enter(&mut self, cluster: &mut Cluster<S>, task: Task, checkup: &mut Checkup<Task>) {
+        cluster.acceptor = None;
         self.goal = checkup::enter(task, checkup, cluster, &mut self.clients, &mut self.operator);
     }
 
@@ -176,7 +188,7 @@ impl<S: System> Workload for StoreWorkload<S> {
 /// Fits an action to this cluster, which shrinking may have made smaller than the one it was drawn for.
 fn fit(action: Action, run: &Settings, subject: NodeId) -> Action {
     match action {
-        Action::Rush(_) | Action::Flood { .. } | Action::TransferBack => action,
+        Action::Rush(_) | Action::Flood { .. } | Action::TransferBack | Action::Appoint(_) => action,
         Action::Reconfigure { voters, learners } => {
             let voters = run.all_existing(voters);
             Action::Reconfigure { voters, learners: run.all_existing(learners).without(voters) }

@@ -61,7 +61,7 @@ impl Goal {
     }
 }
 
-/// Gives the order again, unless it has been carried out.
+/// Gives the order again, unless it has been carried out, or the leader has accepted it.
 fn obeyed<S: System>(cluster: &mut Cluster<S>, order: Order) -> Result<(), String> {
     let leader = cluster.observer().chief();
     let missing = match order {
@@ -74,6 +74,8 @@ fn obeyed<S: System>(cluster: &mut Cluster<S>, order: Order) -> Result<(), Strin
             format!("the voters have not become {voters}")
         }
     };
-    operator::tell_all(cluster, order);
+    if cluster.acceptor.is_none() {
+        operator::tell_all(cluster, order);
+    }
     Err(missing)
 }

@@ -1,6 +1,7 @@
 //! The person who runs the cluster.
 
 use crate::kernel::{Kind, Membership, NEVER, Node, NodeId, NodeSet, Order};
+use crate::kv::action::Office;
 use crate::kv::system::{Cluster, System};
 
 pub(super) const RECONFIGURATIONS: &str = "fault.reconfigure";
@@ -23,13 +24,21 @@ impl Operator {
         tell_all(cluster, order);
     }
 
-    pub fn toggle<S: System>(&mut self, cluster: &mut Cluster<S>, node: NodeId) {
+    /// Orders the office for `node` that `choose` picks by the members. Each node gets the order that its own view calls for.
+    pub fn appoint<S: System>(
+        &mut self,
+        cluster: &mut Cluster<S>,
+        node: NodeId,
+        choose: impl Fn(Membership) -> Office,
+    ) {
         self.has_reconfigured = true;
         cluster.count(RECONFIGURATIONS);
         let node = NodeSet::of(node);
         for id in cluster.settings().all_nodes().iter() {
-            let Some(Membership { voters, learners, .. }) = cluster.observer().membership(id) else { continue };
-            let (voters, learners) = (voters.union(node).without(voters.within(node)), learners.without(node));
+            let Some(view) = cluster.observer().membership(id) else { continue };
+            let fill =
+                |nodes: NodeSet, office| if choose(view) == office { nodes.union(node) } else { nodes.without(node) };
+            let (voters, learners) = (fill(view.voters, Office::Voter), fill(view.learners, Office::Learner));
             if !voters.is_empty() {
                 tell(cluster, id, Order::Reconfigure { voters, learners });
             }

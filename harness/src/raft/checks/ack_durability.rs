@@ -6,7 +6,7 @@ use crate::raft::shadow::{Change, Shadow};
 
 pub(super) const PROPERTY: Property = Property {
     name: "ack-durability",
-    claim: "Entries that a node acknowledges are on its disk, and stay in its log until a later leader replaces them.",
+    claim: "Entries that a node acknowledges are its leader's, are on its disk, and stay until a later leader replaces them.",
 };
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -24,7 +24,7 @@ struct Acknowledged {
 pub(super) struct Acks([Acknowledged; NodeId::LIMIT as usize]);
 
 impl Acks {
-    pub fn promise(&mut self, node: &Shadow, term: Term, index: Index, findings: &mut Findings) {
+    pub fn promise(&mut self, node: &Shadow, to: Option<&Shadow>, term: Term, index: Index, findings: &mut Findings) {
         let id = node.id;
         // A message that waited for a sync may be from a term that is over, and about a log that has changed since.
         if term != node.status.term {
@@ -32,6 +32,11 @@ impl Acks {
         }
         if index > node.disk.synced {
             findings.violate(PROPERTY, format_args!("{id} acknowledged entry {index}, which it cannot have on disk"));
+        }
+        if let Some(leader) = to.filter(|to| to.status.leads && to.status.term == term)
+            && !node.log.agrees(&leader.log, index.min(leader.log.len()))
+        {
+            findings.violate(PROPERTY, format_args!("{id} acknowledged entry {index}, and its leader has another log"));
         }
         let acked = &mut self.0[id.index()];
         let in_term = if acked.term == term { acked.in_term.max(index) } else { index };

@@ -23,12 +23,12 @@ impl Silence {
 
     /// The node's timer was due, and it still leads.
     pub fn tick(&mut self, id: NodeId, term: Term, membership: Membership, timing: &Timing, findings: &mut Findings) {
-        let office = timing.check_quorum.map(|_| (term, membership));
+        let Some(tick) = timing.check_quorum else { return };
+        let office = Some((term, membership));
         self.hear(id);
         if self.office != office || membership.is_quorum(self.heard) {
             *self = Self { office, ..Self::default() };
         }
-        let Some(tick) = timing.check_quorum else { return };
         self.ticks += 1;
         if self.ticks > 2 * (timing.election_timeout.div_ceil(tick.max(1)) + 1) {
             findings

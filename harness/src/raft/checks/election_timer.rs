@@ -1,5 +1,4 @@
 use crate::kernel::{Findings, Micros, NodeId, Property};
-use crate::raft::activity::Activity;
 use crate::raft::node::{Term, Timing};
 
 /// A node that campaigns too soon deposes a leader that works. That costs only time, so no other check would notice.
@@ -13,12 +12,10 @@ pub const ELECTION_TIMER: Property = Property {
 pub(super) struct Timer(pub Option<(Term, Micros)>);
 
 impl Timer {
-    pub fn check(&self, id: NodeId, activity: &Activity, timing: &Timing, findings: &mut Findings) {
-        if let Some((term, then)) = self.0
-            && activity.stands_in > Some(term)
-            && activity.clock < then + timing.election_timeout
-        {
-            let after = activity.clock - then;
+    /// The node stands in the term `poll`.
+    pub fn check(&self, id: NodeId, poll: Term, now: Micros, timing: &Timing, findings: &mut Findings) {
+        if let Some((term, then)) = self.0.filter(|&(term, then)| poll > term && now < then + timing.election_timeout) {
+            let after = now - then;
             let detail = format_args!("{id} campaigns {after} µs after it knew of a leader of term {term}");
             findings.violate(ELECTION_TIMER, detail);
         }

@@ -1,5 +1,4 @@
 use crate::kernel::{Findings, Micros, NodeId, Property};
-use crate::raft::activity::Activity;
 use crate::raft::node::{Loyalty, Term, Timing};
 
 /// A leader's lease rests on this promise of its followers.
@@ -26,12 +25,10 @@ impl Pledge {
         }
     }
 
-    pub fn check(&self, id: NodeId, activity: &Activity, findings: &mut Findings) {
-        if let Some((term, until)) = self.0
-            && activity.stands_in.max(activity.votes_in) > Some(term)
-            && activity.clock < until
-        {
-            let early = until - activity.clock;
+    /// The node votes, for itself or another, in the term `poll`.
+    pub fn check(&self, id: NodeId, poll: Term, now: Micros, findings: &mut Findings) {
+        if let Some((term, until)) = self.0.filter(|&(term, until)| poll > term && now < until) {
+            let early = until - now;
             let detail = format_args!("{id} votes {early} µs before its promise to the leader of term {term} ends");
             findings.violate(LEASE_PROMISE, detail);
         }

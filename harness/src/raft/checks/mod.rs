@@ -15,27 +15,30 @@ mod lease_exclusion;
 mod lease_promise;
 mod log_matching;
 mod membership_agreement;
+mod obedience;
 mod one_change_at_a_time;
+mod quorum_overlap;
+mod read_quorum;
 mod replica_convergence;
 mod state_machine_safety;
 mod step;
+mod timing;
 mod vote_durability;
 
 pub use self::check_quorum::CHECK_QUORUM;
-use self::check_quorum::Silence;
 pub use self::election_timer::ELECTION_TIMER;
-use self::election_timer::Timer;
 pub use self::lease_exclusion::LEASE_EXCLUSION;
 pub use self::lease_promise::LEASE_PROMISE;
-use self::lease_promise::Pledge;
+pub use self::obedience::OBEDIENCE;
+pub use self::read_quorum::READ_QUORUM;
 pub(super) use self::step::Step;
-use super::activity::Activity;
+pub(super) use self::timing::TimedStep;
 use super::node::{Promise, RaftNode};
-use super::shadow::{Change, Shadow};
+use super::shadow::Shadow;
 use crate::kernel::{Findings, NodeId, Property};
 
-/// What is checked, but for the claims about time, which a system lists itself.
-/// The last two need a system that says how to read configurations from its log.
+/// What is checked, but for the claims about time and orders, which a system lists itself.
+/// The last three need a system that says how to read configurations from its log.
 pub(super) const fn properties(reads_configurations: bool) -> &'static [Property] {
     const ALL: &[Property] = &[
         election_safety::PROPERTY,
@@ -53,8 +56,9 @@ pub(super) const fn properties(reads_configurations: bool) -> &'static [Property
         replica_convergence::PROPERTY,
         membership_agreement::PROPERTY,
         one_change_at_a_time::PROPERTY,
+        quorum_overlap::PROPERTY,
     ];
-    if reads_configurations { ALL } else { ALL.split_at(ALL.len() - 2).0 }
+    if reads_configurations { ALL } else { ALL.split_at(ALL.len() - 3).0 }
 }
 
 /// What the checks remember.
@@ -62,7 +66,8 @@ pub(super) const fn properties(reads_configurations: bool) -> &'static [Property
 pub(super) struct Checks {
     leaders: election_safety::Leaders,
     pub tallies: election_quorum::Tallies,
-    clocks: [(Pledge, Timer, Silence); NodeId::LIMIT as usize],
+    pub time: timing::TimeChecks,
+    pub orders: obedience::Orders,
     extents: election_restriction::Extents,
     prefixes: log_matching::Prefixes,
     compared: state_machine_safety::Compared,
@@ -86,7 +91,7 @@ impl Checks {
         leader_append_only::check(shadow, change, findings);
         self.prefixes.check(shadow, change.kept, findings);
         self.compared.check(step, node, findings);
-        self.votes.check(shadow.id, &shadow.status, findings);
+        self.votes.check(shadow, change, node.vote(), findings);
         self.acks.check(shadow, change, findings);
         commit_index::check(shadow, change, findings);
         applied_index::check(shadow, change, findings);
@@ -94,53 +99,21 @@ impl Checks {
         commit_durability::check(step, N::CONFIGURATIONS, findings);
         if N::CONFIGURATIONS.is_some() {
             membership_agreement::check(shadow, node.membership(), findings);
-            one_change_at_a_time::check(step, findings);
         }
-    }
-
-    /// Checks the claims about time, if the node makes any.
-    pub fn time<M>(
-        &mut self,
-        node: &impl RaftNode<M>,
-        shadow: &Shadow,
-        change: Option<&Change>,
-        activity: &Activity,
-        findings: &mut Findings,
-    ) {
-        let Some(timing) = &node.timing() else { return };
-        let (id, term) = (shadow.id, shadow.status.term);
-        let (pledge, timer, silence) = &mut self.clocks[id.index()];
-        let earlier_term = change.map_or(term, |change| change.before.term);
-        if change.is_some_and(|change| change.booted) {
-            pledge.outlast(timing);
-            *timer = Timer(None);
-            *silence = Silence::default();
-        } else if term > earlier_term && !activity.is_asked_to_vote {
-            pledge.outlast(timing);
-        }
-        if let Some(leader_term) = activity.leader_term.filter(|&leader_term| leader_term >= earlier_term) {
-            pledge.hear_leader(leader_term, activity.clock, timing);
-            *timer = Timer(Some((leader_term, activity.clock)));
-        }
-        if let Some(peer) = activity.peer {
-            silence.hear(peer);
-        }
-        if shadow.status.leads {
-            *timer = Timer(Some((term, activity.clock)));
-            if activity.is_woken {
-                silence.tick(id, term, node.membership(), timing, findings);
+        if N::CONFIGURATIONS.is_some() && shadow.status.leads && !change.booted {
+            for logged in shadow.reconfigurations(change.kept) {
+                one_change_at_a_time::check(shadow, logged, findings);
+                quorum_overlap::check(shadow.id, logged, findings);
+                self.orders.check(shadow.id, logged.to, findings);
             }
         }
-        if activity.serves_read {
-            lease_exclusion::check(shadow, &self.leaders, findings);
-        }
-        if activity.stands_in.is_some() || activity.votes_in.is_some() {
-            pledge.check(id, activity, findings);
-            timer.check(id, activity, timing, findings);
-        }
     }
 
-    pub fn promise(&mut self, node: &Shadow, to: NodeId, promise: Promise, findings: &mut Findings) {
+    pub fn time(&mut self, step: &TimedStep, findings: &mut Findings) {
+        self.time.check(step, &self.leaders, findings);
+    }
+
+    pub fn promise(&mut self, nodes: &[Shadow], node: &Shadow, to: NodeId, promise: Promise, findings: &mut Findings) {
         match promise {
             Promise::Candidacy(term) => self.votes.promise(node.id, term, node.id, findings),
             Promise::Vote(term) => {
@@ -151,7 +124,7 @@ impl Checks {
                     self.extents.check(node.id, term, to, findings);
                 }
             }
-            Promise::Entries(term, index) => self.acks.promise(node, term, index, findings),
+            Promise::Entries(term, index) => self.acks.promise(node, nodes.get(to.index()), term, index, findings),
         }
     }
 

@@ -1,5 +1,5 @@
-use super::step::Step;
 use crate::kernel::{Findings, Property};
+use crate::raft::shadow::{Reconfiguration, Shadow};
 
 pub(super) const PROPERTY: Property = Property {
     name: "one-change-at-a-time",
@@ -7,17 +7,8 @@ pub(super) const PROPERTY: Property = Property {
 };
 
 /// Only the quorums of neighbouring configurations overlap.
-pub(super) fn check(&Step { shadow, change, .. }: &Step, findings: &mut Findings) {
-    if !shadow.status.leads || change.booted {
-        return;
-    }
-    for (position, link) in shadow.log.after(change.kept) {
-        let before = position.index - 1;
-        let (previous, decided) =
-            (shadow.log.membership_at(before), shadow.log.membership_at(before.min(shadow.status.commit)));
-        if link.membership != previous && previous != decided {
-            let (id, next) = (shadow.id, link.membership);
-            findings.violate(PROPERTY, format_args!("{id} logged {next}, though {previous} is not committed"));
-        }
+pub(super) fn check(leader: &Shadow, Reconfiguration { index, from, to }: Reconfiguration, findings: &mut Findings) {
+    if from != leader.log.membership_at(leader.status.commit.min(index - 1)) {
+        findings.violate(PROPERTY, format_args!("{} logged {to}, though {from} is not committed", leader.id));
     }
 }
