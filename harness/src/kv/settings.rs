@@ -13,6 +13,11 @@ pub(super) const PROBES: Technique = Technique {
 /// Limits lie at round sizes, and each of these is just past one.
 const LARGEST_VALUES: &[u32] = &[40, 40, 40, 40, 40, 40, 300, 300, 300, 1_100, 5_000, 70_000];
 
+/// A larger value would cost too much time while faults strike, so it is written only in the last checkup.
+pub(super) const LARGEST_UNDER_FAULTS: u32 = 70_000;
+
+const LARGEST_EVER: u32 = 1 << 20;
+
 /// What shrinking tries.
 pub(super) const SIMPLER: &[&[(&str, &str)]] = &[
     &[("ending.reconfigure", "false")],
@@ -82,7 +87,11 @@ pub(super) fn draw<S: System>(settings: &mut Settings, random: Option<&mut Rando
         early_read: true,
         load: random.one_in(3),
         repeats: random.pick(&[0, 0, 600, 1000]),
-        largest_value: if random.one_in(2) { random.pick(LARGEST_VALUES).min(*S::VALUE_BYTES.end()) } else { 0 },
+        largest_value: (*S::VALUE_BYTES.end()).min(match random.below(100) {
+            0 => LARGEST_EVER,
+            1..50 => random.pick(LARGEST_VALUES),
+            _ => 0,
+        }),
         scatter: random.one_in(8),
     };
     let orders = FinalOrders {
@@ -98,8 +107,8 @@ pub(super) fn read(settings: &Settings) -> Result<(CallSettings, FinalOrders), S
     if calls.keys == 0 {
         return Err("`keys` must be at least 1".to_owned());
     }
-    if calls.largest_value > 1 << 20 {
-        return Err("`largest_value` must be at most 1048576".to_owned());
+    if calls.largest_value > LARGEST_EVER {
+        return Err(format!("`largest_value` must be at most {LARGEST_EVER}"));
     }
     Ok((calls, orders.unwrap_or_default()))
 }

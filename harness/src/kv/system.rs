@@ -29,7 +29,7 @@ pub trait System: Default + Serialize + DeserializeOwned + 'static {
 
     /// The cluster sizes that the system supports, within 1 to 7.
     const SIZES: RangeInclusive<u8> = 1..=7;
-    /// The sizes of the values that clients may write. Most have a few bytes, and none has over 70,000.
+    /// The sizes of the values that clients may write. The end counts the key too, and is tried up to 1 MiB.
     const VALUE_BYTES: RangeInclusive<u32> = 1..=200;
     /// What [`Self::inspect`] checks, and what its nodes [report](Io::violate).
     const PROPERTIES: &[Property] = &[];

@@ -28,6 +28,8 @@ pub(super) struct Activity {
     pub accepted: Option<Order>,
     /// The client whose request it got, and that request's id.
     pub request: Option<(Address, u64)>,
+    /// Whether it tells a client that a call took effect.
+    pub serves: bool,
     /// The requests that it answers with a value.
     pub reads: Vec<(Address, u64)>,
 }
@@ -52,8 +54,12 @@ impl Activity {
             Event::Sent { to: Address::Node(_), message } => {
                 self.hands_over |= S::Node::handover_term(message).is_some()
             }
-            Event::Sent { to, message } if matches!(S::outcome(message), Some(Outcome::Read(_))) => {
-                self.reads.extend(S::request_id(message).map(|id| (to, id)));
+            Event::Sent { to, message } => {
+                let outcome = S::outcome(message);
+                self.serves |= !matches!(outcome, None | Some(Outcome::Unknown | Outcome::Failed));
+                if let Some(Outcome::Read(_)) = outcome {
+                    self.reads.extend(S::request_id(message).map(|id| (to, id)));
+                }
             }
             _ => {}
         }

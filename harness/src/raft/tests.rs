@@ -453,6 +453,24 @@ fn a_read_needs_word_that_a_quorum_sent_after_it_arrived() {
 }
 
 #[test]
+fn a_read_is_served_from_a_state_with_all_that_was_answered_before_it() {
+    let node = |applied| Fake { commit: applied, applied, loyalty: Some(Loyalty::Lease), ..leader(2, &[2]) };
+    let scene =
+        || Scene::new(&[]).elects(0, node(0)).is(1, follower(2, &[2])).syncs(&[0, 1]).does(0, node(0), hears(1, 0, 0));
+    let answered = |serves| scene().does(0, node(1), Activity { serves, ..at(1) });
+    let lagging = || Fake { loyalty: Some(Loyalty::Lease), ..follower(2, &[2]) };
+    let reads = |scene: Scene| {
+        scene.does(1, lagging(), Activity { reads: Vec::new(), ..read_at(2) }).does(0, node(1), at(2)).does(
+            1,
+            lagging(),
+            Activity { request: None, ..read_at(2) },
+        )
+    };
+    reads(answered(false)).breaks(&[]);
+    reads(answered(true)).breaks(&["read-quorum"]);
+}
+
+#[test]
 fn a_lease_ends_a_timeout_after_its_promise_or_with_a_handover() {
     let node = || Fake { loyalty: Some(Loyalty::Lease), ..leader(2, &[]) };
     let leased = || Scene::new(&[]).elects(0, node()).does(0, node(), hears(1, 10, 50));

@@ -8,6 +8,7 @@ mod observe;
 mod oracle;
 mod queues;
 mod refusals;
+mod resignations;
 mod sessions;
 mod settings;
 mod traffic;
@@ -83,7 +84,9 @@ impl System for KvRaft {
     const PROPERTIES: &[Property] = &[
         inspect::BOUNDED_STORAGE,
         sessions::SESSION_EXPIRY,
+        sessions::LOGGED_CHANGES,
         refusals::PROPERTY,
+        resignations::PROPERTY,
         queues::PROPERTY,
         logged_time::PROPERTY,
         LEASE_PROMISE,
@@ -95,7 +98,7 @@ impl System for KvRaft {
         BOUNDED_TRAFFIC,
     ];
     const MOMENTS: &[Moment] = node::MOMENTS;
-    const VALUE_BYTES: RangeInclusive<u32> = 0..=Change::MAX_BYTES as u32 / 4;
+    const VALUE_BYTES: RangeInclusive<u32> = 0..=Change::MAX_BYTES as u32;
     const RECONFIGURES: bool = true;
     const TRANSFERS: bool = true;
     const DETECTS_ROT: bool = true;

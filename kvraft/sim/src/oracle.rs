@@ -6,6 +6,7 @@ use harness::{Findings, Moment, NodeId, Property, Settings};
 
 use crate::node::Node;
 use crate::refusals::Refusals;
+use crate::resignations::Resignations;
 use crate::sessions::Sessions;
 use crate::{KvRaft, queues};
 
@@ -13,6 +14,7 @@ pub struct Oracle {
     raft: RaftOracle,
     sessions: Sessions,
     refusals: Refusals,
+    resignations: Resignations,
     queues: queues::Nodes,
 }
 
@@ -25,6 +27,7 @@ impl harness::Oracle<KvRaft> for Oracle {
             raft: harness::Oracle::<KvRaft>::new(settings),
             sessions: Sessions::default(),
             refusals: Refusals::default(),
+            resignations: Resignations::default(),
             queues: queues::Nodes::default(),
         }
     }
@@ -37,18 +40,21 @@ impl harness::Oracle<KvRaft> for Oracle {
     fn notice(&mut self, id: NodeId, event: Event<KvRaft>) {
         self.refusals.notice(id, &event);
         self.queues.notice(id, &event);
+        self.sessions.notice(&event);
+        self.resignations.notice(id, &event);
         self.raft.notice(id, event);
     }
 
     fn observe(&mut self, id: NodeId, node: &Node, findings: &mut Findings) {
         harness::Oracle::<KvRaft>::observe(&mut self.raft, id, node, findings);
         self.queues.check(id, node, findings);
-        self.sessions.follow(&node.server);
-        self.refusals.check(id, node, &self.sessions, findings);
+        self.sessions.check_answers(id, &node.server, findings);
+        self.refusals.check(id, node, findings);
+        self.resignations.check(id, node, findings);
     }
 
     fn finish(&mut self, id: NodeId, node: &Node, findings: &mut Findings) {
         harness::Oracle::<KvRaft>::finish(&mut self.raft, id, node, findings);
-        self.sessions.check(&node.server, findings);
+        self.sessions.check_store(&node.server, findings);
     }
 }

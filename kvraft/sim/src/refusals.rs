@@ -3,14 +3,11 @@
 
 use harness::kernel::Event;
 use harness::{Address, Findings, Micros, NodeId, Order, Property};
-use kvraft::kv::SessionId;
 use kvraft::raft::{Body, Message, Poll, Vote};
 use kvraft::{Answer, Caller, Limits, Position, Query, Request, Response, Term};
-use rustc_hash::FxHashMap;
 
 use crate::node::Node;
 use crate::queues::{is_full, uncommitted};
-use crate::sessions::Sessions;
 use crate::{KvRaft, Packet};
 
 pub const PROPERTY: Property = Property {
@@ -70,8 +67,6 @@ struct Step {
     is_answered: bool,
     is_refused: bool,
     is_pre_vote_granted: bool,
-    /// Those who are told that their session has expired.
-    expired: Vec<Caller>,
 }
 
 /// What may give a node cause to refuse.
@@ -88,8 +83,6 @@ struct Causes {
 pub struct Refusals {
     step: Step,
     nodes: [Causes; NodeId::LIMIT as usize],
-    /// The session of each change that was sent.
-    sessions: FxHashMap<Caller, SessionId>,
 }
 
 impl Refusals {
@@ -105,12 +98,6 @@ impl Refusals {
             Event::Accepted(Order::Transfer(_)) => step.accepts_transfer = true,
             Event::Received { from, message, .. } => {
                 step.plea = Plea::of(message).map(|plea| (from, plea));
-                if let Packet::Request(Request { caller, query: Query::Change(session, _) }) = message {
-                    self.sessions.insert(*caller, *session);
-                }
-            }
-            Event::Sent { message: Packet::Response(Response { caller, answer: Answer::Expired }), .. } => {
-                step.expired.push(*caller);
             }
             Event::Sent { to, message } => {
                 if let Some((_, plea)) = step.plea.filter(|&(from, _)| from == to) {
@@ -126,7 +113,7 @@ impl Refusals {
         }
     }
 
-    pub fn check(&mut self, id: NodeId, node: &Node, sessions: &Sessions, findings: &mut Findings) {
+    pub fn check(&mut self, id: NodeId, node: &Node, findings: &mut Findings) {
         let (step, causes) = (std::mem::take(&mut self.step), &mut self.nodes[id.index()]);
         causes.follow(&step, node);
         if let Some((from, plea)) = step.plea {
@@ -139,11 +126,6 @@ impl Refusals {
                 findings.violate(PROPERTY, format_args!("{id} refuses {from}, though {flaw}"));
             } else if !step.is_answered && !causes.may_keep_silent(plea, step.clock, node) {
                 findings.violate(PROPERTY, format_args!("{id} does not answer {from}, though it waits for nothing"));
-            }
-        }
-        for caller in step.expired {
-            if self.sessions.get(&caller).is_none_or(|&session| sessions.is_live(session)) {
-                findings.violate(PROPERTY, format_args!("{id} tells a client that its live session has expired"));
             }
         }
     }

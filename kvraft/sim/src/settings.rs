@@ -33,7 +33,13 @@ pub fn draw(run: &harness::Settings, random: &mut Random) -> Settings {
     };
     // Only where nothing is tiny does a slow recovery stand out.
     if random.one_in(8) {
-        Settings { max_batch: 64, max_in_flight: 64, max_apply: 64, chunk_size: 8192, ..settings }
+        Settings {
+            max_batch: 64,
+            max_in_flight: 64,
+            max_apply: 64,
+            chunk_size: settings.chunk_size.max(4096),
+            ..settings
+        }
     } else {
         settings
     }

@@ -28,6 +28,11 @@ pub(in crate::kernel) fn general(chief: Option<&'static str>, has_rot: bool) -> 
         ],
         vec![crash().at(data), crash().after(Span::Trips(3)).times(1..=2)],
         vec![crash().at(data), crash().at_own(data).times(2..=2)],
+        vec![
+            Step::new([Subject], [KILL]).lasting(Span::Brief).at(data),
+            Step::new([Subject], [STALL_DISK]),
+            crash().after(Span::Between(0, 2 * TIMEOUT)),
+        ],
         // A stall stretches a sync to timeouts, in which the node acts on what it has not saved.
         vec![stall.at(data), crash().after(Span::Between(0, TIMEOUT))],
     ];

@@ -17,6 +17,9 @@ use crate::kernel::property::Findings;
 use crate::kernel::time::Micros;
 use crate::kernel::trace::{Event, EventKind, Span, SpanKind, Trace};
 
+/// How many characters of an event a trace keeps.
+const LONGEST_TEXT: usize = 2000;
+
 pub struct Envelope<M> {
     pub route: Route,
     pub sent_at: Micros,
@@ -151,7 +154,7 @@ impl<M: Clone + Hash + Display, F: Copy + Eq> World<M, F> {
     #[inline]
     pub fn record(&mut self, lane: Option<Address>, kind: EventKind, text: impl Display) {
         if let Some(trace) = &mut self.trace {
-            let text = text.to_string();
+            let text = format!("{:.LONGEST_TEXT$}", text.to_string());
             trace.events.push(Event { at: self.now, lane, kind, text, state: None, effects: Vec::new() });
         }
     }

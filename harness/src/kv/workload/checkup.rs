@@ -38,6 +38,8 @@ pub enum Task {
         successor: NodeId,
         retries: u8,
     },
+    /// In some runs, a value as large as the system takes.
+    Strain,
     /// Every ledger is read.
     Audit,
     /// What was read is checked.
@@ -68,6 +70,7 @@ pub(super) fn plan(checkup: &mut Checkup<Task>, has_reconfigured: bool, orders: 
         }
         stages.push_back(Rest(if has_reconfigured || orders.reconfigure { STEADY } else { 0 }));
         stages.extend(orders.transfer.then_some(Own(Task::Transfer)));
+        stages.push_back(Own(Task::Strain));
         stages.extend(checkup.power_loss.then_some(PowerLoss));
         stages.extend([Rest(0), Own(Task::Audit), Rest(0), Own(Task::Judge), Finish]);
     }
@@ -162,6 +165,10 @@ pub(super) fn enter<S: System>(
             let interval = (cluster.settings().round_trip() / 8).max(TIMEOUT / 1000);
             clients.begin_load(cluster, Load { calls: Rush::Writes, interval, ends_when_served: true });
             return Some(Goal::Handover { successor, since: cluster.now(), is_last: retries == 0 });
+        }
+        Task::Strain => {
+            clients.require_largest(cluster);
+            return Some(Goal::Answers);
         }
         Task::Audit => {
             cluster.tell_stage("every ledger is read");

@@ -8,7 +8,7 @@ use super::late::{self, Requests};
 use crate::kernel::{Address, Caller, ClientId, Kind, Micros, NodeId, NodeSet, Rivalry, Silence, TIMEOUT, Turn};
 use crate::kv::action::Rush;
 use crate::kv::history::{Call, History, Outcome, Value};
-use crate::kv::settings::CallSettings;
+use crate::kv::settings::{CallSettings, LARGEST_UNDER_FAULTS};
 use crate::kv::system::{Client as _, Cluster, Reaction, System};
 
 pub(super) const RESTARTS: &str = "client-restarts";
@@ -140,6 +140,18 @@ impl<S: System> StoreClients<S> {
         self.share(cluster, nodes.iter().map(Duty::Visit));
     }
 
+    /// In a run with very large values, has a client write the largest, add to it, and read it.
+    pub fn require_largest(&mut self, cluster: &mut Cluster<S>) {
+        let (key, size) = (SmolStr::new("v"), self.settings.largest_value);
+        if size > LARGEST_UNDER_FAULTS {
+            cluster.tell_stage("the largest value must be written, and grow");
+            let value = Value::Text(".".repeat(size as usize - key.len()).into());
+            for call in [Call::Read, Call::Append("++".into()), Call::Write(value)] {
+                self.assign(cluster, LOADER, Duty::Given(key.clone(), call));
+            }
+        }
+    }
+
     /// Has every ledger read.
     pub fn require_audit(&mut self, cluster: &mut Cluster<S>) {
         self.share(cluster, self.keys.ledgers.clone().into_iter().map(Duty::Audit));
@@ -239,7 +251,7 @@ impl<S: System> StoreClients<S> {
         let (index, random) = (self.history.operations().len(), &mut client.caller.random);
         let (key, call) = match &duty {
             Some(Duty::Audit(key) | Duty::ProbeRead(key, _)) => (key.clone(), Call::Read),
-            Some(Duty::Planned(key, call, _)) => (key.clone(), call.clone()),
+            Some(Duty::Planned(key, call, _) | Duty::Given(key, call)) => (key.clone(), call.clone()),
             Some(duty) => self.keys.call(index, matches!(duty, Duty::Read | Duty::Visit(_)), random),
             None if cluster.now() < self.rush_until => self.keys.call(index, self.rush == Rush::Reads, random),
             None => {

@@ -8,12 +8,13 @@ use crate::kv::history::Call;
 /// A call that a client does not choose for itself.
 #[derive(Clone, Debug)]
 pub(super) enum Duty {
-    /// These four are for checkups, and are repeated until they succeed.
+    /// These five are for checkups, and are repeated until they succeed.
     Write,
     Read,
     /// A read that stays with this node until it is answered or turned away.
     Visit(NodeId),
     Audit(SmolStr),
+    Given(SmolStr, Call),
     ProbeWrite(Rivalry),
     ProbeRead(SmolStr, NodeId),
     Planned(SmolStr, Call, NodeId),
@@ -25,7 +26,7 @@ impl Duty {
         match *self {
             Self::ProbeWrite(rivalry) => Some(rivalry.current),
             Self::ProbeRead(_, node) | Self::Visit(node) | Self::Planned(.., node) => Some(node),
-            Self::Write | Self::Read | Self::Audit(_) => None,
+            Self::Write | Self::Read | Self::Audit(_) | Self::Given(..) => None,
         }
     }
 

@@ -5,12 +5,15 @@ use smol_str::{SmolStr, format_smolstr};
 use crate::kernel::Random;
 use crate::kv::history::{Call, Outcome, Value};
 use crate::kv::ledger;
-use crate::kv::settings::CallSettings;
+use crate::kv::settings::{CallSettings, LARGEST_UNDER_FAULTS};
 
 /// A ledger is retired after this many appends, so that values stay short however long the run.
 const LEDGER_LENGTH: u32 = 48;
 
 const SCATTERED_KEYS: usize = 300;
+
+/// No register has a longer name.
+const KEY_BYTES: u32 = 4;
 
 /// What is written to registers.
 struct Values {
@@ -62,7 +65,11 @@ impl Keys {
             0 => Key::Ledger { name: new_ledger(&mut ledgers), appends: 0 },
             _ => Key::Register { name: format_smolstr!("r{}", index / 2), seen: Value::Null },
         };
-        let values = Values { repeats: settings.repeats, largest: settings.largest_value.into(), allows_empty };
+        let values = Values {
+            repeats: settings.repeats,
+            largest: settings.largest_value.min(LARGEST_UNDER_FAULTS).saturating_sub(KEY_BYTES).into(),
+            allows_empty,
+        };
         Self { keys: (0..settings.keys).map(key).collect(), values, scatters: settings.scatter, ledgers }
     }
 

@@ -2,12 +2,14 @@ use rustc_hash::FxHashMap;
 
 use crate::kernel::{Address, Findings, Micros, NodeId, NodeSet, Property};
 use crate::raft::activity::Activity;
+use crate::raft::node::Index;
 use crate::raft::shadow::{Change, Shadow};
 
 /// A read on older evidence is stale only if another leader has written meanwhile, which few runs would show.
 pub const READ_QUORUM: Property = Property {
     name: "read-quorum",
-    claim: "A read is served only if a leader has heard from a quorum since it began, or holds a lease from one.",
+    claim: "A read is served only once a quorum has backed a leader since it began, or by a lease, and from a state \
+            with all that had been answered by then.",
 };
 
 /// What one node can know of its right to lead. All times are true ones.
@@ -24,8 +26,10 @@ struct Evidence {
 #[derive(Debug, Default)]
 pub(super) struct Reads {
     nodes: [Evidence; NodeId::LIMIT as usize],
-    /// When each request first reached a node.
-    arrivals: FxHashMap<(Address, u64), Micros>,
+    /// The most that a node had applied as it served a client.
+    served: Index,
+    /// When each request first reached a node, and what had been served by then.
+    arrivals: FxHashMap<(Address, u64), (Micros, Index)>,
 }
 
 impl Reads {
@@ -47,13 +51,23 @@ impl Reads {
             evidence.handed_over_at.get_or_insert(now);
         }
         if let Some(request) = activity.request {
-            self.arrivals.entry(request).or_insert(now);
+            self.arrivals.entry(request).or_insert((now, self.served));
+        }
+        if activity.serves {
+            self.served = self.served.max(node.status.applied);
         }
     }
 
     /// `id` serves this read. A follower's promise is sure to last for `lease`.
     pub fn check(&self, id: NodeId, read: (Address, u64), shadows: &[Shadow], lease: Micros, findings: &mut Findings) {
-        let Some(&began) = self.arrivals.get(&read) else { return };
+        let Some(&(began, served)) = self.arrivals.get(&read) else { return };
+        let applied = shadows[id.index()].status.applied;
+        if applied < served {
+            findings.violate(
+                READ_QUORUM,
+                format_args!("{id} serves a read at {applied}, which began after {served} was served"),
+            );
+        }
         let vouches = |(leader, evidence): (&Shadow, &Evidence)| {
             let lease = if evidence.handed_over_at.is_some_and(|at| at < began) { 0 } else { lease };
             let is_fresh = |peer: &NodeId| evidence.heard[peer.index()].is_some_and(|sent| sent + lease >= began);
