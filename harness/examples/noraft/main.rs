@@ -85,6 +85,13 @@ fn noraft_passes_its_seeds_and_serves_clients() {
 }
 
 #[test]
+fn a_load_that_gets_no_answer_does_not_bury_a_slow_leader() {
+    let simulator = harness::Simulator::of::<NoRaft>();
+    let run = simulator.run(&simulator.load("examples/noraft/bugs/buried_by_the_load.json").unwrap());
+    assert_eq!(run.outcome, harness::Outcome::Pass, "{:?}", run.violations);
+}
+
+#[test]
 fn the_saved_plan_shows_that_merged_appends_lose_a_truncation() {
     let simulator = harness::Simulator::of::<NoRaft>();
     let run = simulator.run(&simulator.load("examples/noraft/bugs/merged_appends.json").unwrap());
