@@ -4,7 +4,7 @@
 use harness::kernel::Event;
 use harness::{Address, Findings, Micros, NodeId, Order, Property};
 use kvraft::raft::{Body, Message, Poll, Vote};
-use kvraft::{Answer, Caller, Limits, Position, Query, Request, Response, Term};
+use kvraft::{Answer, Caller, Index, Limits, Position, Query, Request, Response, Term};
 
 use crate::node::Node;
 use crate::queues::{is_full, uncommitted};
@@ -67,6 +67,8 @@ struct Step {
     is_answered: bool,
     is_refused: bool,
     is_pre_vote_granted: bool,
+    /// Where a rejection tells the leader to go back to.
+    hint: Option<Position>,
 }
 
 /// What may give a node cause to refuse.
@@ -102,10 +104,15 @@ impl Refusals {
             Event::Sent { to, message } => {
                 if let Some((_, plea)) = step.plea.filter(|&(from, _)| from == to) {
                     step.is_answered = true;
-                    step.is_pre_vote_granted |= matches!(
-                        message,
-                        Packet::Raft(Message { body: Body::Vote(Vote { poll: Poll::Pre, granted: true }), .. })
-                    );
+                    match message {
+                        Packet::Raft(Message { body: Body::Vote(Vote { poll: Poll::Pre, granted }), .. }) => {
+                            step.is_pre_vote_granted = *granted;
+                        }
+                        Packet::Raft(Message { body: Body::Rejected(rejection), .. }) => {
+                            step.hint = Some(rejection.hint)
+                        }
+                        _ => {}
+                    }
                     step.is_refused |= plea.is_refused_by(message);
                 }
             }
@@ -124,6 +131,11 @@ impl Refusals {
                 findings.violate(PROPERTY, format_args!("{id} grants {from} a pre-vote that it has cause to refuse"));
             } else if let Some(flaw) = step.is_refused.then(|| causes.flaw(plea, from, node)).flatten() {
                 findings.violate(PROPERTY, format_args!("{id} refuses {from}, though {flaw}"));
+            } else if let (Plea::Append { prev, .. }, Some(hint)) = (plea, step.hint)
+                && hint.index != last_possible_match(node, prev)
+            {
+                findings
+                    .violate(PROPERTY, format_args!("{id} refuses what follows {prev}, and wrongly points to {hint}"));
             } else if !step.is_answered && !causes.may_keep_silent(plea, step.clock, node) {
                 findings.violate(PROPERTY, format_args!("{id} does not answer {from}, though it waits for nothing"));
             }
@@ -180,6 +192,13 @@ impl Causes {
             _ => self.syncs > 0,
         }
     }
+}
+
+/// The last index at which the node's log could agree with one that has `theirs`.
+fn last_possible_match(node: &Node, theirs: Position) -> Index {
+    let log = node.server.raft().log();
+    let mut indexes = log.base().index + 1..=log.last().index.min(theirs.index);
+    indexes.rfind(|&index| log.term_at(index) <= Some(theirs.term)).unwrap_or(log.base().index)
 }
 
 /// No run has enough reads for the default limits.

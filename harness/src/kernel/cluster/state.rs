@@ -36,6 +36,8 @@ pub struct Cluster<'a, P: Protocol, O> {
     /// What a checkup has left broken.
     pub(in crate::kernel) breakage: Option<(Breakage, NodeSet)>,
     pub(in crate::kernel) quiet_until: Micros,
+    /// How many the clients have sent.
+    pub(in crate::kernel) requests: u64,
     pub(in crate::kernel) in_checkup: bool,
     /// A node spins, so time no longer moves and the run must end.
     pub(in crate::kernel) is_stuck: bool,
@@ -68,6 +70,7 @@ impl<'a, P: Protocol, O> Cluster<'a, P, O> {
             acceptor: None,
             breakage: None,
             quiet_until: 0,
+            requests: 0,
             in_checkup: false,
             is_stuck: false,
             counts: counts.iter().map(|&name| (name, 0)).collect(),
@@ -157,6 +160,7 @@ impl<'a, P: Protocol, O> Cluster<'a, P, O> {
     }
 
     pub(in crate::kernel) fn send_request(&mut self, client: ClientId, node: NodeId, message: P::Message) {
+        self.requests += 1;
         self.send(client.into(), node.into(), Box::new(message));
     }
 

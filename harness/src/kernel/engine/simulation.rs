@@ -26,6 +26,8 @@ pub(super) struct Underway<S> {
     checkup: Checkup<S>,
     goal: Goal,
     stage_began_at: Micros,
+    /// How long the stage may take.
+    limit: Micros,
 }
 
 /// What the stage in hand waits for.
@@ -47,6 +49,8 @@ impl<S> Underway<S> {
             let Some(stage) = self.checkup.stages.pop_front() else { return Ok(()) };
             self.goal = Goal::Nothing;
             self.stage_began_at = cluster.now();
+            // Catching up may take a round trip, or a round of background work, for each request that there was.
+            self.limit = 150 * TIMEOUT + (8 * cluster.settings().duration).max(cluster.requests * TIMEOUT / 2);
             match stage {
                 Stage::Heal => cluster.heal(),
                 Stage::Break(breakage) => {
@@ -78,7 +82,7 @@ impl<W: Workload> Simulation<'_, W> {
             stages: [Stage::Heal].into(),
         };
         self.workload.plan_checkup(&mut checkup);
-        self.checkup = Some(Underway { checkup, goal: Goal::Nothing, stage_began_at: cluster.now() });
+        self.checkup = Some(Underway { checkup, goal: Goal::Nothing, stage_began_at: cluster.now(), limit: 0 });
         cluster.world.queue.push(cluster.now(), Due::Poll);
     }
 
@@ -100,8 +104,7 @@ impl<W: Workload> Simulation<'_, W> {
                 return true;
             }
         };
-        // Catching up may take as many round trips as there were calls, so the limit grows with the run.
-        let limit = 150 * TIMEOUT + 8 * cluster.settings().duration;
+        let limit = underway.limit;
         let has_time = cluster.now() < underway.stage_began_at + limit;
         if has_time {
             cluster.world.queue.push(cluster.now() + POLL_INTERVAL, Due::Poll);
