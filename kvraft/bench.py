@@ -9,6 +9,7 @@ HISTORIES may name a folder of .jsonl histories for `speed` to check.
 
 import json
 import os
+import re
 import resource
 import shutil
 import statistics
@@ -29,8 +30,8 @@ COPY = Path(tempfile.gettempdir()) / "mutate-bench"
 FRESH_SEEDS = ["--first-seed", "5000001"]
 CLASSIC_PROPERTIES = {"election-safety", "leader-append-only", "log-matching", "leader-completeness",
                       "state-machine-safety", "linearizability"}
-TECHNIQUES = ["themes", "takeovers", "successions", "contests", "sequels", "comebacks", "hindrances", "companions",
-              "floods", "stalls", "rushes", "fast-restarts", "double-crashes", "late-messages", "probes", "checkups"]
+TECHNIQUES = ["moments", "strays", "storms", "rot", "strands", "checkups", "takeovers", "successions", "comebacks",
+              "backlogs", "members", "stalls", "fast-restarts", "late-messages", "companions"]
 # Each is the `sim` profile with these changes.
 PROFILES = [{}, {"OPT_LEVEL": "1"}, {"INCREMENTAL": "false", "CODEGEN_UNITS": "1", "LTO": "fat"}]
 
@@ -65,7 +66,9 @@ def copy_project(worker_flags=""):
     shutil.rmtree(COPY, ignore_errors=True)
     shutil.copytree(ROOT, COPY, ignore=shutil.ignore_patterns(".git", "target", "node_modules"))
     config = COPY / "mutants.toml"
-    config.write_text(config.read_text().replace('"{exe} worker"', f'"{{exe}} worker {worker_flags}"'))
+    # A mutant's own budget would give it more seeds than a benchmark asks for.
+    text = re.sub(r"(?m)^budget = \d+\n(?!kills)", "", config.read_text())
+    config.write_text(text.replace('"{exe} worker"', f'"{{exe}} worker {worker_flags}"'))
 
 
 def catalogue(*flags):
@@ -150,34 +153,21 @@ def search():
     print(f"median: {statistics.median(map(seeds_per_catch, mutants)):.1f}")
 
 
-def classic_catches():
-    mutants = catalogue("figure8", "unpersisted_vote", "--full", "--budget", 2000, *FRESH_SEEDS)
-    return " | ".join(map(seeds_per_classic_catch, mutants))
-
-
 def ablation():
-    print("| preset | missed | median | geometric mean | figure8 | unpersisted_vote |\n|---|--:|--:|--:|--:|--:|")
-    for preset in ["classic", "varied", "aimed"]:
-        copy_project(f"--preset {preset}")
-        mutants = catalogue("--kills", 5, "--budget", 1000, *FRESH_SEEDS)
-        means = {mutant["name"]: seeds_per_catch(mutant) for mutant in mutants}
-        missed = sum(mutant["verdict"] == "survived" for mutant in mutants)
-        averages = f"{statistics.median(means.values()):.1f} | {statistics.geometric_mean(means.values()):.1f}"
-        print(f"| {preset} | {missed} | {averages} | {classic_catches()} |", flush=True)
-
-    deep, whole = [name for name, mean in means.items() if mean > 10], None
-    print(f"\n{len(deep)} deep mutants")
-    print("| without | geometric mean | hit hardest | figure8 | unpersisted_vote |\n|---|--:|---|--:|--:|")
+    rows = json.loads((ROOT / "reports/matrix.json").read_text())["mutants"]
+    deep = [row["name"] for row in rows if not row.get("accept") and seeds_per_catch(row) > 10]
+    print(f"{len(deep)} mutants\n| without | geometric mean | missed | hit hardest |\n|---|--:|--:|---|")
+    whole = None
     for technique in [None, *TECHNIQUES]:
         copy_project(f"--without {technique}" if technique else "")
         # Other seeds than those that chose them.
-        mutants = catalogue(*deep, "--kills", 20, "--budget", 2000, "--first-seed", 6000001)
+        mutants = catalogue(*deep, "--kills", 3, "--budget", 1500, "--first-seed", 6000001)
         means = {mutant["name"]: seeds_per_catch(mutant) for mutant in mutants}
+        missed = sum(mutant["verdict"] == "survived" for mutant in mutants)
         whole = whole or means
         worst = max(means, key=lambda name: means[name] / whole[name])
         hit = f"`{worst}`: {whole[worst]:.0f} to {means[worst]:.0f}" if technique else ""
-        mean = statistics.geometric_mean(means.values())
-        print(f"| {technique or 'nothing'} | {mean:.0f} | {hit} | {classic_catches()} |", flush=True)
+        print(f"| {technique or 'nothing'} | {statistics.geometric_mean(means.values()):.0f} | {missed} | {hit} |", flush=True)
 
 
 def shrink():
