@@ -246,15 +246,17 @@ fn a_fault_can_wait_for_its_own_target_and_be_mended_at_a_moment() {
     let file = folder.path().join("plan.json");
     let mut plan: Value = serde_json::from_slice(&std::fs::read(&file).unwrap()).unwrap();
     plan["faults"] = serde_json::json!([
-        { "start": { "at": 0 }, "aim": "starts", "own": true, "lag": 0, "target": { "node": 3 }, "kind": "crash", "lasts": 500_000_000 },
+        { "start": { "at": 0 }, "aim": "syncs", "own": true, "lag": 0, "target": { "node": 3 }, "kind": "crash", "lasts": 500_000_000 },
         { "start": "chained", "aim": "elections", "lag": 0, "target": { "node": 3 }, "kind": "mend", "lasts": 0 },
         { "start": "chained", "aim": "starts", "lag": 0, "target": "subject", "kind": { "appoint": "learner" }, "lasts": 0 },
     ]);
     std::fs::write(&file, plan.to_string()).unwrap();
     let story = sim_in(&folder, "replay --plan plan.json", "").out;
-    for line in
-        ["as n3 starts, cut the power of n3", "is elected, end the faults of n3", "order that n3 is made a learner"]
-    {
+    for line in [
+        "as n3 begins a sync, cut the power of n3",
+        "is elected, end the faults of n3",
+        "order that n3 is made a learner",
+    ] {
         assert!(story.contains(line), "{story}");
     }
 }
