@@ -174,7 +174,8 @@ mod tests {
             ("denial_resets_timer", "progress"),
         ] {
             let run = simulator.run(&simulator.load(format!("bugs/{bug}.json")).unwrap());
-            let found: Vec<_> = run.violations.iter().map(|found| found.property).chain(run.detail.as_deref()).collect();
+            let found: Vec<_> =
+                run.violations.iter().map(|found| found.property).chain(run.detail.as_deref()).collect();
             assert!(found.iter().any(|found| found.contains(symptom)), "{bug}: {found:?}");
         }
     }
