@@ -166,7 +166,7 @@ mod tests {
         let simulator = Simulator::of::<RaftRs>();
         for (bug, symptom) in [
             ("repeated_read_index", "linearizability"),
-            ("removed_leader_reads", "read-quorum"),
+            ("removed_leader_reads", "linearizability"),
             ("removed_leader_panics", "on a `None` value"),
             ("term_sent_before_saved", "log-matching"),
             ("campaign_during_snapshot", "unexpected error getting unapplied entries"),
@@ -174,9 +174,8 @@ mod tests {
             ("denial_resets_timer", "progress"),
         ] {
             let run = simulator.run(&simulator.load(format!("bugs/{bug}.json")).unwrap());
-            let found: Vec<_> =
-                run.violations.iter().map(|found| found.property).chain(run.detail.as_deref()).collect();
-            assert!(found.iter().any(|found| found.contains(symptom)), "{bug}: {found:?}");
+            let first = run.violations.first().map(|violation| violation.property).or(run.detail.as_deref());
+            assert!(first.is_some_and(|first| first.contains(symptom)), "{bug}: {first:?}");
         }
     }
 }
