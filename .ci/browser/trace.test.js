@@ -58,7 +58,7 @@ for (const options of WIDTHS) {
 test("a shrunk run opens on its violation, states its claim, and leads to the step that it rests on", () =>
   withPage(shrunk, async (page) => {
     assert.ok(await isInSight(page.locator(".event.violation").first()));
-    assert.match(await page.innerText("header"), /replay --seed \d+[^]*The claim: A node stands by a vote/);
+    assert.match(await page.innerText("header"), /replay --seed \d+[^]*The claim: A node gives a rival no vote/);
     await page.getByRole("link", { name: /votes for/ }).click();
     await page.locator(".event.chosen.ground").waitFor();
     assert.notEqual(await page.locator("#lanes .arrow").count(), 0);
