@@ -1,4 +1,4 @@
-//! Holds what a node lets wait, and what it does at once, to its limits.
+//! Holds what a node lets wait, and what it has in flight, to its limits.
 
 use harness::kernel::Event;
 use harness::{Address, Findings, NodeId, Property};

@@ -27,6 +27,17 @@ fn sim(args: &str) -> Output {
     sim_in(&TempDir::new().unwrap(), args, "")
 }
 
+/// Replays a classic plan with these faults in place of its own.
+fn replay_faults(faults: Value) -> Output {
+    let folder = TempDir::new().unwrap();
+    sim_in(&folder, "replay --seed 1 --preset classic --save plan.json", "");
+    let file = folder.path().join("plan.json");
+    let mut plan: Value = serde_json::from_slice(&std::fs::read(&file).unwrap()).unwrap();
+    plan["faults"] = faults;
+    std::fs::write(&file, plan.to_string()).unwrap();
+    sim_in(&folder, "replay --plan plan.json", "")
+}
+
 /// The first seed on which a lying disk breaks a property.
 fn failing_seed() -> u64 {
     let campaign = sim("campaign --seeds 30 --lying-fsync --json");
@@ -225,33 +236,22 @@ fn check_history_gives_a_verdict_a_file() {
 
 #[test]
 fn a_checkup_ends_the_faults_that_were_meant_to_last_longer() {
-    let folder = TempDir::new().unwrap();
-    sim_in(&folder, "replay --seed 1 --preset classic --save plan.json", "");
-    let file = folder.path().join("plan.json");
-    let mut plan: Value = serde_json::from_slice(&std::fs::read(&file).unwrap()).unwrap();
     let fault = |at: u64, kind: Value, lasts: u64| serde_json::json!({ "start": { "at": at }, "aim": null, "lag": 0, "target": "all", "kind": kind, "lasts": lasts });
     for kind in ["stall-work", "stall-disk", "pause"] {
         let checkup = fault(1_500_000, serde_json::json!({ "checkup": null }), 0);
-        plan["faults"] = vec![fault(1_000_000, kind.into(), 500_000_000), checkup].into();
-        std::fs::write(&file, plan.to_string()).unwrap();
-        let replay = sim_in(&folder, "replay --plan plan.json", "");
+        let replay = replay_faults(vec![fault(1_000_000, kind.into(), 500_000_000), checkup].into());
         assert_eq!(replay.code, 0, "{kind}: {}{}", replay.out, replay.err);
     }
 }
 
 #[test]
 fn a_fault_can_wait_for_its_own_target_and_be_mended_at_a_moment() {
-    let folder = TempDir::new().unwrap();
-    sim_in(&folder, "replay --seed 1 --preset classic --save plan.json", "");
-    let file = folder.path().join("plan.json");
-    let mut plan: Value = serde_json::from_slice(&std::fs::read(&file).unwrap()).unwrap();
-    plan["faults"] = serde_json::json!([
+    let faults = serde_json::json!([
         { "start": { "at": 0 }, "aim": "syncs", "own": true, "lag": 0, "target": { "node": 3 }, "kind": "crash", "lasts": 500_000_000 },
         { "start": "chained", "aim": "elections", "lag": 0, "target": { "node": 3 }, "kind": "mend", "lasts": 0 },
         { "start": "chained", "aim": "starts", "lag": 0, "target": "subject", "kind": { "appoint": "learner" }, "lasts": 0 },
     ]);
-    std::fs::write(&file, plan.to_string()).unwrap();
-    let story = sim_in(&folder, "replay --plan plan.json", "").out;
+    let story = replay_faults(faults).out;
     for line in [
         "as n3 begins a sync, cut the power of n3",
         "is elected, end the faults of n3",

@@ -86,12 +86,12 @@ impl Keys {
                 (name.clone(), Call::Append(ledger::token(index)))
             }
             Key::Register { name, seen } => {
-                let token = self.values.draw(index, random);
+                let value = Value::Text(self.values.draw(index, random));
                 let call = match random.below(8) {
-                    0..=2 => Call::Write(Value::Text(token)),
+                    0..=2 => Call::Write(value),
                     3..=5 => {
                         let expected = self.values.common(random).map_or_else(|| seen.clone(), Value::Text);
-                        Call::Cas { expected, new: Value::Text(token) }
+                        Call::Cas { expected, new: value }
                     }
                     6 => Call::Append(ledger::token(index)),
                     _ => Call::Write(Value::Null),
@@ -106,16 +106,10 @@ impl Keys {
     pub fn unawaited_call(&mut self, index: usize, reads: bool, random: &mut Random) -> (SmolStr, Call) {
         if reads {
             self.call(index, true, random)
+        } else if self.scatters {
+            (format_smolstr!("w{}", index % SCATTERED_KEYS), Call::Write(Value::Text(ledger::token(index))))
         } else {
-            let key = if self.scatters { format_smolstr!("w{}", index % SCATTERED_KEYS) } else { "w".into() };
-            (
-                key,
-                Call::Write(Value::Text(if self.scatters {
-                    ledger::token(index)
-                } else {
-                    self.values.draw(index, random)
-                })),
-            )
+            ("w".into(), Call::Write(Value::Text(self.values.draw(index, random))))
         }
     }
 
