@@ -11,7 +11,7 @@ use crate::language::Output;
 use crate::process::Time;
 use crate::weave::{Hits, Id};
 
-/// A process that has had this time, and so many times what its program usually takes, would not have ended.
+/// A process that has had both this time and so many times what its program usually takes, would not have ended.
 const LEAST: Time = Time { busy: Duration::from_secs(5), waiting: Duration::from_secs(20) };
 const BUSY_FACTOR: u32 = 20;
 const WAITING_FACTOR: u32 = 10;
@@ -86,14 +86,26 @@ impl Baseline {
     /// The same for a brief run.
     pub fn brief_limit(&self, shape: &Shape, timeout: Option<Duration>) -> Time {
         let least = if shape.output == Output::Traced { BRIEF_TRACE } else { BRIEF };
-        let brief = least.plus(Time::each(self.time(shape).total() * BRIEF_FACTOR + self.compile_time));
+        let usual = self.time(shape).total().min(self.picked_time(shape).unwrap_or(Duration::MAX));
+        let brief = least.plus(Time::each(usual * BRIEF_FACTOR + self.compile_time));
         let whole = self.limit(shape, timeout);
         // A limit that saves little is not worth the doubt that it leaves.
-        let shorter = |brief: Duration, whole: Duration| if brief * 3 < whole { brief } else { whole };
+        let shorter = |brief: Duration, whole: Duration| if brief * 2 < whole { brief } else { whole };
         Time { busy: shorter(brief.busy, whole.busy), waiting: shorter(brief.waiting, whole.waiting) }
+    }
+
+    /// How long the tests that `shape` picks took, each in a process of its own, if that is known.
+    fn picked_time(&self, shape: &Shape) -> Option<Duration> {
+        let Program { tests, is_mapped, .. } = &self.programs[shape.program?];
+        if !is_mapped || !shape.is_pick() {
+            return None;
+        }
+        let find = |name| tests.binary_search_by_key(&name, |test| &test.name).ok();
+        shape.tests.iter().map(|name| Some(tests[find(name)?].elapsed)).sum()
     }
 }
 
 pub(super) fn derived_limit(usual: Time) -> Time {
-    LEAST.plus(Time { busy: usual.busy * BUSY_FACTOR, waiting: usual.waiting * WAITING_FACTOR })
+    // Waiting holds no core, so it can afford both.
+    Time { busy: LEAST.busy.max(usual.busy * BUSY_FACTOR), waiting: LEAST.waiting + usual.waiting * WAITING_FACTOR }
 }

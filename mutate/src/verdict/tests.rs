@@ -218,6 +218,7 @@ fn a_pick_can_only_kill_and_leaves_all_else_to_the_whole_program() {
         "picked trial: A, picked control: pass, picked lone replay: A => killed A",
         "picked trial: pass, trial: B, control: pass, lone replay: B => killed B",
         "picked trial: timeout, trial: pass => survived (no-effect)",
+        "picked trial: timeout?, trial: A, control: pass, lone replay: A => killed A",
         "picked trial: A, picked control: A, trial: pass => survived (no-effect)",
     ] {
         Search::with_picks().tells(story);
@@ -329,9 +330,13 @@ fn a_limit_leaves_room_for_what_is_only_slow() {
     let limit = baseline.limit(&whole, None);
     assert_eq!(limit, Time { busy: seconds(5), waiting: seconds(20) });
     assert_eq!(baseline.limit(&whole, Some(seconds(60))), Time::each(seconds(60)));
+    let mut picks = Search::with_picks().baseline;
+    picks.programs[0].time.busy = seconds(9);
+    let brief = |shape: &Shape| picks.brief_limit(shape, None).busy.as_millis();
+    assert_eq!([brief(&whole.picking(["A".into()])), brief(&whole)], [250, 36_250]);
     let mut sampling = Sampling::default();
     assert!(!sampling.is_outage_after(&Run { time: Time::each(seconds(3)), ..Run::default() }));
-    assert_eq!(sampling.limit(limit, None), Time { busy: seconds(65), waiting: seconds(50) });
+    assert_eq!(sampling.limit(limit, None), Time { busy: seconds(60), waiting: seconds(50) });
 }
 
 proptest! {
