@@ -77,8 +77,8 @@ impl<'a> Builder<'a> {
         }
         let (sandbox, supervisor) = (project.sandbox.as_ref(), &project.supervisor);
         let launcher = Arc::new(Launcher::new(harness, &project.snapshot, sandbox, &worktree, toolchain.variables()));
-        let tools =
-            Tools { harness, supervisor, read_log: &project.read_log, launcher, toolchain: toolchain.into(), folders };
+        let Project { cache, read_log, .. } = project;
+        let tools = Tools { harness, cache, supervisor, read_log, launcher, toolchain: toolchain.into(), folders };
         Ok(Self { project, worktree, tools, is_confined: false, runs_as_written: false })
     }
 

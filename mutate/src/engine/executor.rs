@@ -21,7 +21,7 @@ use crate::error::Result;
 use crate::format::{counted, one_line};
 use crate::matrix;
 use crate::process::{Tether, Time};
-use crate::trial::{Observed, Request};
+use crate::trial::{BASELINE_NAME, Observed, Request};
 use crate::verdict::{Build, Evidence, Halt, Role, Sampling, Step, Tally};
 use crate::weave::Id;
 
@@ -55,8 +55,9 @@ pub(super) struct Executor<'e, 'a> {
     pub controls: matrix::Baseline,
     waiting: Vec<&'e mut Task<'a>>,
     begun: BTreeMap<Id, (&'e mut Task<'a>, Evidence<'e>)>,
-    /// The share of its budget that each finished mutant has used.
-    used: Vec<f64>,
+    /// How many mutants have finished, and the sum of the shares of their budgets that they used.
+    finished: usize,
+    used: f64,
     /// The mutants that have turned out to need a build of their own.
     pub unwoven: Vec<Id>,
     /// A control has failed in a build whose own baseline has not run.
@@ -65,8 +66,8 @@ pub(super) struct Executor<'e, 'a> {
 
 impl<'e, 'a> Executor<'e, 'a> {
     pub fn new(context: Context<'e, 'a>, schedule: Schedule, waiting: Vec<&'e mut Task<'a>>) -> Self {
-        let (sampling, controls, begun, used, unwoven, needs_baseline) = Default::default();
-        Self { context, schedule, sampling, controls, waiting, begun, used, unwoven, needs_baseline }
+        let (sampling, controls, begun, finished, used, unwoven, needs_baseline) = Default::default();
+        Self { context, schedule, sampling, controls, waiting, begun, finished, used, unwoven, needs_baseline }
     }
 
     /// Takes each mutant to its verdict, unless it must be built alone after all.
@@ -81,6 +82,7 @@ impl<'e, 'a> Executor<'e, 'a> {
                     // Nobody listens once the search has ended.
                     scope.spawn(move || _ = sender.send((tether, panic::catch_unwind(AssertUnwindSafe(work)))));
                 }
+                self.schedule.watch_load();
                 self.show_progress();
                 if self.schedule.running.is_empty() {
                     assert!(self.begun.is_empty(), "a mutant that has no verdict has a job");
@@ -162,7 +164,8 @@ impl<'e, 'a> Executor<'e, 'a> {
     fn retire(&mut self, id: Id) -> Result<()> {
         let Some((task, evidence)) = self.begun.remove(&id) else { return Ok(()) };
         self.schedule.remove(id);
-        self.used.push(evidence.tally.counts.runs as f64 / task.facts.budget.max(1) as f64);
+        self.finished += 1;
+        self.used += evidence.tally.counts.runs as f64 / task.facts.budget.max(1) as f64;
         task.tally = evidence.tally;
         task.hinted = evidence.hinted.or(task.hinted.take());
         // What rests on another build's baseline is kept only once that has been borne out.
@@ -177,7 +180,8 @@ impl<'e, 'a> Executor<'e, 'a> {
     fn work(&self, job: Job, tether: Arc<Tether>) -> impl FnOnce() -> Result<Outcome> + Send + use<'e, 'a> {
         let Context { project, terms, setup, dirs, .. } = self.context;
         let (id, timeout) = (job.owners[0], terms.rules.timeout);
-        let (mutation, sampling) = (self.begun[&id].0.mutation, self.sampling);
+        let Task { name, mutation, .. } = *self.begun[&id].0;
+        let sampling = self.sampling;
         move || {
             let Some(want) = job.wants.first() else {
                 let mut dir = dirs[job.dir].write().unwrap_or_else(PoisonError::into_inner);
@@ -192,6 +196,7 @@ impl<'e, 'a> Executor<'e, 'a> {
             let limit = if want.is_brief { setup.baseline.brief_limit(&want.shape, timeout) } else { whole };
             let request = Request {
                 active: if want.role.is_mutated() { id } else { Id::BASELINE },
+                name: if want.role.is_mutated() { name } else { BASELINE_NAME },
                 startup: whole.max(setup.baseline.limit(&want.shape, None)),
                 most_failures: job.most_failures,
                 most_time: LONGEST_BATCH,
@@ -259,7 +264,7 @@ impl<'e, 'a> Executor<'e, 'a> {
     /// A mutant that has begun needs the rest of its budget, unless its kills so far promise an end before that. Those
     /// that wait are taken to be like those that have begun or finished.
     fn seeds_left(&self) -> u64 {
-        let (mut left, mut shares) = (0.0, self.used.iter().sum::<f64>());
+        let (mut left, mut shares) = (0.0, self.used);
         for (task, evidence) in self.begun.values() {
             let (budget, counts) = (task.facts.budget.max(1) as f64, evidence.tally.counts);
             let needed = budget.min(counts.runs as f64 * task.facts.stop.kills as f64 / counts.kills as f64);
@@ -267,6 +272,6 @@ impl<'e, 'a> Executor<'e, 'a> {
             shares += needed / budget;
         }
         let waiting: f64 = self.waiting.iter().map(|task| task.facts.budget as f64).sum();
-        (left + waiting * shares / (self.used.len() + self.begun.len()).max(1) as f64) as u64
+        (left + waiting * shares / (self.finished + self.begun.len()).max(1) as f64) as u64
     }
 }

@@ -24,6 +24,7 @@ mod session;
 mod setup;
 mod signs;
 mod task;
+mod throttle;
 mod traces;
 mod unsound;
 mod weaving;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::progress::{Phase, Progress};
 use crate::config::Config;
 use crate::error::{Concerning, Error, Result};
+use crate::files;
 use crate::language::{self, Language};
 use crate::patch::Sources;
 use crate::process::Supervisor;
@@ -39,7 +40,8 @@ impl<'a> Project<'a> {
         }
         let language = language::of_project(&config.harness, &snapshot.paths().collect::<Vec<_>>());
         let supervisor = Supervisor::new(&lock)?;
-        let mut writable = [outputs, &[cache.shared.clone(), supervisor.scratch().to_owned()]].concat();
+        files::make_folder(&cache.traces())?;
+        let mut writable = [outputs, &[cache.shared.clone(), cache.traces(), supervisor.scratch().to_owned()]].concat();
         // A tool that makes its cache on first use could not do so from within.
         let own_caches = language.caches(&config.harness, &snapshot.dir);
         writable.extend(own_caches.into_iter().filter(|folder| fs::create_dir_all(folder).is_ok()));

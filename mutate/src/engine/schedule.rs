@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::copies::{Code, Copies};
+use super::throttle::Throttle;
 use crate::process::{Tether, Time};
 use crate::verdict::{Role, Step, Want};
 use crate::weave::Id;
@@ -68,13 +69,23 @@ pub(super) struct Schedule {
     batch: usize,
     /// If the harness does not repeat. A trial and its controls must then run in a random order.
     shuffle: Option<RandomState>,
+    /// Such trials must not starve either.
+    throttle: Option<Throttle>,
 }
 
 impl Schedule {
     pub fn new(copies: Copies, jobs: usize, batch: usize, is_sampled: bool) -> Self {
         // Sampled trials cannot show that they collide, so one job is the user's way to say so.
         let (is_serial, shuffle) = (is_sampled && jobs == 1, is_sampled.then(RandomState::new));
-        Self { copies, running: Vec::new(), is_serial, queue: BTreeMap::new(), jobs, batch, shuffle }
+        let throttle = is_sampled.then(Throttle::new);
+        Self { copies, running: Vec::new(), is_serial, queue: BTreeMap::new(), jobs, batch, shuffle, throttle }
+    }
+
+    /// Call it often, with as many jobs running as have room.
+    pub fn watch_load(&mut self) {
+        if let Some(throttle) = &mut self.throttle {
+            throttle.watch(self.running.len());
+        }
     }
 
     /// How many runs of a mutant could be under way at once.
@@ -164,7 +175,8 @@ impl Schedule {
         let is_one_alone = self.running.iter().any(|it| it.job.is_alone() && !may_park(&it));
         let sleepers = self.running.iter().filter(|it| it.is_sleeper && !may_park(it)).count();
         let taken = self.running.len() - parked - sleepers + sleepers / SLEEPERS_A_SLOT as usize;
-        let is_full = if self.is_serial { !self.running.is_empty() } else { taken >= self.jobs };
+        let slots = self.throttle.as_ref().map_or(self.jobs, |throttle| throttle.most_trials.min(self.jobs));
+        let is_full = if self.is_serial { !self.running.is_empty() } else { taken >= slots };
         if is_one_alone || is_full {
             return None;
         }
@@ -189,8 +201,8 @@ impl Schedule {
             (None, _) => (0, 0),
             (Some(want), None) if want.is_hang() => (u64::MAX, 0),
             (Some(want), None) => (turns, want.is_alone.into()),
-            (Some(Want { seed, role, .. }), Some(random)) => {
-                (*seed, random.hash_one((seed, role, role.is_mutated().then_some(id))))
+            (Some(Want { seed, revisit, role, .. }), Some(random)) => {
+                (*seed, random.hash_one((seed, revisit, role, role.is_mutated().then_some(id))))
             }
         }
     }

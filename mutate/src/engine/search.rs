@@ -8,9 +8,11 @@ use super::task::{Goal, Task};
 use super::{keys, results};
 use crate::config::Config;
 use crate::error::Result;
+use crate::files;
 use crate::format::one_line;
 use crate::matrix::{Fingerprint, Results, Row, Verdict};
 use crate::patch::Sources;
+use crate::trial::BASELINE_NAME;
 
 /// Given a harness and the rows so far, says how far each mutant's search goes on, if it does.
 pub(crate) type Further<'f> = &'f dyn Fn(&Config, &[Row]) -> Vec<Option<Goal>>;
@@ -59,7 +61,16 @@ fn run_harness(
     let memory = Memory::open(&project, &terms, search.fresh)?;
     let mut tasks: Vec<_> = candidates.iter().filter_map(|it| Task::new(it, config, &terms)).collect();
     tasks.iter_mut().for_each(|task| task.tally = memory.tally(task));
-    let summary = try_in_rounds(&project, &terms, &memory, &mut tasks, further)?;
+    let names = tasks.iter().map(|task| task.name).chain([BASELINE_NAME]);
+    let traces: Vec<_> = names.map(|name| project.cache.traces_of(name)).collect();
+    if config.is_at_first_harness() {
+        traces.iter().try_for_each(|folder| files::remove(folder))?;
+    }
+    let summary = try_in_rounds(&project, &terms, &memory, &mut tasks, further);
+    if terms.rules.is_sampled && traces.iter().any(|folder| folder.exists()) {
+        project.progress.note(format_args!("The traces of failed trials are in {}", project.cache.traces().display()));
+    }
+    let summary = summary?;
     project.progress.finish();
     let read = project.snapshot.untracked().filter(|path| project.read_log.has(path));
     let fingerprint = Fingerprint {

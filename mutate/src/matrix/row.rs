@@ -178,6 +178,11 @@ pub(crate) struct Confidence {
     /// The controls that were matched with its trials, and those of them that failed.
     pub controls: u64,
     pub failed_controls: u64,
+    /// The further trials on seeds where it had failed, and those of them that failed.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub revisits: u64,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub failed_revisits: u64,
 }
 
 pub(super) fn is_zero(count: &u64) -> bool {

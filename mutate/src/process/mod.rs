@@ -11,4 +11,5 @@ mod transcript;
 pub(crate) use child::{Ending, Event, Kind, Process, Tether};
 pub(crate) use meter::Time;
 pub(crate) use supervisor::Supervisor;
+pub(crate) use table::machine_cpu_time;
 pub(crate) use transcript::{Lines, Transcript, tail};

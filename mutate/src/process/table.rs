@@ -96,3 +96,13 @@ fn all() -> HashMap<i32, Entry> {
 fn has_runnable_thread(_: i32) -> bool {
     false
 }
+
+/// The CPU time that the whole machine has used. Only Linux tells.
+pub(crate) fn machine_cpu_time() -> Duration {
+    #[cfg(target_os = "linux")]
+    if let Ok(procfs::KernelStats { total, .. }) = <procfs::KernelStats as procfs::CurrentSI>::current() {
+        let others = [total.irq_ms(), total.softirq_ms(), total.steal_ms()].into_iter().flatten().sum::<u64>();
+        return Duration::from_millis(total.user_ms() + total.nice_ms() + total.system_ms() + others);
+    }
+    Duration::ZERO
+}

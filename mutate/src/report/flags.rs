@@ -83,10 +83,14 @@ pub(super) fn doubts(row: &Row) -> Vec<String> {
 /// How sure a verdict is, if the harness does not repeat.
 pub(crate) fn confidence(row: &Row) -> Option<String> {
     let sure = row.confidence?;
-    Some(match sure.rules_out {
+    let mut text = match sure.rules_out {
         Some(rate) => format!("rules out a catch rate of {} or more", percent(rate)),
         None => format!("{:.2}% confidence", sure.confidence * 100.0),
-    })
+    };
+    if sure.revisits > 0 {
+        text += &format!("; {} of {} failed", sure.failed_revisits, counted(sure.revisits, "revisit"));
+    }
+    Some(text)
 }
 
 /// What the unmutated code did, as a sentence.

@@ -17,5 +17,5 @@ pub(crate) use antithesis::{Assertions, OUTPUT_VARIABLE};
 pub(crate) use jsonl::is_failure_line;
 pub(crate) use launcher::Launcher;
 pub(crate) use origin::Origins;
-pub(crate) use request::{Observed, Request};
+pub(crate) use request::{BASELINE_NAME, Observed, Request};
 pub(crate) use runner::{DEFAULT_MEMORY, Runner, Tools};

@@ -10,11 +10,16 @@ use crate::process::{Tether, Time};
 use crate::verdict::{Run, Shape};
 use crate::weave::{Hits, Id};
 
+/// What stands for the unmutated code, where a mutant has its name.
+pub(crate) const BASELINE_NAME: &str = "baseline";
+
 /// How to run some seeds.
 #[derive(Clone, Copy)]
 pub(crate) struct Request<'a> {
     /// The mutant to switch on.
     pub active: Id,
+    /// The name under which the harness keeps the traces of these runs.
+    pub name: &'a str,
     pub shape: &'a Shape,
     /// The time for one process, or for one seed of a worker.
     pub limit: Time,
@@ -42,6 +47,7 @@ impl<'a> Request<'a> {
     pub fn new(shape: &'a Shape, limit: Time, tether: &'a Tether) -> Self {
         Self {
             active: Id::BASELINE,
+            name: BASELINE_NAME,
             shape,
             limit,
             startup: limit,

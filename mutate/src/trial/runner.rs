@@ -18,17 +18,20 @@ use crate::language::{Folders, Output, ProgramKind, TestProgram, Toolchain};
 use crate::process::{Ending, Event, Kind, Process, Supervisor, Time, Transcript};
 use crate::verdict::{Failure, Fault, Probe, Run, Shape};
 use crate::weave::{Hits, Id, PROBES, SWITCH, Weave};
-use crate::worktree::{Checkpoint, ReadLog, Reads};
+use crate::worktree::{Cache, Checkpoint, ReadLog, Reads};
 
 /// The cap on a harness process, unless the config has one.
 pub(crate) const DEFAULT_MEMORY: u64 = 2 << 30;
 /// The most requests sent to a worker at once: they fit in the smallest pipe.
 const MOST_REQUESTS: usize = 256;
+/// It names the folder in which a harness that does not repeat may keep the traces of its failures.
+const TRACE_DIR: &str = "MUTATE_TRACE_DIR";
 
 /// What starts and reads the commands of one copy, whatever is built there.
 #[derive(Clone)]
 pub(crate) struct Tools<'a> {
     pub harness: &'a Harness,
+    pub cache: &'a Cache,
     pub supervisor: &'a Supervisor,
     pub read_log: &'a ReadLog,
     pub launcher: Arc<Launcher<'a>>,
@@ -180,6 +183,9 @@ impl<'a> Runner<'a> {
     ) -> Result<Command> {
         let mut command = self.tools.launcher.confined(program, args, Some(seed))?;
         command.env(SWITCH, request.active.to_string()).env(PROBES, probes);
+        if !self.tools.harness.is_deterministic {
+            command.env(TRACE_DIR, self.tools.cache.traces_of(request.name));
+        }
         Ok(command)
     }
 

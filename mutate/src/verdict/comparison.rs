@@ -3,7 +3,8 @@
 //! Each trial of a mutant is matched with a few trials of the control on the same seed, all in a random order. If the
 //! mutant is harmless, each failure in such a set is as likely to be any of its trials, whatever made it fail. An
 //! e-value multiplies, set by set, how much likelier the outcome is if the mutant fails more often. For a harmless
-//! mutant it reaches 100 with odds of at most 1 in 100, however often it is looked at (Ville's inequality).
+//! mutant it reaches 100 with odds of at most 1 in 100, however often it is looked at (Ville's inequality). That
+//! holds for any choice of seeds that rests on earlier sets alone, so a mutant may go back to those on which it failed.
 
 use std::collections::BTreeMap;
 
@@ -20,11 +21,10 @@ const PROPERTY_SHARE: f64 = 0.25 / 1000.0;
 /// The factors by which a harmful mutant might raise the odds of a failure, each with its weight.
 const EFFECTS: [(f64, f64); 3] = [(3.0, 0.2), (12.0, 0.3), (1000.0, 0.5)];
 
-/// A few trials prove nothing. So a mutant that fails this much more often than the control gets at least so many.
-const SUSPICIOUS_EXCESS: f64 = 0.25;
-const TRIALS_OF_A_SUSPECT: u64 = 40;
-/// A mutant with so much evidence against it gets twice its budget. Few harmless ones get this far.
-const PROMISING: f64 = 5.0;
+/// A seed is revisited while the mutant fails on it this much more often than the control.
+const SUSPICIOUS_EXCESS: f64 = 0.2;
+/// A mutant may have as many revisits as seeds, and as many trials made up for. It may always have so many of each.
+const LEAST_EXTRA: u64 = 40;
 
 /// The evidence that the mutant fails in one way more often than the control.
 #[derive(Clone, Debug, Default)]
@@ -34,6 +34,8 @@ struct Excess {
     /// The largest e-value so far.
     peak: f64,
     in_controls: u64,
+    /// For each seed on which anything failed: the failures of its trials, less the share of their controls that failed.
+    by_seed: BTreeMap<u64, f64>,
 }
 
 impl Excess {
@@ -45,6 +47,15 @@ impl Excess {
         }
         self.peak = self.peak.max(self.logs.iter().zip(EFFECTS).map(|(log, (_, weight))| weight * log.exp()).sum());
         self.in_controls += in_controls as u64;
+        if failed > 0.0 {
+            let excess = f64::from(has_it(trial)) - in_controls as f64 / controls.len() as f64;
+            *self.by_seed.entry(trial.seed).or_default() += excess;
+        }
+    }
+
+    /// Whether the trials have failed more often than the controls, over all seeds.
+    fn is_positive(&self) -> bool {
+        self.by_seed.values().sum::<f64>() > 0.0
     }
 }
 
@@ -54,27 +65,32 @@ pub(crate) struct Comparison {
     violations: Excess,
     crashes: Excess,
     properties: BTreeMap<String, Excess>,
-    trials: u64,
-    failed: u64,
+    revisits_by_seed: BTreeMap<u64, u64>,
     /// Trials that could show nothing, since they were undecided or all their controls failed.
     wasted: u64,
     pub controls: u64,
     pub failed_controls: u64,
+    pub revisits: u64,
+    pub failed_revisits: u64,
 }
 
 impl Comparison {
-    pub fn add(&mut self, trial: &Run, controls: &[Run]) {
+    pub fn add(&mut self, trial: &Run, controls: &[Run], is_revisit: bool) {
         self.violations.add(trial, controls, |it| !it.broken().is_empty());
-        self.crashes.add(trial, controls, |it| it.has_failed() && it.broken().is_empty());
+        self.crashes.add(trial, controls, Run::has_only_crashed);
         let mut properties = trial.broken();
         properties.extend(controls.iter().flat_map(Run::broken));
         for name in properties {
             self.properties.entry(name.to_owned()).or_default().add(trial, controls, |it| it.broken().contains(name));
         }
         let failed_controls = controls.iter().filter(|control| control.has_failed()).count();
-        self.trials += 1;
-        self.failed += u64::from(trial.has_failed());
-        self.wasted += u64::from(trial.is_undecided || failed_controls == controls.len());
+        if is_revisit {
+            *self.revisits_by_seed.entry(trial.seed).or_default() += 1;
+            self.revisits += 1;
+            self.failed_revisits += u64::from(trial.has_failed());
+        } else {
+            self.wasted += u64::from(trial.is_undecided || failed_controls == controls.len());
+        }
         self.controls += controls.len() as u64;
         self.failed_controls += failed_controls as u64;
     }
@@ -107,11 +123,28 @@ impl Comparison {
 
     /// How many trials a mutant with this `budget` gets. Wasted ones are made up for, within reason.
     pub fn allowance(&self, budget: u64) -> u64 {
-        let excess = self.failed as f64 / self.trials as f64 - self.failed_controls as f64 / self.controls as f64;
-        let least = if excess >= SUSPICIOUS_EXCESS { TRIALS_OF_A_SUSPECT } else { 0 };
-        let is_promising = self.against_violations().max(self.against_crashes()) >= PROMISING;
-        let budget = least.max(if is_promising { budget.saturating_mul(2) } else { budget });
-        budget.saturating_add(self.wasted.min(budget.max(TRIALS_OF_A_SUSPECT)))
+        budget.saturating_add(self.wasted.min(budget.max(LEAST_EXTRA)))
+    }
+
+    /// The seeds on which further trials might bear out a graver verdict, the most promising first.
+    pub fn suspects(&self, budget: u64) -> Vec<u64> {
+        if self.is_killed() || self.revisits >= budget.max(LEAST_EXTRA) {
+            return Vec::new();
+        }
+        let mut unproven = vec![&self.violations];
+        if !self.has_crashed() {
+            unproven.push(&self.crashes);
+        }
+        let mut suspects = Vec::new();
+        for excess in unproven.into_iter().filter(|excess| excess.is_positive()) {
+            for (&seed, sum) in &excess.by_seed {
+                let visits = 1 + self.revisits_by_seed.get(&seed).unwrap_or(&0);
+                suspects.push((seed, sum / visits as f64));
+            }
+        }
+        suspects.retain(|(_, rate)| *rate >= SUSPICIOUS_EXCESS);
+        suspects.sort_by(|(_, one), (_, other)| other.total_cmp(one));
+        suspects.into_iter().map(|(seed, _)| seed).collect()
     }
 
     fn against_crashes(&self) -> f64 {
@@ -133,24 +166,30 @@ mod tests {
     use crate::matrix::Cause;
     use crate::verdict::{Failure, Fault};
 
-    /// The share of `searches` that blame a mutant, when each is looked at after every one of its `trials`. `rates`
-    /// gives the odds that the mutant and that the control fail at a time. A failure is a crash or one of three properties.
-    fn blamed(searches: u32, trials: u32, controls: usize, rates: impl Fn(u32) -> (f64, f64)) -> f64 {
+    /// The share of `searches` that blame a mutant, when each is looked at after every one of its `seeds` and revisits.
+    /// `rates` gives the odds that the mutant and that the control fail on a seed. A failure is a crash or one of three
+    /// properties.
+    fn blamed(searches: u32, seeds: u64, controls: usize, rates: impl Fn(u64) -> (f64, f64)) -> f64 {
         let mut random = TestRng::deterministic_rng(RngAlgorithm::ChaCha);
-        let mut trial = |rate| {
+        let mut run = |seed, rate| {
             let failure = random.random_bool(rate).then(|| match random.random_range(0..4) {
                 0 => Fault::Crash(Cause::Panic),
                 property => Fault::Violation(property.to_string()),
             });
             let failures = Vec::from_iter(failure.map(|fault| Failure::new(fault, String::new())));
-            Run { failures, ..Run::default() }
+            Run { seed, failures, ..Run::default() }
         };
         let is_blamed = |_: &u32| {
-            let mut comparison = Comparison::default();
-            (0..trials).map(&rates).any(|(own, control)| {
-                comparison.add(&trial(own), &Vec::from_iter((0..controls).map(|_| trial(control))));
-                comparison.is_killed() || comparison.has_crashed()
-            })
+            let (mut comparison, mut fresh) = (Comparison::default(), 0..seeds);
+            while !comparison.is_killed() && !comparison.has_crashed() {
+                let is_revisit = fresh.is_empty();
+                let Some(seed) = fresh.next().or_else(|| comparison.suspects(seeds).first().copied()) else {
+                    return false;
+                };
+                let (own, control) = rates(seed);
+                comparison.add(&run(seed, own), &Vec::from_iter((0..controls).map(|_| run(seed, control))), is_revisit);
+            }
+            true
         };
         (0..searches).filter(is_blamed).count() as f64 / f64::from(searches)
     }
@@ -173,6 +212,12 @@ mod tests {
     }
 
     #[test]
+    fn revisits_bear_out_a_mutant_that_fails_on_one_seed_only() {
+        assert!(blamed(200, 25, 2, |seed| (if seed == 7 { 0.9 } else { 0.0 }, 0.0)) > 0.8);
+        assert!(blamed(500, 25, 2, |seed| if seed == 7 { (0.5, 0.5) } else { (0.0, 0.0) }) < 0.01);
+    }
+
+    #[test]
     fn one_test_that_always_fails_shows_among_others_that_nearly_always_do() {
         let breaking = |names: &[&str]| {
             let failure = |name: &&str| Failure::new(Fault::Violation((*name).into()), String::new());
@@ -180,7 +225,7 @@ mod tests {
         };
         let mut comparison = Comparison::default();
         for _ in 0..15 {
-            comparison.add(&breaking(&["flaky", "sound"]), &[breaking(&["flaky"]), breaking(&["flaky"])]);
+            comparison.add(&breaking(&["flaky", "sound"]), &[breaking(&["flaky"]), breaking(&["flaky"])], false);
         }
         assert!(comparison.is_killed() && comparison.confidence() > 0.99);
         assert_eq!(comparison.clearest("flaky"), "sound");

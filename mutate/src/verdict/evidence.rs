@@ -10,9 +10,9 @@ use super::origin::{as_crash, first_fault};
 use super::rules::{Facts, Rules};
 use super::run::{Failure, Log, Probe, Role, Run, Shape, Want};
 use super::selection::chains;
+use super::sets::{Sets, Visit};
 use super::tally::{Reach, Tally};
 use super::trial::{Finding, Halt, Progress, Trial};
-use crate::language::Output;
 use crate::weave::Reason;
 
 /// The most seeds that wait for an earlier one to be confirmed, and the bytes of output that a trial keeps meanwhile.
@@ -63,6 +63,8 @@ pub(crate) struct Evidence<'a> {
     builds: Vec<Build>,
     /// The seeds that have runs and are not yet in a tally.
     open: BTreeMap<u64, Seed>,
+    /// The same, if the harness does not repeat.
+    sets: Sets,
     halt: Option<Halt>,
     /// The hint, until it has been tried.
     hint: Option<u64>,
@@ -80,18 +82,27 @@ pub(crate) struct Evidence<'a> {
 struct Seed {
     log: Log,
     progress: Option<Result<Progress, Halt>>,
-    /// How many controls it has, if the harness does not repeat.
-    controls: usize,
 }
 
 impl<'a> Evidence<'a> {
     /// Goes on from a `tally` that is remembered, or empty.
     pub fn new(rules: &'a Rules, baseline: &'a Baseline, facts: Facts, mut tally: Tally) -> Self {
         tally.reach = tally.reach.max(facts.reach);
-        let (builds, open, halt, overtime, hinted, disturbance, unsound) = Default::default();
-        let hint = facts.hint;
-        let mut evidence =
-            Self { rules, baseline, facts, builds, open, halt, hint, overtime, tally, hinted, disturbance, unsound };
+        let mut evidence = Self {
+            rules,
+            baseline,
+            builds: Vec::new(),
+            open: BTreeMap::new(),
+            sets: Sets::default(),
+            halt: None,
+            hint: facts.hint,
+            overtime: Duration::ZERO,
+            facts,
+            tally,
+            hinted: None,
+            disturbance: None,
+            unsound: None,
+        };
         evidence.advance();
         evidence
     }
@@ -105,27 +116,22 @@ impl<'a> Evidence<'a> {
             (_, [.., Build::Failed { .. }]) => return Step::BuildControl,
             (_, [] | [.., Build::Control]) if !self.facts.is_woven => return Step::Build,
             _ if self.is_complete() => return Step::Done,
+            _ if self.rules.is_sampled => return Step::Run { wants: self.samples(width, controls), batch: None },
             _ => {}
         }
         let (mut wants, mut presumed, stop) = (Vec::new(), self.tally.counts, self.facts.stop);
         let mut killing = BTreeSet::new();
         for seed in self.coming_seeds() {
-            if self.rules.is_sampled {
-                wants.extend(self.sample(seed, controls));
-            } else if let Ok(progress) = &*self.progress(seed) {
+            if let Ok(progress) = &*self.progress(seed) {
                 wants.extend(progress.wants.iter().cloned());
                 presumed.add(&progress.finding);
                 killing.extend(progress.finding.is_kill().then_some(seed));
             }
-            let is_wide_enough = wants.len() >= width * if self.rules.is_sampled { controls + 1 } else { 1 };
-            if is_wide_enough || !self.rules.is_sampled && presumed.are_enough(stop) {
+            if wants.len() >= width || presumed.are_enough(stop) {
                 break;
             }
         }
         let role = wants.iter().map(|want| want.role).min();
-        if self.rules.is_sampled {
-            return Step::Run { wants, batch: None };
-        }
         wants.retain(|want| Some(want.role) == role);
         if role == Some(Role::Trial) {
             return Step::Run { wants, batch: Some(stop.kills.saturating_sub(presumed.kills).max(1)) };
@@ -165,33 +171,44 @@ impl<'a> Evidence<'a> {
     }
 
     /// Adds the `run` that was made for `want`. A sampled seed keeps the number of `controls` that it began with.
-    pub fn add(&mut self, want: &Want, mut run: Run, controls: usize) {
+    pub fn add(&mut self, want: &Want, run: Run, controls: usize) {
         if run.probe == Probe::Unswitched && self.facts.is_woven {
             self.tally.reach = Reach::Reached;
             self.halt = Some(Halt::Woven(Reason::RunsUnswitched));
         }
-        let has_had_its_time = run.time.exceeds(self.baseline.limit(&want.shape, self.rules.timeout));
-        run.was_cut_short = want.is_brief && run.was_stopped && !has_had_its_time;
-        if want.role == Role::Trial && !self.rules.is_sampled {
-            run.output.drain(..run.output.ceil_char_boundary(run.output.len().saturating_sub(KEPT_OUTPUT)));
-        }
-        let seed = self.open.entry(run.seed).or_insert_with(|| Seed { controls, ..Seed::default() });
-        let runs = seed.log.entry(want.shape.clone()).or_default();
-        runs.push((want.role, run));
-        if !self.rules.is_sampled {
-            self.disturbance = self.disturbance.take().or(disturbance(runs).cloned());
-            seed.progress = None;
-            let progress = self.progress(want.seed).into_owned();
-            self.open.entry(want.seed).or_default().progress = Some(progress);
+        if self.rules.is_sampled {
+            self.sets.add(want, run, controls);
+        } else {
+            self.add_to_seed(want, run);
         }
         self.advance();
     }
 
+    fn add_to_seed(&mut self, want: &Want, mut run: Run) {
+        let has_had_its_time = run.time.exceeds(self.baseline.limit(&want.shape, self.rules.timeout));
+        run.was_cut_short = want.is_brief && run.was_stopped && !has_had_its_time;
+        if want.role == Role::Trial {
+            run.output.drain(..run.output.ceil_char_boundary(run.output.len().saturating_sub(KEPT_OUTPUT)));
+        }
+        let seed = self.open.entry(run.seed).or_default();
+        let runs = seed.log.entry(want.shape.clone()).or_default();
+        runs.push((want.role, run));
+        self.disturbance = self.disturbance.take().or(disturbance(runs).cloned());
+        seed.progress = None;
+        let progress = self.progress(want.seed).into_owned();
+        self.open.entry(want.seed).or_default().progress = Some(progress);
+    }
+
     fn is_complete(&self) -> bool {
-        let stop = self.facts.stop;
-        let is_hint_enough = self.hinted.is_some() && stop.kills == 1;
+        let is_hint_enough = self.hinted.is_some() && self.facts.stop.kills == 1;
         let is_given_up = self.rules.is_impatient && self.overtime > PATIENCE;
-        is_hint_enough || is_given_up || self.hint.is_none() && self.tally.is_complete(self.facts.budget, stop)
+        is_hint_enough
+            || is_given_up
+            || self.hint.is_none() && self.has_had_its_seeds() && self.sets.revisits.is_empty()
+    }
+
+    fn has_had_its_seeds(&self) -> bool {
+        self.tally.is_complete(self.facts.budget, self.facts.stop)
     }
 
     /// The hint by itself, and after it the seeds that are not yet in the tally.
@@ -199,6 +216,12 @@ impl<'a> Evidence<'a> {
         let start = self.tally.counts.runs;
         let end = if self.hint.is_some() { 0 } else { self.tally.allowance(self.facts.budget).min(start + OPEN_SEEDS) };
         self.hint.into_iter().chain((start..end).map(|position| self.rules.seeds.at(position)))
+    }
+
+    /// Revisits are planned only once the mutant has had its seeds.
+    fn coming_visits(&self) -> impl Iterator<Item = Visit> {
+        let first_visits = self.coming_seeds().map(|seed| Visit { seed, revisit: 0 });
+        self.sets.revisits.iter().copied().chain(first_visits.take_while(|_| self.sets.revisits.is_empty()))
     }
 
     fn progress(&self, seed: u64) -> Cow<'_, Result<Progress, Halt>> {
@@ -219,8 +242,8 @@ impl<'a> Evidence<'a> {
     /// Moves the seeds that are settled into the tally, in their order, so that the order of the runs changes nothing.
     fn advance(&mut self) {
         while self.halt.is_none() && !self.is_complete() && (self.facts.is_woven || !self.builds.is_empty()) {
-            let Some(seed) = self.coming_seeds().next() else { return };
-            let settled = if self.rules.is_sampled { self.settle_sample(seed) } else { self.settle(seed) };
+            let Some(visit @ Visit { seed, .. }) = self.coming_visits().next() else { return };
+            let settled = if self.rules.is_sampled { self.settle_sample(visit) } else { self.settle(seed) };
             match settled {
                 Ok(true) => {}
                 Ok(false) => return,
@@ -285,23 +308,16 @@ impl<'a> Evidence<'a> {
         self.tally.unread.take_if(|_| run.has_read);
     }
 
-    /// The runs that `seed` still lacks, if the harness does not repeat. A failure may not come again to be traced.
-    fn sample(&self, seed: u64, controls: usize) -> Vec<Want> {
-        let (shape, open) = (Shape { output: Output::Stacks, ..Shape::default() }, self.open.get(&seed));
-        let has_run = |role: &Role| open.is_some_and(|open| open.log[&shape].iter().any(|(own, _)| own == role));
-        let roles = [Role::Trial].into_iter().chain((0..open.map_or(controls, |it| it.controls)).map(Role::Control));
-        roles.filter(|role| !has_run(role)).map(|role| Want::new(seed, &shape, role)).collect()
+    /// The runs that the coming visits still lack, if the harness does not repeat.
+    fn samples(&self, width: usize, controls: usize) -> Vec<Want> {
+        let lacking = self.coming_visits().map(|visit| self.sets.wants(visit, controls));
+        lacking.filter(|wants| !wants.is_empty()).take(width).flatten().collect()
     }
 
-    fn settle_sample(&mut self, seed: u64) -> Result<bool, Halt> {
-        if !self.sample(seed, 0).is_empty() {
-            return Ok(false);
-        }
-        let Seed { log, controls, .. } = self.open.remove(&seed).unwrap_or_default();
-        let mut runs: Vec<_> =
-            log.into_values().flatten().filter(|(role, _)| *role < Role::Control(controls)).collect();
-        runs.sort_by_key(|(role, _)| *role);
-        let settle = |(_, mut run): (Role, Run)| {
+    /// Tells whether `visit` was ready.
+    fn settle_sample(&mut self, visit: Visit) -> Result<bool, Halt> {
+        let Some(runs) = self.sets.take(visit) else { return Ok(false) };
+        let settle = |mut run: Run| {
             // A process that died took with it what its failed tests had printed.
             let has_died = run.failures.iter().any(|failure| failure.test.is_none() && failure.cause().is_some());
             let failures = run.failures.into_iter().map(|failure| first_fault(failure, &self.baseline.panics));
@@ -322,7 +338,10 @@ impl<'a> Evidence<'a> {
             self.tally.reach = self.tally.reach.max(Reach::Unknown);
         }
         self.note_signs(&trial);
-        self.tally.compare(&trial, &runs);
+        self.tally.compare(&trial, &runs, visit.revisit > 0);
+        if self.has_had_its_seeds() {
+            self.sets.plan_revisits(&self.tally.suspects(self.facts.budget));
+        }
         Ok(true)
     }
 }

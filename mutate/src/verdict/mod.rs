@@ -18,7 +18,8 @@
 //! | `confirm` | Is the mutant to blame for the failure of one process? |
 //! | `origin` | Did a check object, or did the mutable code panic first? |
 //! | `trial` | What do the processes of one seed amount to? |
-//! | `comparison` | If the harness does not repeat, does the mutant fail more often than the control? |
+//! | `sets` | If the harness does not repeat, which controls belong to a trial? |
+//! | `comparison` | Does the mutant then fail more often than the control, and which seeds deserve a revisit? |
 //! | `tally` | What do the seeds amount to, and are they enough? |
 
 mod baseline;
@@ -31,6 +32,7 @@ mod run;
 mod sampling;
 mod seeds;
 mod selection;
+mod sets;
 mod tally;
 #[cfg(test)]
 mod tests;

@@ -55,6 +55,8 @@ impl Role {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Want {
     pub seed: u64,
+    /// If the harness does not repeat, a mutant may go back to a seed. Its revisits are numbered from 1.
+    pub revisit: u64,
     pub shape: Shape,
     pub role: Role,
     /// No other may run at the same time.
@@ -65,7 +67,7 @@ pub(crate) struct Want {
 
 impl Want {
     pub fn new(seed: u64, shape: &Shape, role: Role) -> Self {
-        Self { seed, shape: shape.clone(), role, is_alone: false, is_brief: false }
+        Self { seed, revisit: 0, shape: shape.clone(), role, is_alone: false, is_brief: false }
     }
 
     /// Whether it will most likely last until its whole limit.
@@ -176,6 +178,11 @@ impl Failure {
 impl Run {
     pub fn has_failed(&self) -> bool {
         !self.failures.is_empty()
+    }
+
+    /// Whether it failed, and broke no property.
+    pub fn has_only_crashed(&self) -> bool {
+        self.has_failed() && self.broken().is_empty()
     }
 
     /// The properties that it broke.

@@ -129,17 +129,21 @@ impl Tally {
     }
 
     /// Adds the next trial on a harness that does not repeat, with the `controls` that were matched with it.
-    pub(super) fn compare(&mut self, trial: &Run, controls: &[Run]) {
-        let witness = trial.has_failed().then(|| Witness::new(trial, trial.failures.clone()));
-        self.add(
-            witness.map_or(if trial.is_undecided { Finding::PassedOver } else { Finding::Pass }, Finding::Failure),
-        );
+    pub(super) fn compare(&mut self, trial: &Run, controls: &[Run], is_revisit: bool) {
+        let is_news = trial.broken().iter().any(|property| !self.properties.contains_key(*property))
+            || trial.has_only_crashed() && self.first_crash.is_none();
+        // A revisit is picked for being likely to fail, so it would make the mutant look easier to catch than it is.
+        if !is_revisit || is_news {
+            let witness = trial.has_failed().then(|| Witness::new(trial, trial.failures.clone()));
+            let otherwise = if trial.is_undecided { Finding::PassedOver } else { Finding::Pass };
+            self.add(witness.map_or(otherwise, Finding::Failure));
+        }
         for property in trial.broken() {
             let own = trial.failures.iter().filter(|failure| failure.property() == Some(property)).cloned();
             self.first_violations.entry(property.to_owned()).or_insert_with(|| Witness::new(trial, own.collect()));
         }
         let comparison = self.comparison.get_or_insert_default();
-        comparison.add(trial, controls);
+        comparison.add(trial, controls, is_revisit);
         if let Some(earliest) = self.first_kill.as_ref().and_then(|kill| kill.first().property()) {
             self.first_kill = self.first_violations.get(comparison.clearest(earliest)).cloned();
         }
@@ -156,6 +160,11 @@ impl Tally {
     /// How many seeds a mutant with this `budget` runs.
     pub(super) fn allowance(&self, budget: u64) -> u64 {
         self.comparison.as_ref().map_or(budget, |comparison| comparison.allowance(budget))
+    }
+
+    /// The seeds that a mutant with this `budget` should go back to, the most promising first.
+    pub(super) fn suspects(&self, budget: u64) -> Vec<u64> {
+        self.comparison.as_ref().map_or(Vec::new(), |comparison| comparison.suspects(budget))
     }
 
     pub fn is_killed(&self) -> bool {
@@ -236,7 +245,8 @@ impl Tally {
             let rate = Rate::new(counts.kills + counts.crashes, counts.runs - counts.passed_over);
             (1.0 - TOLERATED_MISS, Some((rate.map_or(1.0, Rate::ruled_out) * 1e4).ceil() / 1e4))
         };
-        let (controls, failed_controls) = (comparison.controls, comparison.failed_controls);
-        Some(Confidence { confidence: (confidence * 1e4 + 1e-6).floor() / 1e4, rules_out, controls, failed_controls })
+        let Comparison { controls, failed_controls, revisits, failed_revisits, .. } = *comparison;
+        let confidence = (confidence * 1e4 + 1e-6).floor() / 1e4;
+        Some(Confidence { confidence, rules_out, controls, failed_controls, revisits, failed_revisits })
     }
 }

@@ -54,6 +54,16 @@ impl Cache {
         self.own.join("logs")
     }
 
+    /// What a harness that does not repeat has kept of its failures.
+    pub fn traces(&self) -> PathBuf {
+        self.own.join("traces")
+    }
+
+    /// The part of that which belongs to the mutant of this `name`.
+    pub fn traces_of(&self, name: &str) -> PathBuf {
+        self.traces().join(files::safe_name(name))
+    }
+
     /// The folder that holds the caches of all projects.
     pub(super) fn top(&self) -> &Path {
         self.own.parent().unwrap_or(&self.own)

@@ -75,8 +75,22 @@ fn woven_mutants_share_their_controls_and_one_that_never_ran_is_unreached() {
 #[test]
 fn a_failure_too_rare_for_a_kill_is_shown_with_its_log() {
     let project = Project::scripted("budget = 8", &format!("{WORKER}deterministic = false"));
-    let ran = project.plant("rare", &format!("[ $seed = 3 ] && {VIOLATE}")).mutate(&["run"]).exits(1);
+    let once = format!("[ $seed = 3 ] && mkdir $OUTSIDE/once 2> /dev/null && {VIOLATE}");
+    let ran = project.plant("rare", &once).mutate(&["run"]).exits(1).says("0 of 5 revisits failed");
     assert!(project.log(&ran, "rare/output.log").contains("it broke"));
     ran.says("broke safe in 1 run").says("it broke").never_says("no property objected");
     assert_eq!(project.row("rare")["suspected"]["safe"], 1);
+}
+
+#[test]
+fn a_seed_that_failed_is_revisited_and_the_trace_of_each_failure_is_kept() {
+    let project = Project::scripted("budget = 8", &format!("{WORKER}deterministic = false"));
+    let keep = "mkdir -p $MUTATE_TRACE_DIR && echo $MUTATE_TRACE_DIR > $OUTSIDE/traces && mktemp -p $MUTATE_TRACE_DIR";
+    project.plant("rare", &format!("[ $seed = 3 ] && {keep} > /dev/null && {VIOLATE}"));
+    project.mutate(&["run"]).exits(0).says("The traces of failed trials are in");
+    let row = project.row("rare");
+    assert_eq!([&row["runs"], &row["kills"], &row["seed"]], [8, 1, 3]);
+    assert!(row["revisits"].as_u64() >= Some(4) && row["revisits"] == row["failed_revisits"], "{row}");
+    let folder = std::fs::read_to_string(project.outside("traces")).unwrap();
+    assert!(folder.ends_with("rare\n") && std::fs::read_dir(folder.trim()).unwrap().count() >= 5);
 }
