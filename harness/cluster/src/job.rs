@@ -44,7 +44,7 @@ pub fn history_file(rig: &Rig) -> PathBuf {
 
 impl Job {
     pub fn start(rig: &Rig, name: &str, template: &Template, node: NodeId) -> Result<Self> {
-        let more = [("{seed}", rig.seed.to_string()), ("{history}", history_file(rig).to_string_lossy().into_owned())];
+        let more = [("{history}", history_file(rig).to_string_lossy().into_owned())];
         let mut command = rig.command(template, node, &more, format!("`{name}`"))?;
         let (output, writer) = io::pipe().cannot("create a pipe")?;
         command.stdin(Stdio::null()).stdout(writer.try_clone().cannot("create a pipe")?).stderr(writer);

@@ -31,6 +31,8 @@ pub struct Record {
     pub events: Vec<Event>,
     pub logs: HashMap<Address, VecDeque<Event>>,
     pub spans: Vec<Span>,
+    /// The numbers of the faults that have struck, in that order.
+    pub faults: Vec<usize>,
     pub history: History,
     pub counts: BTreeMap<String, u64>,
     /// The first breach of each property that is checked while the trial runs.
@@ -83,9 +85,16 @@ impl Journal {
         lock(&self.record).gaps.push(what);
     }
 
-    /// A fault or a stage, which concerns the whole cluster.
-    pub fn tell(&self, kind: EventKind, text: impl ToString) {
-        self.add(&mut lock(&self.record), None, kind, text.to_string());
+    /// The trial enters a stage.
+    pub fn stage(&self, text: &str) {
+        self.add(&mut lock(&self.record), None, EventKind::Stage, text.to_owned());
+    }
+
+    /// The fault with this `number` in the plan strikes.
+    pub fn fault(&self, number: usize, text: impl ToString) {
+        let record = &mut *lock(&self.record);
+        record.faults.push(number);
+        self.add(record, None, EventKind::Fault, text.to_string());
     }
 
     /// The node does something, and is then in this state.

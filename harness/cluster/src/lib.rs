@@ -27,6 +27,7 @@ mod history;
 mod job;
 mod journal;
 mod ledger;
+mod load;
 mod moments;
 mod network;
 mod node;

@@ -35,9 +35,8 @@ pub struct Rig {
 }
 
 impl Rig {
-    pub fn new(config: Config, seed: u64, scratch: &Path, moments: Moments) -> Result<Self> {
+    pub fn new(config: Config, seed: u64, plan: Plan, scratch: &Path, moments: Moments) -> Result<Self> {
         Ok(Self {
-            plan: Plan::draw(&config, seed),
             journal: Journal::new(&config.ignore),
             switch: Switch::new(Random::stream(seed, NETWORK_STREAM))?,
             assertions: AssertionFiles::new(&scratch.join("assertions"))?,
@@ -47,6 +46,7 @@ impl Rig {
             replicas: Mutex::default(),
             config,
             seed,
+            plan,
             moments,
         })
     }
@@ -86,8 +86,13 @@ impl Rig {
         author: String,
     ) -> Result<Command> {
         let hosts: Vec<_> = self.config.all_nodes().iter().map(|node| address(node).to_string()).collect();
-        let usual = [("{n}", node.0.to_string()), ("{host}", address(node).to_string()), ("{hosts}", hosts.join(","))];
-        let mut command = Group::command(&template.fill(&[&usual, more].concat()), &self.config.folder)?;
+        let usual = [
+            ("{n}", node.0.to_string()),
+            ("{host}", address(node).to_string()),
+            ("{hosts}", hosts.join(",")),
+            ("{seed}", self.seed.to_string()),
+        ];
+        let mut command = Group::command(&template.fill(&[&usual[..], more].concat()), &self.config.folder)?;
         self.assertions.offer(&mut command, author)?;
         Ok(command)
     }

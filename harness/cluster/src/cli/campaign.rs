@@ -2,14 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZero;
-use std::path::{Path, PathBuf};
+use std::ops::ControlFlow;
+use std::path::Path;
 
-use rayon::prelude::*;
 use serde::Serialize;
 
-use super::launch::Order;
-use super::output::{create, keep, print, print_json};
-use crate::error::{Concerning, Error, Result};
+use super::archive::Archive;
+use super::output::{print, print_json};
+use super::pool;
+use crate::error::{Error, Result};
+use crate::trial::Order;
 use crate::verdict::{Outcome, Report};
 
 #[derive(clap::Args)]
@@ -20,12 +22,11 @@ pub struct Campaign {
     /// The first of them
     #[arg(long, value_name = "S", default_value_t = 1)]
     first_seed: u64,
-    /// Trials to run at once [default: one a core]
+    /// The most trials to run at once. Fewer start while the machine is busy [default: four a core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
     jobs: Option<u16>,
-    /// Keep the page, the events and the history of each trial that fails in this folder, since it may not fail again
-    #[arg(long, value_name = "DIR")]
-    out: Option<PathBuf>,
+    #[command(flatten)]
+    archive: Archive,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -54,13 +55,15 @@ struct Failure {
 }
 
 impl Campaign {
-    pub fn execute(&self, file: &Path) -> Result<bool> {
+    pub fn execute(&mut self, file: &Path) -> Result<bool> {
         let last = self.first_seed.checked_add(u64::from(self.seeds.get()) - 1);
         let last = last.ok_or(Error(format!("--first-seed and --seeds go past the last seed, {}", u64::MAX)))?;
-        self.out.as_deref().map_or(Ok(()), create)?;
-        let threads = rayon::ThreadPoolBuilder::new().num_threads(self.jobs.map_or(0, usize::from)).build();
-        let run = || (self.first_seed..=last).par_bridge().map(|seed| self.run(file, seed)).collect::<Result<Vec<_>>>();
-        let mut reports = threads.cannot("start the threads")?.install(run)?;
+        self.archive.prepare()?;
+        let mut reports = Vec::new();
+        pool::run(file, (self.first_seed..=last).map(Order::new), self.jobs.map(usize::from), |report| {
+            reports.push(self.announce(report)?);
+            Ok(ControlFlow::<()>::Continue(()))
+        })?;
         reports.sort_by_key(|report| report.seed);
         let mut totals = Totals::default();
         reports.into_iter().for_each(|report| totals.add(report));
@@ -68,15 +71,13 @@ impl Campaign {
         Ok(totals.failures.is_empty() && totals.ignored < totals.runs)
     }
 
-    fn run(&self, file: &Path, seed: u64) -> Result<Report> {
-        let mut report = Order { seed, wants_files: self.out.is_some() }.run(file)?;
-        if let Some((files, out)) =
-            report.files.take().zip(self.out.as_ref()).filter(|_| report.outcome != Outcome::Pass)
-        {
-            keep(out, &format!("seed-{seed}"), files)?;
-        }
+    /// Tells of a trial that has ended, and keeps its files.
+    fn announce(&mut self, mut report: Report) -> Result<Report> {
+        let seed = report.seed;
+        let page = report.files.take().map(|files| self.archive.keep(&format!("seed-{seed}"), &files)).transpose()?;
         if !self.json {
             print(format_args!("seed {seed}: {}", report.failures().next().unwrap_or("pass".to_owned())))?;
+            page.iter().try_for_each(|page| print(format_args!("  its trace is {}", page.display())))?;
         }
         Ok(report)
     }

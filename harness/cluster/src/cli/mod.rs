@@ -1,9 +1,12 @@
 //! The command line.
 
+mod archive;
 mod campaign;
 mod launch;
 mod output;
+mod pool;
 mod replay;
+mod shrink;
 mod worker;
 
 use std::path::PathBuf;
@@ -11,11 +14,11 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use self::launch::Order;
 use crate::config::Config;
 use crate::disk::writeback;
 use crate::error::Result;
 use crate::group;
+use crate::trial::Order;
 
 /// Starts unmodified programs as a cluster, injects faults while clients call it, and checks what they were told.
 #[derive(Parser)]
@@ -45,6 +48,7 @@ enum Command {
     Trial {
         #[command(flatten)]
         order: Order,
+        #[arg(long)]
         scratch: PathBuf,
     },
     #[command(name = group::COMMAND, hide = true)]
@@ -62,11 +66,11 @@ impl Cli {
         // Each trial reads the file again, but a mistake in it should stop us before any starts.
         let check = || Config::load(file);
         let has_passed = match self.command {
-            Command::Campaign(campaign) => check().and_then(|_| campaign.execute(file))?,
-            Command::Replay(replay) => check().and_then(|_| replay.execute(file))?,
-            Command::Worker(worker) => check().and_then(|config| worker.serve(file, &config)).map(|()| true)?,
-            Command::Sandbox(order) => order.in_sandbox(file).map(|()| true)?,
-            Command::Trial { order, scratch } => order.carry_out(file, &scratch).map(|()| true)?,
+            Command::Campaign(mut campaign) => check().and_then(|_| campaign.execute(file))?,
+            Command::Replay(mut replay) => check().and_then(|_| replay.execute(file))?,
+            Command::Worker(mut worker) => check().and_then(|config| worker.serve(file, &config)).map(|()| true)?,
+            Command::Sandbox(order) => launch::in_sandbox(&order, file).map(|()| true)?,
+            Command::Trial { order, scratch } => launch::carry_out(&order, file, &scratch).map(|()| true)?,
             Command::Writeback => writeback::carry_out().map(|()| true)?,
             Command::Group { words } => return group::lead(&words),
         };

@@ -8,7 +8,6 @@ use std::path::Path;
 use serde::Serialize;
 
 use crate::error::{Concerning, Result};
-use crate::verdict::Files;
 
 /// `text` with each character that could steer a terminal spelled out, since it may come from a node.
 pub fn visible(text: &str) -> String {
@@ -30,12 +29,4 @@ pub fn write(file: &Path, text: &str) -> Result<()> {
 
 pub fn create(folder: &Path) -> Result<()> {
     fs::create_dir_all(folder).cannot(format_args!("create {}", folder.display()))
-}
-
-/// Saves the record of a trial in `folder`, in files whose names begin with `stem`.
-pub fn keep(folder: &Path, stem: &str, Files { page, events, history }: Files) -> Result<()> {
-    for (extension, text) in [("html", page), ("log", events), ("jsonl", history)] {
-        write(&folder.join(format!("{stem}.{extension}")), &text)?;
-    }
-    Ok(())
 }

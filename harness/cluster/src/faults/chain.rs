@@ -62,11 +62,12 @@ impl Chain {
         if self.awaits.as_ref().is_some_and(|moment| !moment.is_frequent()) {
             self.faults.clear();
         }
-        let Fault { target, kind, lasts, .. } = self.faults.pop_front()?;
+        let fault = self.faults.pop_front()?;
         let subject = *self.subject.get_or_insert(leader.unwrap_or(self.anchor));
         let hit = self.cause.take().map(|moment| Hit { node: subject, moment });
-        self.arm(Some(lasts.saturating_add(slack)));
-        Some((Strike::new(kind, victims(&target, subject, leader, all), all, lasts), hit))
+        self.arm(Some(fault.lasts.saturating_add(slack)));
+        let victims = victims(&fault.target, subject, leader, all);
+        Some((Strike::new(fault, victims, all), hit))
     }
 }
 

@@ -95,6 +95,7 @@ impl<'a> Cluster<'a> {
                 victims.iter_mut().for_each(|node| node.stop("is killed"));
             }
             Kind::Stop => victims.iter_mut().for_each(|node| node.terminate()),
+            Kind::Exile => self.end(|earlier, _| earlier.kind == Kind::Exile)?,
             _ => {}
         }
         let now = rig.journal.now();

@@ -4,8 +4,6 @@ use std::sync::mpsc::Receiver;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use harness::kernel::trace::EventKind;
-
 use super::chain::{Chain, Hit};
 use super::cluster::Cluster;
 use crate::error::Result;
@@ -93,7 +91,7 @@ impl<'a, 'rig> Nemesis<'a, 'rig> {
         let others = rig.config.all_nodes().without(strike.victims);
         let shortfall = format!("{others} took no write within {} of this fault: {strike}", rig.config.patience);
         rig.moments.set_awaited([].into());
-        rig.journal.tell(EventKind::Fault, &strike);
+        rig.journal.fault(strike.number, &strike);
         rig.journal.count("checkups", 1);
         self.cluster.strike(strike, None)?;
         lock(&rig.board).is_checkup = true;
@@ -142,10 +140,10 @@ impl<'a, 'rig> Nemesis<'a, 'rig> {
                     continue;
                 }
                 if let Some(Hit { node, moment }) = hit {
-                    rig.journal.tell(EventKind::Fault, format_args!("as {node} {moment}, {strike}"));
+                    rig.journal.fault(strike.number, format_args!("as {node} {moment}, {strike}"));
                     rig.journal.count(&format!("{}.aimed", strike.kind.counter()), 1);
                 } else {
-                    rig.journal.tell(EventKind::Fault, &strike);
+                    rig.journal.fault(strike.number, &strike);
                 }
                 self.cluster.strike(strike, sighting.take())?;
             }

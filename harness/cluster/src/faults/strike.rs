@@ -10,9 +10,11 @@ use harness::{NodeId, NodeSet};
 
 use crate::disk::Failure;
 use crate::network::{CLIENTS, Trouble, address};
-use crate::plan::Kind;
+use crate::plan::{Fault, Kind};
 
 pub struct Strike {
+    /// That of its fault in the plan.
+    pub number: usize,
     pub kind: Kind,
     pub victims: NodeSet,
     /// The nodes at the other end of the links that suffer. With none, the clients are.
@@ -26,7 +28,7 @@ pub fn next_among(nodes: NodeSet, node: NodeId) -> NodeSet {
 }
 
 impl Strike {
-    pub fn new(kind: Kind, mut victims: NodeSet, all: NodeSet, lasts: Duration) -> Self {
+    pub fn new(Fault { number, kind, lasts, .. }: Fault, mut victims: NodeSet, all: NodeSet) -> Self {
         if let Kind::Partition(allies) = kind
             && victims.union(allies) != all
         {
@@ -34,14 +36,14 @@ impl Strike {
         }
         let rest = all.without(victims);
         let peers = if let Kind::CutLink(peer) = kind { next_among(rest, peer) } else { rest };
-        Self { kind, victims, peers, lasts }
+        Self { number, kind, victims, peers, lasts }
     }
 
     /// What it does to the packets from one address to another.
     pub fn troubles(&self) -> Vec<(Ipv4Addr, Ipv4Addr, Trouble)> {
         let (trouble, direction) = match self.kind {
             Kind::Isolate(direction) => (Trouble::Cut, direction),
-            Kind::Partition(_) | Kind::CutLink(_) => (Trouble::Cut, Direction::Both),
+            Kind::Exile | Kind::Partition(_) | Kind::CutLink(_) => (Trouble::Cut, Direction::Both),
             Kind::Slow(delay, direction) => (Trouble::Slow(delay), direction),
             _ => return Vec::new(),
         };
@@ -60,7 +62,7 @@ impl Strike {
     pub fn span(&self) -> Option<SpanKind> {
         match self.kind {
             Kind::Pause => Some(SpanKind::Paused),
-            Kind::Isolate(_) | Kind::Partition(_) | Kind::CutLink(_) => Some(SpanKind::Cut(self.peers)),
+            Kind::Isolate(_) | Kind::Exile | Kind::Partition(_) | Kind::CutLink(_) => Some(SpanKind::Cut(self.peers)),
             Kind::Slow(..) => Some(SpanKind::Delayed(self.peers)),
             Kind::Kill | Kind::Stop | Kind::Power(_) | Kind::Disk(_) | Kind::Order(_) => None,
         }
@@ -72,6 +74,9 @@ impl fmt::Display for Strike {
         let Self { victims, peers, .. } = self;
         match &self.kind {
             Kind::Order(name) => return write!(f, "give {victims} the order `{name}`"),
+            Kind::Exile => {
+                return write!(f, "exile {victims} for {} ms, or until the next exile", self.lasts.as_millis());
+            }
             Kind::Kill => write!(f, "kill {victims}"),
             Kind::Stop => write!(f, "stop {victims}"),
             Kind::Pause => write!(f, "pause {victims}"),

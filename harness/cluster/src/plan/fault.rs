@@ -10,6 +10,8 @@ use crate::moments::Moment;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault {
+    /// Its place among all faults of the plan, from 1.
+    pub number: usize,
     /// Once the fault before it in its story has struck, it waits for this moment.
     pub aim: Option<Moment>,
     /// It then waits this much longer.
@@ -28,6 +30,8 @@ pub enum Kind {
     Disk(Failure),
     /// The links between the target and all other nodes are cut.
     Isolate(Direction),
+    /// The target is isolated, and the node that was exiled before it comes back.
+    Exile,
     /// The target and these nodes are cut off from the rest.
     Partition(NodeSet),
     /// The link between the target and one peer is cut.
@@ -41,7 +45,7 @@ pub enum Kind {
 impl Fault {
     /// A fault that strikes with the one before it.
     pub fn new(target: Target, kind: Kind, lasts: Duration) -> Self {
-        Self { aim: None, lag: Duration::ZERO, target, kind, lasts }
+        Self { number: 0, aim: None, lag: Duration::ZERO, target, kind, lasts }
     }
 
     pub fn aimed(self, moment: impl Into<Option<Moment>>) -> Self {
@@ -62,7 +66,7 @@ impl Kind {
             Self::Pause => "pause",
             Self::Power(_) => "power",
             Self::Disk(_) => "disk",
-            Self::Isolate(_) | Self::Partition(_) | Self::CutLink(_) => "partition",
+            Self::Isolate(_) | Self::Exile | Self::Partition(_) | Self::CutLink(_) => "partition",
             Self::Slow(..) => "slow",
             Self::Order(name) => return format!("order.{name}"),
         };

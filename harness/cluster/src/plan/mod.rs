@@ -13,6 +13,7 @@ pub use self::fault::{Fault, Kind};
 use self::stories::Author;
 pub use self::stories::Story;
 use crate::config::{Config, MOST_CLIENTS};
+use crate::error::{Error, Result};
 
 /// The streams of a seed. Nodes and clients add their numbers to theirs.
 const FAULT_STREAM: u8 = 0;
@@ -46,5 +47,15 @@ impl Plan {
             large_values: random.pick(&[0, 0, 200, 1000]),
             stories: Author::new(config, Random::stream(seed, FAULT_STREAM)).stories(),
         }
+    }
+
+    /// Drops all faults but those with these `numbers`. A story that is left with none still takes its time.
+    pub fn keep_faults(&mut self, numbers: &[usize]) -> Result<()> {
+        let count = self.stories.iter().map(|story| story.faults.len()).sum();
+        if let Some(unknown) = numbers.iter().find(|number| !(1..=count).contains(number)) {
+            return Err(Error(format!("`--faults` names {unknown}, but this seed has the faults 1 to {count}")));
+        }
+        self.stories.iter_mut().for_each(|story| story.faults.retain(|fault| numbers.contains(&fault.number)));
+        Ok(())
     }
 }

@@ -10,6 +10,9 @@ use crate::config::{Config, FaultKind};
 use crate::disk::{Failure, Loss};
 use crate::moments::Moment;
 
+/// Those at which a disk has something to lose. Repeats make one likelier.
+const DISK_MOMENTS: [Moment; 4] = [Moment::Write, Moment::Sync, Moment::Sync, Moment::Rename];
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Story {
     /// Whether it waits until the earlier faults are over and a write has succeeded since. If not, it may overlap them.
@@ -27,6 +30,8 @@ pub struct Story {
 enum Theme {
     /// Any fault on any nodes.
     Single,
+    /// All nodes lose power in the midst of their work.
+    Blackout,
     /// Two faults on the leader at once.
     Takeover,
     /// A fault on one new leader after another.
@@ -78,6 +83,9 @@ impl<'a> Author<'a> {
             least_time += delay;
             stories.push(Story { awaits_recovery, delay, anchor: self.node(), is_checkup, faults: self.faults(theme) });
         }
+        for (number, fault) in (1..).zip(stories.iter_mut().flat_map(|story| &mut story.faults)) {
+            fault.number = number;
+        }
         stories
     }
 
@@ -88,12 +96,13 @@ impl<'a> Author<'a> {
         let has_peers = has_faults && config.nodes.0 > 1;
         let weighted = [
             (Theme::Single, has_faults, 3),
+            (Theme::Blackout, self.kinds.contains(&FaultKind::Power), self.random.pick(&[1, 3, 8])),
             (Theme::Takeover, has_peers, self.random.pick(&[0, 2, 6])),
             (Theme::Succession, has_peers && config.has_status(), self.random.pick(&[0, 2, 6])),
             (Theme::Relay, has_peers, self.random.pick(&[0, 2, 6])),
             (Theme::Relapse, !self.restarts().is_empty(), self.random.pick(&[0, 1, 2])),
             (Theme::Ambush, has_faults && !config.moments.is_empty(), self.random.pick(&[2, 4, 8])),
-            (Theme::Order, !config.orders.is_empty(), self.random.pick(&[2, 4, 8])),
+            (Theme::Order, !config.orders.is_empty(), self.random.pick(&[1, 2, 6])),
             (Theme::Checkup, !self.tolerated().is_empty(), self.random.pick(&[0, 1, 3])),
         ];
         weighted.into_iter().filter(|(_, suits, _)| *suits).flat_map(|(theme, _, weight)| vec![theme; weight]).collect()
@@ -102,6 +111,7 @@ impl<'a> Author<'a> {
     fn faults(&mut self, theme: Theme) -> Vec<Fault> {
         match theme {
             Theme::Single => vec![self.single()],
+            Theme::Blackout => vec![self.blackout()],
             Theme::Takeover => self.takeover(),
             Theme::Succession => self.succession(),
             Theme::Relay => self.relay(),
@@ -115,14 +125,18 @@ impl<'a> Author<'a> {
     fn single(&mut self) -> Fault {
         let kind = self.random.pick(&self.kinds);
         let target = self.target(kind);
-        let moments = [Moment::Write, Moment::Sync, Moment::Sync, Moment::Rename];
         let is_aimed = match kind {
             FaultKind::Power => !self.random.one_in(3),
             FaultKind::Kill => self.config.has_disks() && self.random.one_in(3),
             _ => false,
         };
-        let aim = is_aimed.then(|| self.random.pick(&moments));
+        let aim = is_aimed.then(|| self.random.pick(&DISK_MOMENTS));
         self.fault(target, kind).aimed(aim)
+    }
+
+    fn blackout(&mut self) -> Fault {
+        let aim = self.random.pick(&DISK_MOMENTS);
+        self.fault(Target::All, FaultKind::Power).aimed(aim)
     }
 
     /// A leader that is paused and cut off wakes up alone, and does not know that it is deposed.
@@ -138,11 +152,17 @@ impl<'a> Author<'a> {
         vec![first, self.any_fault(target).after(lag)]
     }
 
+    /// With exiles, each deposed leader returns with a log of its own just as its successor goes.
     fn succession(&mut self) -> Vec<Fault> {
-        let mut faults = vec![self.any_fault(Target::Subject)];
-        for _ in 0..self.random.between(1, 3) {
-            let lag = self.lag();
-            faults.push(self.any_fault(Target::Subject).aimed(Moment::Election).after(lag));
+        let exiles = self.kinds.contains(&FaultKind::Partition) && !self.random.one_in(3);
+        let mut faults = Vec::new();
+        for place in 0..self.random.between(2, 4) {
+            let fault = if exiles {
+                Fault::new(Target::Subject, Kind::Exile, self.time(150, 300))
+            } else {
+                self.any_fault(Target::Subject)
+            };
+            faults.push(if place == 0 { fault } else { fault.aimed(Moment::Election).after(self.lag()) });
         }
         faults
     }

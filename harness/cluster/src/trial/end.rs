@@ -5,7 +5,6 @@ use std::io::Write;
 use std::time::Duration;
 
 use harness::NodeSet;
-use harness::kernel::trace::EventKind;
 use nix::sys::signal::Signal;
 
 use super::Trial;
@@ -28,7 +27,7 @@ impl Trial<'_> {
     /// Ends the faults, and tells whether the cluster then works.
     pub(super) fn heal(&mut self) -> Result<bool> {
         let config = &self.rig.config;
-        self.rig.journal.tell(EventKind::Stage, "all faults end");
+        self.rig.journal.stage("all faults end");
         self.cluster.heal()?;
         // A node that is shutting down has a time limit of its own, which is shorter.
         self.wait_until(2 * config.patience.0, |trial| trial.cluster.is_whole())?;
@@ -40,7 +39,7 @@ impl Trial<'_> {
     fn read_all(&mut self) -> Result<bool> {
         let rig = self.rig;
         let all = rig.config.all_nodes();
-        rig.journal.tell(EventKind::Stage, "every key is read");
+        rig.journal.stage("every key is read");
         if rig.config.leader_only {
             lock(&rig.ledger).read_all(all);
         } else {
@@ -153,7 +152,7 @@ impl Trial<'_> {
     pub(super) fn check(&mut self) -> Result<()> {
         let rig = self.rig;
         let Some(check) = rig.config.check.as_ref().filter(|_| !self.cluster.has_crashes()) else { return Ok(()) };
-        rig.journal.tell(EventKind::Stage, "the cluster is at rest, and is checked");
+        rig.journal.stage("the cluster is at rest, and is checked");
         let mut file = File::options().create(true).append(true).open(history_file(rig)).cannot("open the history")?;
         file.write_all(rig.journal.history().as_bytes()).cannot("write the history")?;
         let mut patience = Patience::new(PATIENCES_OF_A_CHECK * rig.config.patience.0);

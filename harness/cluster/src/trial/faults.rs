@@ -5,7 +5,6 @@ use std::thread;
 use std::time::Instant;
 
 use harness::Micros;
-use harness::kernel::trace::EventKind;
 
 use super::Trial;
 use crate::board::Stage;
@@ -21,7 +20,7 @@ impl Trial<'_> {
         let rig = self.rig;
         rig.config.moments.keys().for_each(|name| rig.journal.count(&format!("moment.{name}"), 0));
         rig.config.orders.keys().for_each(|name| rig.journal.count(&format!("order.{name}.ok"), 0));
-        rig.journal.tell(EventKind::Stage, "the cluster answers, and the faults begin");
+        rig.journal.stage("the cluster answers, and the faults begin");
         let began = rig.journal.now();
         lock(&rig.board).stage = Stage::Faults;
         let end = Instant::now() + rig.config.duration.0;

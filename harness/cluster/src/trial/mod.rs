@@ -19,15 +19,40 @@ use crate::faults::Cluster;
 use crate::job::{Exit, Job};
 use crate::moments::{Moments, Sighting};
 use crate::patience::{Patience, TICK};
+use crate::plan::Plan;
 use crate::properties::PROGRESS;
 use crate::rig::Rig;
 use crate::sync::lock;
 use crate::verdict::{self, Report};
 
-/// Runs the trial of `seed`. The calling process must be the first of a sandbox, whose folder is `scratch`.
-pub fn run(config: Config, seed: u64, scratch: &Path, wants_files: bool) -> Result<Report> {
+/// One trial to run.
+#[derive(Clone, clap::Args)]
+pub struct Order {
+    /// The seed to run. It fixes the faults and the calls, but not their timing
+    #[arg(long, value_name = "N")]
+    pub seed: u64,
+    /// Keep only these faults of the seed, by the numbers that `replay` shows
+    #[arg(long, value_name = "N", num_args = 0.., value_delimiter = ',')]
+    pub faults: Option<Vec<usize>>,
+    /// Whether the whole record is wanted even if the trial passes.
+    #[arg(long, hide = true)]
+    pub wants_files: bool,
+}
+
+impl Order {
+    pub fn new(seed: u64) -> Self {
+        Self { seed, faults: None, wants_files: false }
+    }
+}
+
+/// Runs a trial. The calling process must be the first of a sandbox, whose folder is `scratch`.
+pub fn run(config: Config, order: &Order, scratch: &Path) -> Result<Report> {
     let (moments, sightings) = Moments::new();
-    let rig = &Rig::new(config, seed, scratch, moments)?;
+    let mut plan = Plan::draw(&config, order.seed);
+    if let Some(numbers) = &order.faults {
+        plan.keep_faults(numbers)?;
+    }
+    let rig = &Rig::new(config, order.seed, plan, scratch, moments)?;
     let mut trial = Trial { rig, cluster: Cluster::new(rig), serving: NodeSet::default() };
     trial.cluster.tick()?;
     thread::scope(|scope| {
@@ -40,7 +65,7 @@ pub fn run(config: Config, seed: u64, scratch: &Path, wants_files: bool) -> Resu
     let end = rig.journal.now();
     let record = rig.journal.take();
     trial.cluster.shut_down();
-    Ok(verdict::judge(rig, record, rig.assertions.read()?, end, wants_files))
+    Ok(verdict::judge(rig, record, rig.assertions.read()?, end, order.wants_files))
 }
 
 struct Trial<'a> {

@@ -36,7 +36,7 @@ pub fn judge(rig: &Rig, mut record: Record, assertions: Assertions, end: Micros,
     let mut report = weigh(rig, &record);
     report.properties =
         assertions.claims.into_iter().map(|(name, claim)| Asserted { name, claim: claim.text.to_owned() }).collect();
-    report.files = wants_files.then(|| files(rig, record, unexplained, end));
+    report.files = (wants_files || report.outcome != Outcome::Pass).then(|| files(rig, record, unexplained, end));
     report
 }
 
@@ -52,6 +52,7 @@ fn weigh(rig: &Rig, record: &Record) -> Report {
         properties: Vec::new(),
         counts: record.counts.clone(),
         story: faults.map(|fault| format!("{:>10}  {}", Millis(fault.at), fault.text)).collect(),
+        faults: record.faults.clone(),
         files: None,
     };
     let is_told = |sign: &&Phrase| report.failures().any(|failure| sign.is_in(&failure));

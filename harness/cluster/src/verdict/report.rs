@@ -31,13 +31,14 @@ pub struct Report {
     pub ignored: Option<String>,
     pub properties: Vec<Asserted>,
     pub counts: BTreeMap<String, u64>,
-    /// The faults that struck.
+    /// The faults that struck, and the number that each has in the plan.
     pub story: Vec<String>,
+    pub faults: Vec<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub files: Option<Files>,
 }
 
-/// The whole record, if it was asked for.
+/// The whole record, if it was asked for or the trial did not pass.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Files {
     pub page: String,
@@ -49,6 +50,14 @@ pub struct Files {
 impl Report {
     pub fn has_failed(&self) -> bool {
         matches!(self.outcome, Outcome::Violation | Outcome::Crash)
+    }
+
+    /// Whether it has failed as `other` did: by its first property, or else by a crash.
+    pub fn repeats(&self, other: &Self) -> bool {
+        match other.violations.first() {
+            Some(first) => self.violations.iter().any(|own| own.property == first.property),
+            None => self.outcome == other.outcome,
+        }
     }
 
     /// Each violation, and then any crash, or else why it is undecided.

@@ -2,6 +2,8 @@
 
 use std::process::ExitCode;
 
+use serde_json::Value;
+
 use crate::support::{Cluster, SEEDS, breach};
 
 #[test]
@@ -21,6 +23,20 @@ fn a_store_that_does_not_sync_loses_writes_only_to_a_power_cut() {
     assert!(code == 1 && said.contains("cut the power of n0") && said.contains("no-lost-ack: "), "{said}");
     assert!(cluster.read("run.html").contains("listening"));
     assert_eq!(harness::history::check_files(&[cluster.path("run.jsonl")]), ExitCode::FAILURE);
+}
+
+#[test]
+fn a_failure_is_shrunk_to_the_power_cut_that_it_needs_and_its_trace_is_kept() {
+    require_trials!();
+    let cluster = Cluster::new("unsynced", &["faults = ['power', 'pause']", "interval = '2ms'"]);
+    let strikes = |report: &Value| report["faults"].as_array().unwrap().len();
+    let seed = &cluster.find(|report| breach(report, "no-lost-ack").is_some() && strikes(report) > 2)["seed"];
+    let (code, said) = cluster.run(&format!("replay --seed {seed} --shrink --tries 6"));
+    assert!(code == 1 && said.contains("cut the power of n0") && !said.contains("pause n0"), "{said}");
+    let page = said.lines().find_map(|line| line.strip_prefix("its trace is ")).unwrap();
+    assert!(cluster.read(page).contains("no-lost-ack"));
+    let (code, said) = cluster.run(&format!("replay --seed {seed} --faults 999"));
+    assert!(code == 2 && said.contains("names 999"), "{said}");
 }
 
 #[test]

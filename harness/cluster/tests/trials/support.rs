@@ -70,7 +70,7 @@ impl Cluster {
 
     pub fn command(&self, words: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_harness-cluster"));
-        command.args(words.split(' ')).current_dir(&self.0);
+        command.args(words.split(' ')).current_dir(&self.0).env("MUTATE_TRACE_DIR", self.path("traces"));
         command
     }
 
