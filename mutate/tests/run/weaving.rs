@@ -79,6 +79,23 @@ fn a_body_is_woven_in_a_file_of_any_shape() {
     assert!(project.log(&ran, "aliased/build.log").contains("E0506"));
 }
 
+#[test]
+fn a_static_is_woven_unless_an_attribute_may_show_it_to_the_linker() {
+    let code = "use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
+        pub fn next() -> u8 { static LAST: AtomicU8 = AtomicU8::new(1); LAST.fetch_add(1, SeqCst) }
+        pub fn kept() -> u8 { #[used] static KEPT: u8 = 1; KEPT }
+        #[test] fn counts() { assert_eq!([next(), next(), kept()], [1, 2, 1]); }";
+    let mutants = [
+        mutant("start", "next", "AtomicU8::new(1)", "AtomicU8::new(2)"),
+        mutant("same", "next", "AtomicU8::new(1)", "AtomicU8::new(2 - 1)"),
+        mutant("linked", "kept", "1", "2"),
+    ];
+    let project = Project::package(&[("src/lib.rs", code)], &mutants);
+    let ran = project.mutate(&["run"]).exits(1);
+    project.has_outcomes(&[("start", "killed counts"), ("same", "survived reached"), ("linked", "killed counts")]);
+    assert_eq!(built_alone(&ran), ["linked"]);
+}
+
 /// A `[[mutant]]` table with several edits, each an `in`, a `find` and a `replace`.
 pub fn edits(name: &str, edits: &[[&str; 3]]) -> String {
     let edit = |[item, find, replace]: &[&str; 3]| {

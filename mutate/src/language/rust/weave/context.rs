@@ -113,9 +113,13 @@ impl Context {
 
     /// Whether code with these `uses` may have an effect by being compiled, as an `impl` or a registration has.
     pub(super) fn may_declare(&self, uses: &Uses) -> bool {
-        const DECLARING: &str = "impl mod static no_mangle export_name macro_export ctor macro_rules";
+        const DECLARING: &str = "impl mod no_mangle export_name macro_export ctor macro_rules";
         let is_unknown = |name: &String| !self.macros.contains_key(name) && !is_among(name, PLAIN_MACROS);
-        self.leads_to(uses, |uses| uses.has_word(DECLARING) || uses.macros.iter().any(is_unknown))
+        // Only an attribute makes a static show outside its block, as one for the linker does.
+        let has_static = self.leads_to(uses, |uses| uses.has_word("static"));
+        self.leads_to(uses, |uses| {
+            uses.has_word(DECLARING) || uses.macros.iter().any(is_unknown) || has_static && uses.has_attribute
+        })
     }
 
     /// Whether a call of the macro `name` may have one of these `words` in its code.
@@ -175,6 +179,7 @@ pub(super) fn words(code: &str) -> HashSet<&str> {
 pub(super) struct Uses {
     words: HashSet<String>,
     macros: HashSet<String>,
+    has_attribute: bool,
 }
 
 impl Uses {
@@ -204,6 +209,7 @@ impl Uses {
                     }
                     self.words.insert(word);
                 }
+                TokenTree::Punct(punct) if punct.as_char() == '#' => self.has_attribute = true,
                 _ => {}
             }
         }

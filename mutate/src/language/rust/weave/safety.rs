@@ -13,7 +13,7 @@ const TRANSPARENT_MACROS: &str = "select select_biased vec";
 /// Well-known macros that declare variables.
 const BINDING_MACROS: &str = "pin pin_mut";
 /// The words with which the project's own macros may declare an item that code before their call can use.
-const ITEM_WORDS: &str = "const enum fn struct trait type use";
+const ITEM_WORDS: &str = "const enum fn static struct trait type use";
 
 impl Safety for Context {
     fn enters(&self, path: &[Pair]) -> bool {
