@@ -38,6 +38,8 @@ pub(crate) enum Ending {
     Exited(ExitStatus),
     TimedOut,
     OutOfMemory,
+    /// At the time limit its memory was climbing fast, so a quicker machine would have taken it to the cap.
+    Swelling,
     /// Its result was no longer wanted.
     Cancelled,
 }
@@ -62,6 +64,7 @@ impl fmt::Display for Ending {
             Self::Exited(status) => write!(f, "ended with {status}"),
             Self::TimedOut => f.write_str("ran past the time limit"),
             Self::OutOfMemory => f.write_str("passed the memory cap"),
+            Self::Swelling => f.write_str("ran past the time limit, and was on its way to the memory cap"),
             Self::Cancelled => f.write_str("was cancelled"),
         }
     }
@@ -250,16 +253,14 @@ impl<'a> Process<'a> {
         self.checked = Instant::now();
         self.meter.update();
         tether.note_wait(self.meter.time.waiting);
-        // One that is racing to the cap gets there, or its cause would depend on the machine's speed.
-        let is_racing = self.memory_cap.is_some() && self.meter.is_growing();
         let stopped = if self.has_exited() {
             None
         } else if tether.is_cancelled() {
             Some(Ending::Cancelled)
         } else if self.memory_cap.is_some_and(|cap| self.meter.size > cap) {
             Some(Ending::OutOfMemory)
-        } else if self.meter.time.exceeds(limit) && !is_racing {
-            Some(Ending::TimedOut)
+        } else if self.meter.time.exceeds(limit) {
+            Some(if self.memory_cap.is_some() && self.meter.is_growing() { Ending::Swelling } else { Ending::TimedOut })
         } else {
             return Ok(());
         };

@@ -122,7 +122,7 @@ pub(super) fn death(ending: Ending, output: &str) -> Run {
     let is_out_of_memory = ending.is_signal() && last_words.contains("memory allocation of ");
     let cause = match ending {
         Ending::TimedOut => Cause::Timeout,
-        Ending::OutOfMemory => Cause::Memory,
+        Ending::OutOfMemory | Ending::Swelling => Cause::Memory,
         _ if is_out_of_memory => Cause::Memory,
         _ if ending.is_signal() => Cause::Signal,
         _ => Cause::Panic,
@@ -130,7 +130,7 @@ pub(super) fn death(ending: Ending, output: &str) -> Run {
     let message = format!("the harness {ending}\n{last_words}").trim_end().to_owned();
     Run {
         failures: vec![Failure::new(Fault::Crash(cause), message)],
-        was_stopped: matches!(ending, Ending::TimedOut | Ending::OutOfMemory),
+        was_stopped: matches!(ending, Ending::TimedOut | Ending::OutOfMemory | Ending::Swelling),
         overflowed: last_words.contains("stack overflow") || ending.is_segfault(),
         ..Run::default()
     }

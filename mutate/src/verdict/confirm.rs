@@ -6,7 +6,6 @@
 //! Only the first has a short time limit. If that cuts it short, the replay shows whether the mutant is only slow.
 
 use super::run::{Failure, Fault, Role, Run};
-use crate::matrix::Cause;
 
 /// A mutant that has failed so often, and never twice alike, is flaky.
 const MOST_FAILURES: usize = 4;
@@ -72,7 +71,7 @@ pub(super) fn confirm(runs: &[(Role, Run)], is_pick: bool) -> Outcome<'_> {
 
 /// Whether a short limit is all that `run` has failed by.
 fn is_only_slow(run: &Run) -> bool {
-    run.was_cut_short && run.failures.iter().all(|failure| failure.cause() == Some(Cause::Timeout))
+    run.was_cut_short && run.was_only_stopped()
 }
 
 fn open(role: Role, is_alone: bool) -> Outcome<'static> {

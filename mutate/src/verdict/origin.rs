@@ -38,6 +38,12 @@ pub(super) fn settle(
             told.retain(|failure| control.failures.iter().all(|own| own.fault != failure.fault));
             told = told.into_iter().map(|failure| first_fault(failure, &control.panics)).collect();
         }
+        // The traced run is too brief to tell which limit the mutant is heading for.
+        if let Some(limit) = doubtful.iter().find_map(Failure::limit) {
+            for failure in told.iter_mut().filter(|it| it.limit().is_some() && !it.is_unclear()) {
+                failure.fault = Fault::Crash(limit);
+            }
+        }
         let is_told = |failure: &Failure| told.iter().any(|it| it.test == failure.test || failure.test.is_none());
         doubtful.retain(|failure| !is_told(failure) || failure.test.is_none() && !is_nameless);
         settled.extend(told);

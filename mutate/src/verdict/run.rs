@@ -173,6 +173,11 @@ impl Failure {
     pub fn cause(&self) -> Option<Cause> {
         if let Fault::Crash(cause) | Fault::Unclear(cause) = self.fault { Some(cause) } else { None }
     }
+
+    /// The cause, if that is the limit on time or on memory.
+    pub fn limit(&self) -> Option<Cause> {
+        self.cause().filter(|cause| matches!(cause, Cause::Timeout | Cause::Memory))
+    }
 }
 
 impl Run {
@@ -183,6 +188,11 @@ impl Run {
     /// Whether it failed, and broke no property.
     pub fn has_only_crashed(&self) -> bool {
         self.has_failed() && self.broken().is_empty()
+    }
+
+    /// Whether being stopped is all that it has failed by.
+    pub fn was_only_stopped(&self) -> bool {
+        self.was_stopped && self.failures.iter().all(|failure| failure.limit().is_some())
     }
 
     /// The properties that it broke.

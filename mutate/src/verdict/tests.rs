@@ -27,6 +27,7 @@ fn run(seed: u64, words: &str) -> Run {
             "panic" => run.failures.push(Failure::new(Fault::Crash(Cause::Panic), String::new())),
             "timeout" => run.failures.push(Failure::new(Fault::Crash(Cause::Timeout), String::new())),
             "timeout?" => run.failures.push(Failure::new(Fault::Unclear(Cause::Timeout), String::new())),
+            "memory" => run.failures.push(Failure::new(Fault::Crash(Cause::Memory), String::new())),
             "unbuildable" => run.failures.push(Failure::new(Fault::Unbuildable, String::new())),
             "here" => _ = run.panics.insert(word.into()),
             "company" => run.had_company = true,
@@ -38,7 +39,7 @@ fn run(seed: u64, words: &str) -> Run {
             "unswitched" => run.probe = Probe::Unswitched,
             _ => panic!("no such word: {word}"),
         }
-        run.was_stopped |= word.starts_with("timeout");
+        run.was_stopped |= word.starts_with("timeout") || word == "memory";
     }
     run
 }
@@ -172,6 +173,8 @@ fn a_trial_that_is_cut_short_counts_only_as_far_as_a_replay_with_the_whole_limit
     for story in [
         "trial: timeout, control: pass, replay: pass => survived (no-effect)",
         "trial: timeout, control: pass, replay: changed => survived (unnoticed)",
+        "trial: memory, control: pass, replay: pass => survived (no-effect)",
+        "trial: timeout?, traced trial: memory, control: pass, replay: timeout? => crashed (timeout)",
         "trial: A timeout, control: pass, replay: pass => survived (flaky)",
         "trial: timeout, control: pass, replay: A, control: pass, lone replay: A => killed A",
         "trial: B timeout, control: pass, replay: A B, control: pass, lone replay: A B => killed A",

@@ -10,7 +10,7 @@ use super::origin::settle;
 use super::rules::{Facts, Rules};
 use super::run::{Failure, Fault, Log, Probe, Role, Run, Shape, Want};
 use super::selection::Chain;
-use crate::matrix::{Cause, is_part_of};
+use crate::matrix::is_part_of;
 use crate::weave::Reason;
 
 /// A replay keeps all other trials out, so one that takes longer than this costs more than two runs of a single test.
@@ -172,7 +172,7 @@ impl Trial<'_> {
             return Ok(Look::Passed);
         }
         // The whole program decides on a hang, so that of a pick is not worth tracing.
-        if shape.is_pick() && trial.failures.iter().all(|failure| failure.cause() == Some(Cause::Timeout)) {
+        if shape.is_pick() && trial.was_only_stopped() {
             return Ok(Look::Failed(Witness::new(trial, trial.failures.clone())));
         }
         let settle = |run, failures: &[Failure]| settle(self.log, shape, run, failures, self.rules.fails_fast);

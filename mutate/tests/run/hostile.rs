@@ -39,6 +39,18 @@ fn a_mutant_that_allocates_without_end_meets_a_cap_that_the_compiler_does_not() 
 }
 
 #[test]
+fn a_mutant_whose_memory_climbs_at_its_time_limit_is_not_waited_for() {
+    let hog = "if attempt == 2 { loop {
+        std::mem::forget(vec![1u8; 4 << 20]);
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    } }";
+    let project = Project::quorum(&mutant("hog", "backoff", "if attempt > 1000 { $$$body }", hog));
+    project.edit("mutants.toml", "[harness]", "[harness]\ntimeout = '1s'");
+    project.mutate(&["run"]).exits(0);
+    project.has_outcomes(&[("hog", "crashed memory")]);
+}
+
+#[test]
 fn a_flood_of_output_is_capped_without_losing_the_violation() {
     let project = Project::scripted("budget = 1", &format!("{ONE_SHOT}timeout = '20s'"));
     let flood = "yes noise | head -c 2000000; echo";
