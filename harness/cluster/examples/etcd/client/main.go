@@ -1,11 +1,14 @@
 // Command client is the adapter: it makes each call on its input at one member of etcd, and prints the answer.
+// With "lead" after the member's address, it instead has the leader hand over to that member.
 package main
 
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"log"
 	"os"
+	"strings"
 	"time"
 
 	etcd "go.etcd.io/etcd/api/v3/etcdserverpb"
@@ -16,14 +19,16 @@ import (
 
 const retry = 50 * time.Millisecond
 
+// limit is a little below the timeout of cluster.toml, since an adapter that is late has to be started anew.
+const limit = 350 * time.Millisecond
+
 func main() {
-	// A call waits for a member that is down, and finds it soon after it is back.
-	connection, err := grpc.NewClient("passthrough:"+os.Args[1],
-		grpc.WithTransportCredentials(insecure.NewCredentials()),
-		grpc.WithDefaultCallOptions(grpc.WaitForReady(true)),
-		grpc.WithConnectParams(grpc.ConnectParams{Backoff: backoff.Config{BaseDelay: retry, MaxDelay: retry}, MinConnectTimeout: time.Minute}))
-	if err != nil {
-		log.Fatal(err)
+	connection := connect(os.Args[1])
+	if len(os.Args) > 2 {
+		if err := lead(connection); err != nil {
+			log.Fatal(err)
+		}
+		return
 	}
 	input, output := json.NewDecoder(os.Stdin), json.NewEncoder(os.Stdout)
 	for call := map[string]any{}; input.Decode(&call) == nil; clear(call) {
@@ -36,13 +41,52 @@ func main() {
 	}
 }
 
-// status leaves out the term. etcd gives that of the last entry which it has applied, and a new leader's is too old.
-func status(connection *grpc.ClientConn, call map[string]any) error {
-	own, err := etcd.NewMaintenanceClient(connection).Status(context.Background(), &etcd.StatusRequest{})
+// connect gives a connection whose calls wait for a member that is down, and find it soon after it is back.
+func connect(address string) *grpc.ClientConn {
+	connection, err := grpc.NewClient("passthrough:"+address,
+		grpc.WithTransportCredentials(insecure.NewCredentials()),
+		grpc.WithDefaultCallOptions(grpc.WaitForReady(true)),
+		grpc.WithConnectParams(grpc.ConnectParams{Backoff: backoff.Config{BaseDelay: retry, MaxDelay: retry}, MinConnectTimeout: time.Minute}))
+	if err != nil {
+		log.Fatal(err)
+	}
+	return connection
+}
+
+func lead(connection *grpc.ClientConn) error {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	own, err := etcd.NewMaintenanceClient(connection).Status(ctx, &etcd.StatusRequest{})
 	if err != nil {
 		return err
 	}
-	call["role"], call["applied"] = "follower", own.RaftAppliedIndex
+	list, err := etcd.NewClusterClient(connection).MemberList(ctx, &etcd.MemberListRequest{})
+	if err != nil {
+		return err
+	}
+	for _, member := range list.Members {
+		if member.ID == own.Leader && len(member.ClientURLs) > 0 {
+			leader := connect(strings.TrimPrefix(member.ClientURLs[0], "http://"))
+			_, err := etcd.NewMaintenanceClient(leader).MoveLeader(ctx, &etcd.MoveLeaderRequest{TargetID: own.Header.MemberId})
+			return err
+		}
+	}
+	return errors.New("there is no leader")
+}
+
+// status gives the store's revision for the applied index, since etcd tells the hash of a revision.
+// It leaves out the term. etcd gives that of the last entry which it has applied, and a new leader's is too old.
+func status(ctx context.Context, connection *grpc.ClientConn, call map[string]any) error {
+	member := etcd.NewMaintenanceClient(connection)
+	store, err := member.HashKV(ctx, &etcd.HashKVRequest{})
+	if err != nil {
+		return err
+	}
+	own, err := member.Status(ctx, &etcd.StatusRequest{})
+	if err != nil {
+		return err
+	}
+	call["role"], call["applied"], call["hash"] = "follower", store.HashRevision, store.Hash
 	if own.Leader == own.Header.MemberId {
 		call["role"] = "leader"
 	}
@@ -50,11 +94,13 @@ func status(connection *grpc.ClientConn, call map[string]any) error {
 }
 
 func perform(connection *grpc.ClientConn, call map[string]any) error {
+	ctx, cancel := context.WithTimeout(context.Background(), limit)
+	defer cancel()
 	if call["f"] == "status" {
-		return status(connection, call)
+		return status(ctx, connection, call)
 	}
 	store := etcd.NewKVClient(connection)
-	ctx, key := context.Background(), bytes(call["key"])
+	key := bytes(call["key"])
 	switch call["f"] {
 	case "read":
 		found, err := store.Range(ctx, &etcd.RangeRequest{Key: key})
