@@ -89,11 +89,11 @@ impl Replicas {
         if let Some((old, new)) = before.applied.zip(status.applied).filter(|(old, new)| new < old) {
             journal.violate(APPLIED_INDEX_MONOTONIC, format!("{node}'s applied index went from {old} back to {new}"));
         }
-        let has_changed = (&before.role, before.term) != (&status.role, status.term);
-        if has_changed {
+        if (&before.role, before.term) != (&status.role, status.term) {
             journal.change(node, "reports its status", &status.to_string());
         }
-        let is_elected = has_changed && status.leads();
+        let has_new_term = before.term.zip(status.term).is_some_and(|(old, new)| old != new);
+        let is_elected = status.leads() && (!before.leads() || has_new_term);
         self.latest.insert(node, sample);
         is_elected
     }
@@ -163,6 +163,16 @@ mod tests {
         let (replicas, broken) = watch(&[(1, "role='Leader' term=3"), (0, "role='leader' term=2")]);
         assert_eq!((replicas.leader(), broken), (Some(NodeId(1)), vec![]));
         assert_eq!(watch(&[(1, "role='leader' term=3"), (0, "role='leader' term=3")]).1, ["election-safety"]);
+    }
+
+    #[test]
+    fn a_leader_is_elected_once_even_if_it_tells_its_term_only_later() {
+        let (mut replicas, journal) = (Replicas::default(), Journal::new(&[]));
+        let elections = [None, Some(2), Some(2), Some(4)].map(|term| {
+            let status = Status { role: Some("leader".into()), term, ..Status::default() };
+            replicas.observe(NodeId(0), Sample { status, asked_at: 1 }, &journal)
+        });
+        assert_eq!(elections, [true, false, false, true]);
     }
 
     #[test]
