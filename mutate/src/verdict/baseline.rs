@@ -11,7 +11,7 @@ use crate::language::Output;
 use crate::process::Time;
 use crate::weave::{Hits, Id};
 
-/// A process that has had both this time and so many times what its program usually takes, would not have ended.
+/// A process that is past this time, and past so many times what its program usually takes, would not have ended.
 const LEAST: Time = Time { busy: Duration::from_secs(5), waiting: Duration::from_secs(20) };
 const BUSY_FACTOR: u32 = 20;
 const WAITING_FACTOR: u32 = 10;

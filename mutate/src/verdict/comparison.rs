@@ -70,7 +70,6 @@ pub(crate) struct Comparison {
     wasted: u64,
     pub controls: u64,
     pub failed_controls: u64,
-    pub revisits: u64,
     pub failed_revisits: u64,
 }
 
@@ -86,13 +85,16 @@ impl Comparison {
         let failed_controls = controls.iter().filter(|control| control.has_failed()).count();
         if is_revisit {
             *self.revisits_by_seed.entry(trial.seed).or_default() += 1;
-            self.revisits += 1;
             self.failed_revisits += u64::from(trial.has_failed());
         } else {
             self.wasted += u64::from(trial.is_undecided || failed_controls == controls.len());
         }
         self.controls += controls.len() as u64;
         self.failed_controls += failed_controls as u64;
+    }
+
+    pub fn revisits(&self) -> u64 {
+        self.revisits_by_seed.values().sum()
     }
 
     pub fn is_killed(&self) -> bool {
@@ -128,7 +130,7 @@ impl Comparison {
 
     /// The seeds on which further trials might bear out a graver verdict, the most promising first.
     pub fn suspects(&self, budget: u64) -> Vec<u64> {
-        if self.is_killed() || self.revisits >= budget.max(LEAST_EXTRA) {
+        if self.is_killed() || self.revisits() >= budget.max(LEAST_EXTRA) {
             return Vec::new();
         }
         let mut unproven = vec![&self.violations];

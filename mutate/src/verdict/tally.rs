@@ -245,7 +245,8 @@ impl Tally {
             let rate = Rate::new(counts.kills + counts.crashes, counts.runs - counts.passed_over);
             (1.0 - TOLERATED_MISS, Some((rate.map_or(1.0, Rate::ruled_out) * 1e4).ceil() / 1e4))
         };
-        let Comparison { controls, failed_controls, revisits, failed_revisits, .. } = *comparison;
+        let Comparison { controls, failed_controls, failed_revisits, .. } = *comparison;
+        let revisits = comparison.revisits();
         let confidence = (confidence * 1e4 + 1e-6).floor() / 1e4;
         Some(Confidence { confidence, rules_out, controls, failed_controls, revisits, failed_revisits })
     }
