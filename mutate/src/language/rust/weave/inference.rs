@@ -8,6 +8,8 @@ use crate::weave::{Pair, Site};
 
 /// Functions and methods whose result may take its type from where it goes.
 const OPEN_FUNCTIONS: &str = "default empty new with_capacity Err Ok";
+/// Macros and functions that never return, and so fit any type.
+const DIVERGING: &str = "abort bail exit panic todo unimplemented unreachable unreachable_unchecked";
 const OPEN_METHODS: &str = "collect into parse product sum try_into";
 /// Methods whose result is as open as their receiver.
 const UNWRAPPING: &str = "expect ok unwrap unwrap_or_default";
@@ -19,12 +21,13 @@ pub(super) fn is_open(node: &Node) -> bool {
         (Some(Form::Literal), _) => literal_type(node).is_some_and(|name| name.starts_with('{')),
         (Some(Form::Path), _) => node.words() == ["None"],
         (Some(Form::Jump), _) => true,
-        (Some(Form::Macro), [.., arguments]) => {
-            macro_name(node) == Some("vec") && arguments.children.first().is_none_or(is_open)
-        }
+        (Some(Form::Macro), [.., arguments]) => match macro_name(node) {
+            Some("vec") => arguments.children.first().is_none_or(is_open),
+            name => name.is_some_and(|name| is_among(name, DIVERGING)),
+        },
         (Some(Form::Call), [function, arguments]) => match function.children.last().and_then(Node::word) {
             Some("Some") => is_open(arguments),
-            name => name.is_some_and(|name| is_among(name, OPEN_FUNCTIONS)),
+            name => name.is_some_and(|name| is_among(name, OPEN_FUNCTIONS) || is_among(name, DIVERGING)),
         },
         (Some(Form::MethodCall), [receiver, _, name, _]) => name
             .word()
