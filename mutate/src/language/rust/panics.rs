@@ -45,7 +45,8 @@ pub(super) struct Habits {
 
 impl Habits {
     pub fn of(texts: impl Iterator<Item = String>) -> Self {
-        let blaming = regex(r"track_caller|(?-u:\b)Index(?:Mut)? *<");
+        // The methods of `Index` have that attribute. After an odd number of quotes, the name is within a string.
+        let blaming = regex(r#"track_caller|(?m)^(?:[^"\n]|"[^"\n]*")*(?-u:\b)Index(?:Mut)? *<"#);
         texts.fold(Self::default(), |habits, text| Self {
             blames_callers: habits.blames_callers || blaming.is_match(&text),
             sets_hook: habits.sets_hook || text.contains("set_hook"),
@@ -218,6 +219,13 @@ fn message(report: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_index_in_a_string_blames_no_caller() {
+        let blames = |text: &str| Habits::of([text.to_owned()].into_iter()).blames_callers;
+        assert!(blames("let a = 1;\n#[cfg(feature = \"a\")] impl ops::Index<usize> for Log {}"));
+        assert!(!blames("assert_eq!(name, \"impl Index<usize> for Log\");"));
+    }
 
     #[test]
     fn a_thread_that_panics_in_the_middle_of_another_tests_line_leaves_the_cause_open() {
