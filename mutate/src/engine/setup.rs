@@ -96,7 +96,9 @@ pub(super) fn set_up<'a>(
                     memory.forget_summaries()?;
                     return Err(unsound.error(project));
                 };
-                (plan, has_failed_woven) = (less, true);
+                plan = less;
+                has_failed_woven = true;
+                builder.runs_as_written = false;
                 continue;
             }
         };

@@ -119,6 +119,8 @@ impl Mutant {
         match (&self.changes[..], &self.refusals[..]) {
             ([], _) => Mode::Plain,
             (_, []) => Mode::Woven,
+            // Even a probe is not `const`.
+            (_, refusals) if refusals.contains(&Reason::Constant) => Mode::Plain,
             _ => Mode::Probed,
         }
     }

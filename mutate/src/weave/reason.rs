@@ -40,7 +40,7 @@ impl Reason {
 
     /// Whether the mutant may change a run that reaches none of its sites.
     pub(super) fn acts_from_afar(self) -> bool {
-        !matches!(self, Self::UnknownAttribute | Self::Constant | Self::NoSafeSwitch | Self::DoesNotBuildWoven)
+        !matches!(self, Self::UnknownAttribute | Self::NoSafeSwitch | Self::DoesNotBuildWoven)
     }
 }
 

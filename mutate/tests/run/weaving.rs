@@ -117,7 +117,11 @@ pub fn sized(all: &[u8]) -> usize { let size = all.len(); size.min(9) }
 pub fn asserted(n: u8) { assert!(n > 1) }
 pub fn later(n: u8) -> impl Future<Output = u8> { async move { n + 1 } }
 pub fn unset(flag: bool) -> u8 { let n: u8; if flag { n = 1; } else { n = 2; } n + 3 }
-#[test] fn sizes() { assert_eq!(sized(&[1]), 1); }
+pub fn paired(all: &[u8]) -> u8 {
+    all.chunks(2).map(|two| match two { [a, b] => [a, b], _ => unreachable!() }).map(|[&a, &b]| a + b).sum()
+}
+pub fn ended(all: &[u8]) -> u8 { let first = all.first(); first.map_or(0, |_| 1) }
+#[test] fn sizes() { assert_eq!([sized(&[1]), paired(&[1, 2]).into(), ended(&[]).into()], [1, 3, 0]); }
 #[test] fn infers() { assert_eq!([inferred(&[]), literal(&[])], ["usize"; 2]); }
 #[test] fn counts() { assert_eq!(ambiguous() + lasting().len() + counted(&[1]) + usize::from(unset(true)), 8); }
 #[test] #[should_panic(expected = "assertion failed: n > 1")] fn asserts() { asserted(0) }
@@ -141,6 +145,8 @@ fn a_switch_settles_no_type_and_changes_no_message() {
         mutant("ready", "later", "async move { $_ }", "std::future::ready(n + 1)"),
         mutant("uninitialised", "unset", "n = 2;", ""),
         mutant("bystander", "unset", "3", "4"),
+        mutant("untyped_arm", "paired", "match two { $$$_ }", "match two { _ => unreachable!() }"),
+        mutant("untyped_exit", "ended", "all.first()", "std::process::exit(1)"),
     ];
     let project = Project::package(&[("src/lib.rs", TYPES)], &mutants);
     let ran = project.mutate(&["run"]).exits(1);
@@ -156,6 +162,8 @@ fn a_switch_settles_no_type_and_changes_no_message() {
         ("ready", "survived reached"),
         ("uninitialised", "invalid unbuildable"),
         ("bystander", "killed counts"),
+        ("untyped_arm", "invalid unbuildable"),
+        ("untyped_exit", "invalid unbuildable"),
     ]);
     assert_eq!(built_alone(&ran), [""; 0]);
 }
@@ -305,6 +313,22 @@ fn a_const_fn_that_only_a_doc_test_evaluates_is_built_alone() {
     let project = Project::package(&[("src/lib.rs", CONSTS)], &mutants);
     project.edit("mutants.toml", CARGO_TEST, "run = 'cargo test'\n");
     assert_eq!(built_alone(&project.mutate(&["run"]).exits(0).says("2 killed")), ["more"]);
+}
+
+#[test]
+fn tests_still_run_without_cargo_once_a_doc_test_has_failed_to_compile_woven() {
+    let code = r#"
+        /// ```
+        /// assert_eq!([0; subject::room()].len(), 1);
+        /// ```
+        pub const fn room() -> usize { 1 }
+        #[test] fn is_started_by_mutate() {
+            let parent = std::fs::read_to_string(format!("/proc/{}/comm", std::os::unix::process::parent_id()));
+            assert_ne!(parent.unwrap(), "cargo\n");
+        }"#;
+    let project = Project::package(&[("src/lib.rs", code)], &[mutant("more", "room", "1", "2")]);
+    project.edit("mutants.toml", CARGO_TEST, "run = 'cargo test'\n");
+    assert_eq!(built_alone(&project.mutate(&["run"]).exits(0).says("1 killed")), ["more"]);
 }
 
 #[test]

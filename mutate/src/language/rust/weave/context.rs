@@ -23,6 +23,9 @@ const PLAIN_MACROS: &str = "addr_of addr_of_mut anyhow assert assert_eq assert_m
     println quote ready select select_biased smallvec span stringify thread_local todo trace trace_span try try_join \
     unimplemented unreachable vec warn warn_span write writeln";
 
+/// Captures the value of a constant or a static.
+const CONSTANT: &str = r"(?:const|static) +(?:mut +)?\w+ *:[^=]*=([^;]*)";
+
 static LINE: LazyLock<Regex> = LazyLock::new(|| regex(r"\bline!"));
 
 /// The facts about a project that weaving needs.
@@ -39,6 +42,8 @@ pub(crate) struct Context {
     included: Vec<String>,
     /// The words in the values of constants and statics.
     in_constants: HashSet<String>,
+    /// Those of them that are in doc comments.
+    in_doc_constants: HashSet<String>,
     /// The functions that may ask from which line they were called.
     tracking: HashSet<String>,
 }
@@ -51,11 +56,12 @@ impl Context {
     /// `texts` are the project's Rust files, and `minor` is the compiler's version after `1.`.
     pub fn new<'p>(texts: impl Iterator<Item = (&'p Path, String)>, folders: Folders, minor: u32) -> Self {
         let texts: Vec<_> = texts.collect();
-        let captured = |pattern| {
+        let captured = |pattern: &str| {
             let (pattern, texts) = (regex(pattern), texts.iter().map(|(_, text)| text));
             texts.flat_map(|text| pattern.captures_iter(text)).map(|it| it[1].to_owned()).collect::<Vec<_>>()
         };
-        let constants = captured(r"(?:const|static) +(?:mut +)?\w+ *:[^=]*=([^;]*)");
+        let captured_words =
+            |pattern: &str| captured(pattern).iter().flat_map(|it| words(it)).map(String::from).collect();
         let mut tracking = HashSet::new();
         if !captured(r"(Location::caller)\(\)").is_empty() {
             tracking.extend(captured(r"#\[track_caller\][^{;]*?fn (\w+)").into_iter().chain(["Location".into()]));
@@ -67,7 +73,8 @@ impl Context {
             macros: HashMap::new(),
             included_texts: HashSet::new(),
             included: Vec::new(),
-            in_constants: constants.iter().flat_map(|value| words(value)).map(String::from).collect(),
+            in_constants: captured_words(CONSTANT),
+            in_doc_constants: captured_words(&format!("//[/!].*{CONSTANT}")),
             tracking,
         };
         let including = regex(r"include_(?:str|bytes)!(\(\x22([^\x22\\]+\.rs)\x22\)|\(\x22[^\x22]*\x22\)|[^;]*)");
@@ -154,6 +161,11 @@ impl Context {
     /// Whether the value of a constant or a static may call a function of this name.
     pub(super) fn is_in_constant(&self, name: &str) -> bool {
         self.in_constants.contains(name)
+    }
+
+    /// The same for a doc test, whose errors do not stop a build.
+    pub(super) fn is_in_doc_constant(&self, name: &str) -> bool {
+        self.in_doc_constants.contains(name)
     }
 
     /// Whether the `text` of the source file at `path` may be compiled into a program as data.

@@ -106,7 +106,8 @@ impl Safety for Context {
             new.words().iter().any(|word| is_variable(word) && !known.contains(word))
                 || text.matches('?').count() > code.matches('?').count()
         };
-        (scope.function.constness.is_some() && has_more()).then_some(Reason::Constant)
+        let must_stay = || has_more() || self.is_in_doc_constant(&scope.function.name);
+        (scope.function.constness.is_some() && must_stay()).then_some(Reason::Constant)
     }
 
     fn refuses_copy(&self, scope: Scope, code: &str) -> Option<Reason> {
