@@ -35,7 +35,7 @@ pub(super) fn confirm(runs: &[(Role, Run)], is_pick: bool) -> Outcome<'_> {
     // What failed before a control did may have had the same cause.
     let since_control = runs.rsplit(is_failed_control).next().unwrap_or_default();
     let failed = since_control.iter().map(|(_, run)| run).filter(|run| run.has_failed());
-    let first_failed = failed.clone().find(|run| !is_only_slow(run));
+    let first_failed = failed.clone().find(|run| !run.is_only_slow());
     let (role, last) = runs.last().expect("the trial has run");
     match role {
         Role::Control(_) if last.has_failed() => {
@@ -67,11 +67,6 @@ pub(super) fn confirm(runs: &[(Role, Run)], is_pick: bool) -> Outcome<'_> {
             None => Outcome::Passed,
         },
     }
-}
-
-/// Whether a short limit is all that `run` has failed by.
-fn is_only_slow(run: &Run) -> bool {
-    run.was_cut_short && run.was_only_stopped()
 }
 
 fn open(role: Role, is_alone: bool) -> Outcome<'static> {

@@ -195,6 +195,11 @@ impl Run {
         self.was_stopped && self.failures.iter().all(|failure| failure.limit().is_some())
     }
 
+    /// Whether a short limit is all that it has failed by.
+    pub fn is_only_slow(&self) -> bool {
+        self.was_cut_short && self.was_only_stopped()
+    }
+
     /// The properties that it broke.
     pub fn broken(&self) -> BTreeSet<&str> {
         self.failures.iter().filter_map(Failure::property).collect()

@@ -200,6 +200,22 @@ fn a_hang_is_not_waited_for_while_there_is_a_quicker_way_to_a_kill() {
 }
 
 #[test]
+fn a_second_program_that_is_slow_is_waited_for_only_if_the_first_ends() {
+    let mut search = Search::new(1);
+    search.rules.fails_fast = true;
+    search.baseline.programs = vec![Program::default(); 2];
+    search.baseline.hits.clear();
+    search.facts.reach = Reach::Unknown;
+    for story in [
+        "trial: timeout, trial: timeout?, control: pass, replay: timeout => crashed (timeout)",
+        "trial: timeout, trial: timeout, control: pass, replay: pass, control: pass, replay: timeout => crashed (timeout)",
+        "trial: timeout, trial: timeout, control: pass, replay: pass, control: pass, replay: pass => survived",
+    ] {
+        search.tells(story);
+    }
+}
+
+#[test]
 fn what_failed_first_decides_between_a_kill_and_a_crash() {
     for story in [
         "trial: A?, picked traced trial: A, control: pass, lone replay: A? => killed A",

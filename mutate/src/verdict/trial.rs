@@ -106,13 +106,18 @@ impl Trial<'_> {
             return Ok(Progress { finding: Finding::PassedOver, wants: Vec::new() });
         }
         let (mut wants, mut kills, mut crashes, mut flake) = (Vec::new(), Vec::new(), Vec::new(), None);
-        let mut slow = Vec::new();
+        // The user's command would get no further than the first program that hangs, so only that is waited for.
+        let (mut slow, mut has_hung, mut stops) = (None, false, 0);
         for chain in chains {
             let mut crashed_picks = Vec::new();
             for shape in chain {
-                let stops = crashes.iter().filter(|(_, it): &&(_, Witness)| it.was_stopped).count() + slow.len();
                 // After a crash among its picks, only the whole program tells what fails first.
-                if stops as u64 >= self.facts.stop.stops || shape.is_pick() && crashed_picks.contains(&shape.program) {
+                if stops >= self.facts.stop.stops || shape.is_pick() && crashed_picks.contains(&shape.program) {
+                    continue;
+                }
+                let trial = self.log.get(shape).map(|runs| &runs[0].1);
+                if (slow.is_some() || has_hung) && !shape.is_pick() && trial.is_some_and(Run::is_only_slow) {
+                    stops += 1;
                     continue;
                 }
                 match self.look(shape, Failure::is_violation)? {
@@ -121,24 +126,32 @@ impl Trial<'_> {
                         kills.extend(suspicion);
                         break;
                     }
-                    Look::Slow(want, suspicion) => slow.push((want, suspicion)),
+                    Look::Slow(want, suspicion) => {
+                        stops += 1;
+                        slow.get_or_insert((want, suspicion));
+                    }
                     Look::Failed(kill) if kill.first().is_violation() => {
                         kills.push(kill);
                         break;
                     }
                     Look::Failed(_) if shape.is_pick() => crashed_picks.push(shape.program),
-                    Look::Failed(crash) => crashes.push((shape, crash)),
+                    Look::Failed(crash) => {
+                        stops += u64::from(crash.was_stopped);
+                        // A trial that was cut short fails only once its replay has.
+                        has_hung |= crash.was_stopped && trial.is_some_and(|trial| trial.was_cut_short);
+                        crashes.push((shape, crash));
+                    }
                     Look::Flaky(witness) => _ = flake.get_or_insert(witness),
                     Look::Passed => {}
                 }
             }
         }
-        let (slow_wants, suspicions): (Vec<_>, Vec<_>) = slow.into_iter().unzip();
+        let (slow_want, slow_suspicion) = if has_hung { None } else { slow }.unzip();
         if !self.rules.fails_fast || kills.is_empty() && wants.is_empty() {
-            wants.extend(slow_wants);
+            wants.extend(slow_want);
         }
         if !kills.is_empty() || !wants.is_empty() {
-            let suspicion = self.kill(kills).or(suspicions.into_iter().next());
+            let suspicion = self.kill(kills).or(slow_suspicion);
             return Ok(Progress { finding: suspicion.map_or(Finding::Pass, Finding::Failure), wants });
         }
 
