@@ -92,8 +92,12 @@ impl<'r> Pass<'r> {
                 alike.map(|at| (Shape { output: counting, ..Shape::whole(at) }, first.to_vec())),
             ))?;
         }
-        let (size, mut items) = (self.seeds_a_process(rest.len(), tasks.len()), Vec::new());
-        while let Some(chunk) = rest.split_off(..size.min(rest.len())).filter(|chunk| !chunk.is_empty()) {
+        let mut items = Vec::new();
+        while !rest.is_empty() {
+            let position = (seeds.len() - rest.len()) as u64;
+            let searching = tasks.iter().filter(|task| task.likely_seeds > position).count();
+            let chunk;
+            (chunk, rest) = rest.split_at(self.seeds_a_process(seeds.len(), searching).min(rest.len()));
             items.extend(programs.clone().map(|at| (Shape::whole(at), chunk.to_vec())));
         }
         self.add(&items)?;
@@ -102,7 +106,7 @@ impl<'r> Pass<'r> {
     }
 
     /// Seeds that share a worker count as reaching all that any did, since one may do what later ones only look up.
-    /// A process for each pays if it may spare the `mutants` more than its start costs.
+    /// A process for each pays if it may spare the `mutants` that get so far more than its start costs.
     fn seeds_a_process(&self, seeds: usize, mutants: usize) -> usize {
         let Some(hello) = self.runner.hello() else { return 1 };
         let share = seeds.div_ceil(2 * self.terms.jobs).max(1);

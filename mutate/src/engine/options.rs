@@ -124,11 +124,13 @@ pub(crate) struct Candidate<'a> {
     pub earlier: Option<&'a Row>,
     /// Whether it only has to apply and build.
     pub is_only_built: bool,
+    /// So many crashes end its search, where a kill would be no more use.
+    pub enough_crashes: Option<u64>,
 }
 
 impl<'a> Candidate<'a> {
     /// A candidate for an ordinary search.
     pub fn new(mutant: &'a Mutant, mutation: std::result::Result<Mutation, Stale>) -> Self {
-        Self { mutant, mutation, earlier: None, is_only_built: false }
+        Self { mutant, mutation, earlier: None, is_only_built: false, enough_crashes: None }
     }
 }

@@ -17,7 +17,7 @@ use super::setup::{Setup, set_up};
 use super::task::Task;
 use crate::error::Result;
 use crate::process::Tether;
-use crate::trial::{Observed, Request};
+use crate::trial::{BASELINE_NAME, Observed, Request};
 use crate::verdict::{Shape, Tally};
 use crate::weave::Id;
 
@@ -137,6 +137,7 @@ impl<'s, 'a> Session<'s, 'a> {
         let (tether, until) = (Tether::default(), Instant::now() + time);
         let request = Request {
             active: task.map_or(Id::BASELINE, |task| task.id),
+            name: task.map_or(BASELINE_NAME, |task| task.name),
             most_failures: u64::MAX,
             wants_events: setup.summary.has_traces || !runner.has_workers(),
             ..Request::new(shape, setup.baseline.limit(shape, self.terms.rules.timeout), &tether)

@@ -2,7 +2,7 @@
 
 use super::options::{Candidate, Terms};
 use crate::config::Config;
-use crate::matrix::{Row, Verdict};
+use crate::matrix::{Rate, Row, Verdict};
 use crate::mutation::Mutation;
 use crate::verdict::{Facts, Reach, Stop, Tally};
 use crate::weave::{Id, Mode};
@@ -22,6 +22,8 @@ pub(crate) struct Task<'a> {
     pub mutation: &'a Mutation,
     pub digest: String,
     pub facts: Facts,
+    /// About how many seeds its search will take, by its earlier row.
+    pub likely_seeds: u64,
     /// The most of it that a shared build may have, by what is known so far.
     pub mode: Mode,
     pub tally: Tally,
@@ -35,22 +37,35 @@ impl<'a> Task<'a> {
         let (mutant, mutation) = (candidate.mutant, candidate.mutation.as_ref().ok()?);
         let own = mutant.budget_in(&config.harness);
         let budget = if candidate.is_only_built { 0 } else { own.unwrap_or(terms.budget) };
-        let stop = match own {
+        let mut stop = match own {
             None => Stop { seeds: u64::MAX, ..terms.stop },
             Some(_) if terms.rules.is_sampled => terms.stop,
             // A budget of its own says how long a kill may take, whatever crashes on the way.
             Some(_) => Stop { crashes: u64::MAX, ..terms.stop },
         };
+        stop.crashes = stop.crashes.min(candidate.enough_crashes.unwrap_or(u64::MAX));
         let earlier =
             candidate.earlier.and_then(|row| row.in_harness(&config.harness.name, config.is_at_first_harness()));
         let kill = earlier.filter(|row| row.verdict == Verdict::Killed);
         let has_hint = terms.has_hints && config.harness.is_seeded() && !terms.rules.is_sampled;
         let hint = kill.and_then(|row| row.seed).filter(|seed| has_hint && !config.skip_seeds.contains(seed));
+        let seeds_a_kill = kill.and_then(Row::kill_rate).map_or(f64::INFINITY, Rate::seeds_per_catch);
+        let likely_seeds = budget.min((seeds_a_kill * stop.kills as f64) as u64);
         let (digest, killer) = (mutation.digest(), kill.and_then(|row| row.property.clone()));
         let id = Id::new(&mutant.name, &digest);
         let facts = Facts { id, budget, stop, promised: budget, hint, killer, is_woven: false, reach: Reach::Never };
         let mode = if terms.is_isolated { Mode::Probed } else { Mode::Woven };
-        Some(Self { id, name: &mutant.name, mutation, digest, facts, mode, tally: Tally::default(), hinted: None })
+        Some(Self {
+            id,
+            name: &mutant.name,
+            mutation,
+            digest,
+            facts,
+            likely_seeds,
+            mode,
+            tally: Tally::default(),
+            hinted: None,
+        })
     }
 
     /// Whether what is known of it leaves anything to build or run.

@@ -10,9 +10,10 @@ const MOST_BUDGETS: u64 = 1000;
 const MOST_SAMPLED_BUDGETS: u64 = 20;
 /// A rate has weakened if it has fallen beyond chance, to this share of what it was.
 const WEAK_SHARE: f64 = 0.25;
-/// While a mutant's kills come at under this share of their old rate, it is measured further, up to so many.
+/// While a mutant's kills come at under this share of their old rate, it is measured further.
 const LATE_SHARE: f64 = 1.0 / 3.0;
-const MEASURED_KILLS: u64 = 10;
+/// So many catches measure a rate.
+pub(super) const MEASURED_CATCHES: u64 = 10;
 
 /// How a mutant fares in one harness, at the base and now.
 #[derive(Clone, Copy)]
@@ -69,11 +70,11 @@ impl Trend<'_> {
             return Some(Goal { seeds, kills: 1, crashes });
         }
         // More kills are worth their seeds only if a tenfold fall would then show.
-        let seeds = (10.0 * rate.seeds_per_catch()) as u64 * MEASURED_KILLS;
-        let would_show = Rate::new(MEASURED_KILLS, seeds).is_some_and(|fallen| self.luck.has_moved(rate, fallen));
+        let seeds = (10.0 * rate.seeds_per_catch()) as u64 * MEASURED_CATCHES;
+        let would_show = Rate::new(MEASURED_CATCHES, seeds).is_some_and(|fallen| self.luck.has_moved(rate, fallen));
         let is_late = self.now.kill_rate().is_some_and(|now| now.share() < rate.share() * LATE_SHARE);
         let is_killed = [self.before, self.now].iter().all(|row| row.verdict == Verdict::Killed);
-        let goal = Goal { seeds: seeds.min(most), kills: MEASURED_KILLS.min(self.now.kills * 3), crashes: u64::MAX };
+        let goal = Goal { seeds: seeds.min(most), kills: MEASURED_CATCHES.min(self.now.kills * 3), crashes: u64::MAX };
         (is_killed && is_late && would_show && !self.has_weakened()).then_some(goal)
     }
 

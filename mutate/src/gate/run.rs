@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::base::Base;
-use super::doubt::{Loss, Trend};
+use super::doubt::{Loss, MEASURED_CATCHES, Trend};
 use crate::config::{Config, Mutant};
 use crate::engine::{self, Candidate, Goal, Search};
 use crate::error::Result;
@@ -12,8 +12,8 @@ use crate::matrix::{Results, Row, Verdict};
 use crate::patch::Sources;
 use crate::terminal;
 
-/// Runs `mutants` afresh, spending as few seeds as the base allows. A known survivor is only built, unless the gate is
-/// to run `with_survivors`.
+/// Runs `mutants` afresh, spending as few seeds as the base allows. Unless the gate is to run `with_survivors`, a known
+/// survivor is only built, and a mutant that is known to crash is not searched for a kill.
 pub(crate) fn run(
     config: &Config,
     base: &Base,
@@ -31,9 +31,14 @@ pub(crate) fn run(
     }
     let mut candidates = Vec::new();
     for (mutant, mutation) in mutants.iter().zip(sources.apply_all(mutants)) {
-        let is_known_survivor = unchanged.get(&mutant.name).is_some_and(|(_, row)| row.verdict == Verdict::Survived);
-        let (earlier, is_only_built) = (rows.get(&mutant.name).copied(), is_known_survivor && !with_survivors);
-        candidates.push(Candidate { mutant, mutation, earlier, is_only_built });
+        let known = if with_survivors { None } else { unchanged.get(&mutant.name).map(|(_, row)| row.verdict) };
+        candidates.push(Candidate {
+            mutant,
+            mutation,
+            earlier: rows.get(&mutant.name).copied(),
+            is_only_built: known == Some(Verdict::Survived),
+            enough_crashes: (known == Some(Verdict::Crashed) && !search.full).then_some(MEASURED_CATCHES),
+        });
     }
 
     // An `accept` that this change adds covers a loss, so that need not be made certain.

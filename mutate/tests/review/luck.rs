@@ -55,6 +55,15 @@ fn the_gate_says_whether_the_reports_need_updating() {
 }
 
 #[test]
+fn the_gate_stops_a_mutant_that_is_known_to_crash_once_it_has_its_rate() {
+    let project = branched(&[planting("wild", "crash_bug")]);
+    for (flags, last_seed) in [(&[][..], 10), (&["--with-survivors"], 12)] {
+        gate(&project, &[flags, &["--jobs", "1"]].concat()).exits(0).says("Nothing changed.");
+        assert_eq!(seeds_run(&project, "crash_bug").last(), Some(&last_seed));
+    }
+}
+
+#[test]
 fn set_budgets_measures_the_rare_mutants_and_changes_nothing_else_in_the_config() {
     let project = project(&[stale_vote() + "budget = 13 # Mine.\n", early_commit()]);
     project.edit("harness.sh", "seed % 4", "seed % 6");
