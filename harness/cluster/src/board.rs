@@ -1,6 +1,7 @@
 //! What the clients and the trial tell each other.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Instant;
 
 use harness::{Micros, NodeId, NodeSet};
 
@@ -26,8 +27,10 @@ pub struct Board {
     pub error: Option<Error>,
     /// Whether the clients call without a break.
     pub is_rushing: bool,
-    /// Whether a fault is under way that the other nodes must outlive.
-    pub is_checkup: bool,
+    /// The nodes that must outlive a fault of another, and take a write.
+    pub in_checkup: NodeSet,
+    /// For each node in a checkup, the earliest time for its next write.
+    pub turns: BTreeMap<NodeId, Instant>,
     /// Whether the healed cluster has yet to take a write.
     pub owes_write: bool,
     /// How many clients have not come to rest, with the user's workload.

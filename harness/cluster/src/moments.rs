@@ -16,6 +16,8 @@ const LONGEST_HOLD: Duration = Duration::from_millis(100);
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Moment {
     Write,
+    /// A write that spans several sectors.
+    LongWrite,
     Sync,
     Rename,
     /// Its status names it as a new leader.
@@ -27,7 +29,7 @@ pub enum Moment {
 impl Moment {
     /// Whether a node that is at work has it all the time.
     pub fn is_frequent(&self) -> bool {
-        matches!(self, Self::Write | Self::Sync | Self::Rename)
+        matches!(self, Self::Write | Self::LongWrite | Self::Sync | Self::Rename)
     }
 }
 
@@ -36,6 +38,7 @@ impl fmt::Display for Moment {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Write => f.write_str("ends a write"),
+            Self::LongWrite => f.write_str("ends a write of several sectors"),
             Self::Sync => f.write_str("begins a sync"),
             Self::Rename => f.write_str("ends a rename"),
             Self::Election => f.write_str("is elected"),

@@ -11,7 +11,7 @@ use super::archive::Archive;
 use super::output::{print, print_json};
 use super::pool;
 use crate::error::{Error, Result};
-use crate::trial::Order;
+use crate::trial::Request;
 use crate::verdict::{Outcome, Report};
 
 #[derive(clap::Args)]
@@ -60,7 +60,7 @@ impl Campaign {
         let last = last.ok_or(Error(format!("--first-seed and --seeds go past the last seed, {}", u64::MAX)))?;
         self.archive.prepare()?;
         let mut reports = Vec::new();
-        pool::run(file, (self.first_seed..=last).map(Order::new), self.jobs.map(usize::from), |report| {
+        pool::run(file, (self.first_seed..=last).map(Request::new), self.jobs.map(usize::from), |report| {
             reports.push(self.announce(report)?);
             Ok(ControlFlow::<()>::Continue(()))
         })?;

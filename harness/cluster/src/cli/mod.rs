@@ -18,7 +18,7 @@ use crate::config::Config;
 use crate::disk::writeback;
 use crate::error::Result;
 use crate::group;
-use crate::trial::Order;
+use crate::trial::Request;
 
 /// Starts unmodified programs as a cluster, injects faults while clients call it, and checks what they were told.
 #[derive(Parser)]
@@ -43,11 +43,11 @@ enum Command {
     /// Serve mutate's `jsonl` protocol on standard input and output
     Worker(worker::Worker),
     #[command(name = launch::SANDBOX, hide = true)]
-    Sandbox(Order),
+    Sandbox(Request),
     #[command(name = launch::TRIAL, hide = true)]
     Trial {
         #[command(flatten)]
-        order: Order,
+        request: Request,
         #[arg(long)]
         scratch: PathBuf,
     },
@@ -69,8 +69,8 @@ impl Cli {
             Command::Campaign(mut campaign) => check().and_then(|_| campaign.execute(file))?,
             Command::Replay(mut replay) => check().and_then(|_| replay.execute(file))?,
             Command::Worker(mut worker) => check().and_then(|config| worker.serve(file, &config)).map(|()| true)?,
-            Command::Sandbox(order) => launch::in_sandbox(&order, file).map(|()| true)?,
-            Command::Trial { order, scratch } => launch::carry_out(&order, file, &scratch).map(|()| true)?,
+            Command::Sandbox(request) => launch::in_sandbox(&request, file).map(|()| true)?,
+            Command::Trial { request, scratch } => launch::carry_out(&request, file, &scratch).map(|()| true)?,
             Command::Writeback => writeback::carry_out().map(|()| true)?,
             Command::Group { words } => return group::lead(&words),
         };

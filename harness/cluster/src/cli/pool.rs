@@ -9,7 +9,7 @@ use std::time::Duration;
 use super::launch;
 use crate::error::Result;
 use crate::load::{Gauge, cores};
-use crate::trial::Order;
+use crate::trial::Request;
 use crate::verdict::Report;
 
 /// A trial mostly waits, so several may share a core.
@@ -19,10 +19,10 @@ const WINDOW: Duration = Duration::from_secs(2);
 /// The share of the time for which the cores may be busy.
 const LOAD: f64 = 0.85;
 
-/// Runs `orders`, at most `jobs` at once, and gives each report to `take`. Once that breaks off, no more start.
+/// Runs `requests`, at most `jobs` at once, and gives each report to `take`. Once that breaks off, no more start.
 pub fn run<T>(
     file: &Path,
-    mut orders: impl Iterator<Item = Order>,
+    mut requests: impl Iterator<Item = Request>,
     jobs: Option<usize>,
     mut take: impl FnMut(Report) -> Result<ControlFlow<T>>,
 ) -> Result<Option<T>> {
@@ -32,10 +32,10 @@ pub fn run<T>(
     let mut gauge = Gauge::new(WINDOW);
     thread::scope(|scope| {
         loop {
-            for order in orders.by_ref().take(fitting.min(jobs).saturating_sub(running)) {
+            for request in requests.by_ref().take(fitting.min(jobs).saturating_sub(running)) {
                 let sender = sender.clone();
                 // Nobody listens once the search has ended.
-                scope.spawn(move || _ = sender.send(launch::run(&order, file)));
+                scope.spawn(move || _ = sender.send(launch::run(&request, file)));
                 running += 1;
             }
             if running == 0 {

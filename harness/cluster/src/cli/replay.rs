@@ -10,13 +10,13 @@ use super::output::{print, print_json, write};
 use super::shrink::shrink;
 use super::{launch, pool};
 use crate::error::Result;
-use crate::trial::Order;
+use crate::trial::Request;
 use crate::verdict::{Outcome, Report};
 
 #[derive(clap::Args)]
 pub struct Replay {
     #[command(flatten)]
-    order: Order,
+    request: Request,
     /// Run it up to this many times, until it fails [default: 1, or 4 with --shrink]
     #[arg(long, value_name = "N", default_value = "1", default_value_if("shrink", "true", "4"))]
     #[arg(hide_default_value = true)]
@@ -43,11 +43,11 @@ pub struct Replay {
 impl Replay {
     pub fn execute(&mut self, file: &Path) -> Result<bool> {
         self.archive.prepare()?;
-        self.order.wants_files = true;
-        let mut report = launch::run(&self.order, file)?;
+        self.request.wants_files = true;
+        let mut report = launch::run(&self.request, file)?;
         for _ in 1..self.tries.get() {
             if !report.has_failed() {
-                report = launch::run(&self.order, file)?;
+                report = launch::run(&self.request, file)?;
             }
         }
         if self.shrink && report.has_failed() {
@@ -71,11 +71,11 @@ impl Replay {
     /// The report of the trial with the fewest faults that fails as `report` says.
     fn shrunk(&mut self, file: &Path, mut report: Report) -> Result<Report> {
         let faults = shrink(report.faults.clone(), |faults| {
-            let order = Order { faults: Some(faults.to_vec()), ..Order::new(report.seed) };
+            let request = Request { faults: Some(faults.to_vec()), ..Request::new(report.seed) };
             let take = |tried: Report| {
                 Ok(if tried.repeats(&report) { ControlFlow::Break(tried) } else { ControlFlow::Continue(()) })
             };
-            let Some(smaller) = pool::run(file, iter::repeat_n(order, self.tries.get()), None, take)? else {
+            let Some(smaller) = pool::run(file, iter::repeat_n(request, self.tries.get()), None, take)? else {
                 return Ok(None);
             };
             if !self.json {
@@ -84,7 +84,7 @@ impl Replay {
             report = smaller;
             Ok(Some(report.faults.clone()))
         })?;
-        self.order.faults = Some(faults);
+        self.request.faults = Some(faults);
         Ok(report)
     }
 
@@ -98,7 +98,7 @@ impl Replay {
         if let Some(page) = page {
             print(format_args!("its trace is {}", self.html.as_ref().unwrap_or(&page).display()))?;
             if self.shrink {
-                print(format_args!("to try it again: {}", launch::replay_command(&self.order, file)))?;
+                print(format_args!("to try it again: {}", launch::replay_command(&self.request, file)))?;
             }
         }
         Ok(())

@@ -12,7 +12,7 @@ use super::output::{print, print_json};
 use crate::config::Config;
 use crate::error::{Concerning, Result};
 use crate::properties;
-use crate::trial::Order;
+use crate::trial::Request;
 
 #[derive(clap::Args)]
 pub struct Worker {
@@ -21,7 +21,7 @@ pub struct Worker {
 }
 
 #[derive(Deserialize)]
-struct Request {
+struct Line {
     seed: u64,
 }
 
@@ -33,7 +33,7 @@ impl Worker {
             let line = line.cannot("read standard input")?;
             if !line.trim().is_empty() {
                 let action = format_args!(r#"read line {number} as a request such as {{"seed":7}}"#);
-                let Request { seed } = serde_json::from_str(&line).cannot(action)?;
+                let Line { seed } = serde_json::from_str(&line).cannot(action)?;
                 self.answer(file, seed)?;
             }
         }
@@ -41,7 +41,7 @@ impl Worker {
     }
 
     fn answer(&mut self, file: &Path, seed: u64) -> Result<()> {
-        let mut report = launch::run(&Order::new(seed), file)?;
+        let mut report = launch::run(&Request::new(seed), file)?;
         if let Some(files) = report.files.take()
             && report.has_failed()
         {

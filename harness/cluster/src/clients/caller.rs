@@ -71,7 +71,7 @@ impl<'a> Caller<'a> {
     /// A new adapter needs time to start. Where an answer is owed, one that is late may only be on a slow machine.
     fn limit(&self) -> Duration {
         let board = lock(&self.rig.board);
-        let most_doublings = if board.stage == Stage::Faults && !board.is_checkup { 1 } else { 6 };
+        let most_doublings = if board.stage == Stage::Faults && !board.in_checkup.contains(self.node) { 1 } else { 6 };
         self.rig.config.timeout.0 * (1 << self.late_in_a_row.min(most_doublings))
     }
 }

@@ -68,15 +68,27 @@ impl<'a> Client<'a> {
 
     /// A client beyond those of the plan calls only where its node owes an answer.
     fn is_idle(&self) -> bool {
-        self.id.0 >= self.rig.plan.clients && !lock(&self.rig.board).is_checkup
+        let plan = &self.rig.plan;
+        let calling = if lock(&self.rig.board).is_rushing { plan.clients } else { plan.steady_clients };
+        self.id.0 >= calling && !self.is_in_checkup()
     }
 
-    /// The choices do not depend on the answers, so a seed fixes them.
+    fn is_in_checkup(&self) -> bool {
+        lock(&self.rig.board).in_checkup.contains(self.node)
+    }
+
+    /// Outside a checkup the choices do not depend on the answers, so a seed fixes them.
     fn random_call(&mut self) -> Result<()> {
-        self.take_break();
+        let is_in_checkup = self.is_in_checkup();
+        if is_in_checkup {
+            self.await_turn();
+        } else {
+            self.take_break();
+        }
         let key = self.random.pick(&SHARED_KEYS);
         let kinds = self.rig.config.calls().iter().filter(|&&kind| kind != CallKind::Status);
-        let kind = self.random.among(kinds).filter(|_| !self.only_reads);
+        let drawn = self.random.among(kinds).filter(|_| !self.only_reads);
+        let kind = if is_in_checkup { Some(&CallKind::Write) } else { drawn };
         let is_own_key = !self.random.one_in(3);
         let text = self.new_value();
         let new = Value::Text(text.as_str().into());
@@ -96,6 +108,23 @@ impl<'a> Client<'a> {
             Outcome::Failed | Outcome::Unknown => thread::sleep(BACKOFF),
         }
         Ok(())
+    }
+
+    /// Real load does not let up while a cluster is stuck. Clients that all wait for their answers together would give
+    /// it quiet spells, so those of one node spread their calls evenly over the time that a call may take.
+    fn await_turn(&self) {
+        let Rig { config, board, .. } = self.rig;
+        let gap = config.timeout.0 * config.nodes.0.into() / self.rig.clients().into();
+        let turn = {
+            let mut board = lock(board);
+            let next = board.turns.entry(self.node).or_insert_with(Instant::now);
+            let turn = Instant::now().max(*next);
+            *next = turn + gap;
+            turn
+        };
+        while Instant::now() < turn && self.is_in_checkup() {
+            thread::sleep(TICK.min(turn - Instant::now()));
+        }
     }
 
     fn take_break(&mut self) {

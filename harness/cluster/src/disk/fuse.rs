@@ -318,6 +318,9 @@ impl Filesystem for Server {
             return reply.error(error);
         }
         self.disk.announce(Moment::Write);
+        if offset % SECTOR + bytes.len() as u64 > SECTOR {
+            self.disk.announce(Moment::LongWrite);
+        }
         // The kernel follows such a write with a sync, and does not say that only these bytes are meant.
         if flags.0 & libc::O_DSYNC != 0 {
             self.disk.narrow_next_sync(request.pid(), file.0, offset..offset + bytes.len() as u64);

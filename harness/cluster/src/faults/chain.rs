@@ -96,13 +96,7 @@ mod tests {
 
     fn chain(faults: &[Fault]) -> Chain {
         let faults = faults.to_vec();
-        Chain::new(&Story {
-            awaits_recovery: true,
-            delay: Duration::ZERO,
-            anchor: NodeId(0),
-            is_checkup: false,
-            faults,
-        })
+        Chain::new(&Story { awaits_recovery: true, delay: Duration::ZERO, anchor: NodeId(0), faults })
     }
 
     fn kill(target: Target) -> Fault {

@@ -106,8 +106,8 @@ impl<'a> Cluster<'a> {
 
     fn end(&mut self, is_over: impl Fn(&Strike, Micros) -> bool) -> Result<()> {
         for (strike, since) in self.active.extract_if(.., |(strike, since)| is_over(strike, *since)) {
-            if let Some(span) = strike.span() {
-                strike.victims.iter().for_each(|node| self.rig.journal.span(node, span, since));
+            for node in strike.victims.iter() {
+                strike.span(node).into_iter().for_each(|span| self.rig.journal.span(node, span, since));
             }
         }
         self.settle()

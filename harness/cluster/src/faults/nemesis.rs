@@ -1,8 +1,11 @@
 //! Plays the stories of a plan.
 
+use std::iter;
 use std::sync::mpsc::Receiver;
 use std::thread;
 use std::time::{Duration, Instant};
+
+use harness::NodeSet;
 
 use super::chain::{Chain, Hit};
 use super::cluster::Cluster;
@@ -42,7 +45,7 @@ impl<'a, 'rig> Nemesis<'a, 'rig> {
             }
             lock(&self.rig.board).is_rushing = true;
             self.wait(Instant::now() + RUSH.min(story.delay), |_| false)?;
-            if story.is_checkup { self.checkup(story) } else { self.begin(story) }?;
+            if story.is_checkup() { self.checkup(story) } else { self.begin(story) }?;
         }
         self.wait(end, |_| false)?;
         self.rig.moments.set_awaited([].into());
@@ -78,25 +81,29 @@ impl<'a, 'rig> Nemesis<'a, 'rig> {
         Ok(())
     }
 
-    /// Strikes one node of a sound cluster, and nothing else until the others have taken a write.
+    /// Strikes a sound cluster with one story, and with nothing else until the other nodes have taken a write.
     fn checkup(&mut self, story: &Story) -> Result<()> {
         let rig = self.rig;
         lock(&rig.board).is_rushing = false;
         if !self.is_calm() || !self.cluster.orders.is_empty() || self.cluster.has_crashes() {
             return Ok(());
         }
-        let Some((strike, _)) = Chain::new(story).take_due(rig.config.all_nodes(), rig.leader(), Duration::ZERO) else {
-            return Ok(());
-        };
-        let others = rig.config.all_nodes().without(strike.victims);
-        let shortfall = format!("{others} took no write within {} of this fault: {strike}", rig.config.patience);
+        let (all, mut chain) = (rig.config.all_nodes(), Chain::new(story));
+        let due = iter::from_fn(|| chain.take_due(all, rig.leader(), Duration::ZERO));
+        let strikes: Vec<_> = due.map(|(strike, _)| strike).collect();
+        let Some((lasting, passing)) = strikes.split_first() else { return Ok(()) };
+        let others = all.without(lasting.victims);
+        let shortfall = format!("{others} took no write within {} of this fault: {lasting}", rig.config.patience);
+        let time = rig.config.patience.0 + passing.iter().map(|strike| strike.lasts).sum::<Duration>();
         rig.moments.set_awaited([].into());
-        rig.journal.fault(strike.number, &strike);
         rig.journal.count("checkups", 1);
-        self.cluster.strike(strike, None)?;
-        lock(&rig.board).is_checkup = true;
+        for strike in strikes {
+            rig.journal.fault(strike.number, &strike);
+            self.cluster.strike(strike, None)?;
+        }
+        lock(&rig.board).in_checkup = others;
         let since = rig.journal.now();
-        let mut patience = Patience::new(rig.config.patience.0);
+        let mut patience = Patience::new(time);
         while !lock(&rig.board).has_written(others, since) && !self.cluster.has_crashes() {
             if patience.has_run_out() {
                 rig.journal.violate(PROGRESS, shortfall);
@@ -105,7 +112,7 @@ impl<'a, 'rig> Nemesis<'a, 'rig> {
             thread::sleep(TICK);
             self.cluster.tick()?;
         }
-        lock(&rig.board).is_checkup = false;
+        lock(&rig.board).in_checkup = NodeSet::default();
         self.cluster.heal()
     }
 

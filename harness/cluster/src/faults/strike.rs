@@ -9,7 +9,7 @@ use harness::kernel::trace::SpanKind;
 use harness::{NodeId, NodeSet};
 
 use crate::disk::Failure;
-use crate::network::{CLIENTS, Trouble, address};
+use crate::network::{CLIENTS, Cut, Trouble, address};
 use crate::plan::{Fault, Kind};
 
 pub struct Strike {
@@ -20,6 +20,7 @@ pub struct Strike {
     /// The nodes at the other end of the links that suffer. With none, the clients are.
     peers: NodeSet,
     pub lasts: Duration,
+    cut: Cut,
 }
 
 /// `node` if it is among `nodes`, and else the next that is.
@@ -28,22 +29,28 @@ pub fn next_among(nodes: NodeSet, node: NodeId) -> NodeSet {
 }
 
 impl Strike {
-    pub fn new(Fault { number, kind, lasts, .. }: Fault, mut victims: NodeSet, all: NodeSet) -> Self {
+    pub fn new(Fault { number, kind, lasts, cut, .. }: Fault, mut victims: NodeSet, all: NodeSet) -> Self {
         if let Kind::Partition(allies) = kind
             && victims.union(allies) != all
         {
             victims = victims.union(allies);
         }
         let rest = all.without(victims);
-        let peers = if let Kind::CutLink(peer) = kind { next_among(rest, peer) } else { rest };
-        Self { number, kind, victims, peers, lasts }
+        let peers = match kind {
+            Kind::CutLink(peer) => next_among(rest, peer),
+            Kind::Scatter => victims,
+            _ => rest,
+        };
+        Self { number, kind, victims, peers, lasts, cut }
     }
 
     /// What it does to the packets from one address to another.
     pub fn troubles(&self) -> Vec<(Ipv4Addr, Ipv4Addr, Trouble)> {
         let (trouble, direction) = match self.kind {
-            Kind::Isolate(direction) => (Trouble::Cut, direction),
-            Kind::Exile | Kind::Partition(_) | Kind::CutLink(_) => (Trouble::Cut, Direction::Both),
+            Kind::Isolate(direction) => (Trouble::Cut(self.cut), direction),
+            Kind::Exile | Kind::Partition(_) | Kind::Scatter | Kind::CutLink(_) => {
+                (Trouble::Cut(self.cut), Direction::Both)
+            }
             Kind::Slow(delay, direction) => (Trouble::Slow(delay), direction),
             _ => return Vec::new(),
         };
@@ -58,11 +65,12 @@ impl Strike {
         troubles
     }
 
-    /// How the trace page shows it on each victim.
-    pub fn span(&self) -> Option<SpanKind> {
+    /// How the trace page shows it on a `victim`.
+    pub fn span(&self, victim: NodeId) -> Option<SpanKind> {
         match self.kind {
             Kind::Pause => Some(SpanKind::Paused),
             Kind::Isolate(_) | Kind::Exile | Kind::Partition(_) | Kind::CutLink(_) => Some(SpanKind::Cut(self.peers)),
+            Kind::Scatter => Some(SpanKind::Cut(self.peers.without(NodeSet::of(victim)))),
             Kind::Slow(..) => Some(SpanKind::Delayed(self.peers)),
             Kind::Kill | Kind::Stop | Kind::Power(_) | Kind::Disk(_) | Kind::Order(_) => None,
         }
@@ -71,11 +79,15 @@ impl Strike {
 
 impl fmt::Display for Strike {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { victims, peers, .. } = self;
+        let Self { victims, peers, cut, .. } = self;
         match &self.kind {
             Kind::Order(name) => return write!(f, "give {victims} the order `{name}`"),
             Kind::Exile => {
-                return write!(f, "exile {victims} for {} ms, or until the next exile", self.lasts.as_millis());
+                return write!(
+                    f,
+                    "exile {victims} by {cut} for {} ms, or until the next exile",
+                    self.lasts.as_millis()
+                );
             }
             Kind::Kill => write!(f, "kill {victims}"),
             Kind::Stop => write!(f, "stop {victims}"),
@@ -84,9 +96,12 @@ impl fmt::Display for Strike {
             Kind::Disk(Failure::Full) => write!(f, "fill the disk of {victims}"),
             Kind::Disk(Failure::Writes) => write!(f, "fail writes to the disk of {victims}"),
             Kind::Disk(Failure::Syncs) => write!(f, "fail syncs of the disk of {victims}"),
-            Kind::Isolate(Direction::Outbound) => write!(f, "drop packets from {victims} to {peers}"),
-            Kind::Isolate(Direction::Inbound) => write!(f, "drop packets from {peers} to {victims}"),
-            Kind::Isolate(_) | Kind::Partition(_) | Kind::CutLink(_) => write!(f, "cut {victims} off from {peers}"),
+            Kind::Isolate(Direction::Outbound) => write!(f, "cut the way from {victims} to {peers} by {cut}"),
+            Kind::Isolate(Direction::Inbound) => write!(f, "cut the way from {peers} to {victims} by {cut}"),
+            Kind::Scatter => write!(f, "cut {victims} off from each other by {cut}"),
+            Kind::Isolate(_) | Kind::Partition(_) | Kind::CutLink(_) => {
+                write!(f, "cut {victims} off from {peers} by {cut}")
+            }
             Kind::Slow(delay, direction) => {
                 let way = match direction {
                     Direction::Both => "to and from",

@@ -1,6 +1,7 @@
 //! Carries packets from one namespace to another.
 
 use std::collections::HashMap;
+use std::fmt;
 use std::fs::File;
 use std::io::{Read, Write};
 use std::net::Ipv4Addr;
@@ -16,6 +17,7 @@ use nix::sched::{CloneFlags, unshare};
 use super::courier::Courier;
 use super::interface;
 use super::link::Link;
+use super::packet::{destination, resets};
 use crate::error::{Concerning, Facility, Result};
 use crate::sandbox::apart;
 use crate::sync::lock;
@@ -23,6 +25,8 @@ use crate::sync::lock;
 pub const CLIENTS: Ipv4Addr = Ipv4Addr::new(10, 77, 0, 254);
 /// How soon the thread of a quiet link notices that it is unplugged, in milliseconds.
 const NAP: u16 = 200;
+/// Further packets are lost, as when a queue is full.
+const MOST_HELD: usize = 4096;
 
 pub fn address(node: NodeId) -> Ipv4Addr {
     Ipv4Addr::new(10, 77, 0, node.0 + 1)
@@ -33,7 +37,27 @@ pub fn address(node: NodeId) -> Ipv4Addr {
 pub enum Trouble {
     /// Each takes from half of this time to all of it, so that one may overtake another.
     Slow(Duration),
-    Cut,
+    Cut(Cut),
+}
+
+/// What becomes of the packets on a link that is cut. TCP hides plain losses from a program, and is then slow to resume.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Cut {
+    /// They all arrive at once when the link is mended.
+    Hold,
+    Drop,
+    /// They are lost with their connection, as when a proxy restarts.
+    Reset,
+}
+
+impl fmt::Display for Cut {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Drop => "dropping packets",
+            Self::Reset => "resetting connections",
+            Self::Hold => "holding packets back",
+        })
+    }
 }
 
 #[derive(Clone)]
@@ -45,13 +69,24 @@ pub struct Switch {
 struct Routes {
     devices: HashMap<Ipv4Addr, Arc<File>>,
     troubles: Vec<(Ipv4Addr, Ipv4Addr, Trouble)>,
+    /// The packets that wait for a link to be mended, each with its sender.
+    held: Vec<(Ipv4Addr, Vec<u8>)>,
     random: Random,
+}
+
+impl Routes {
+    fn trouble(&self, sender: Ipv4Addr, packet: &[u8]) -> Option<Trouble> {
+        let on_its_way =
+            self.troubles.iter().filter(|(from, to, _)| *from == sender && Some(*to) == destination(packet));
+        on_its_way.map(|(.., trouble)| *trouble).max()
+    }
 }
 
 impl Switch {
     /// A switch to which the caller's own namespace, where the clients run, is connected.
     pub fn new(random: Random) -> Result<Self> {
-        let routes = Arc::new(Mutex::new(Routes { devices: HashMap::new(), troubles: Vec::new(), random }));
+        let routes = Routes { devices: HashMap::new(), troubles: Vec::new(), held: Vec::new(), random };
+        let routes = Arc::new(Mutex::new(routes));
         let own = routes.clone();
         let switch = Self { routes, courier: Arc::new(Courier::new(move |packet| deliver(&own, packet))) };
         switch.connect(CLIENTS, interface::create(CLIENTS)?);
@@ -75,7 +110,13 @@ impl Switch {
 
     /// From now on, packets from the first address of each to the second have that trouble, and no others have any.
     pub fn set_troubles(&self, troubles: Vec<(Ipv4Addr, Ipv4Addr, Trouble)>) {
-        lock(&self.routes).troubles = troubles;
+        let mut routes = lock(&self.routes);
+        if routes.troubles != troubles {
+            routes.troubles = troubles;
+            let held = std::mem::take(&mut routes.held);
+            drop(routes);
+            held.iter().for_each(|(sender, packet)| self.carry(*sender, packet));
+        }
     }
 
     fn connect(&self, own: Ipv4Addr, device: File) {
@@ -89,23 +130,30 @@ impl Switch {
         loop {
             let is_ready = poll(&mut [PollFd::new(device.as_fd(), PollFlags::POLLIN)], NAP) == Ok(1);
             let length = if is_ready { (&**device).read(&mut buffer).unwrap_or(0) } else { 0 };
-            let packet = &buffer[..length];
-            let mut routes = lock(&self.routes);
-            if routes.devices.get(&own).is_none_or(|present| !Arc::ptr_eq(present, device)) {
+            if lock(&self.routes).devices.get(&own).is_none_or(|present| !Arc::ptr_eq(present, device)) {
                 return;
             }
-            let on_its_way =
-                routes.troubles.iter().filter(|(from, to, _)| *from == own && Some(*to) == destination(packet));
-            match on_its_way.map(|(.., trouble)| *trouble).max() {
-                Some(Trouble::Cut) => {}
-                Some(Trouble::Slow(most)) => {
-                    self.courier.send(packet, most * routes.random.between(500, 1000) as u32 / 1000);
-                }
-                None => {
-                    drop(routes);
-                    deliver(&self.routes, packet);
-                }
+            self.carry(own, &buffer[..length]);
+        }
+    }
+
+    fn carry(&self, sender: Ipv4Addr, packet: &[u8]) {
+        let mut routes = lock(&self.routes);
+        match routes.trouble(sender, packet) {
+            None => {
+                drop(routes);
+                deliver(&self.routes, packet);
             }
+            Some(Trouble::Slow(most)) => {
+                self.courier.send(packet, most * routes.random.between(500, 1000) as u32 / 1000);
+            }
+            Some(Trouble::Cut(Cut::Reset)) => {
+                resets(packet).iter().for_each(|reset| self.courier.send(reset, Duration::ZERO));
+            }
+            Some(Trouble::Cut(Cut::Hold)) if routes.held.len() < MOST_HELD => {
+                routes.held.push((sender, packet.to_vec()))
+            }
+            Some(Trouble::Cut(Cut::Hold | Cut::Drop)) => {}
         }
     }
 }
@@ -116,10 +164,4 @@ fn deliver(routes: &Mutex<Routes>, packet: &[u8]) {
     if let Some(device) = device {
         let _ = (&*device).write(packet);
     }
-}
-
-/// That of an IPv4 packet (RFC 791).
-fn destination(packet: &[u8]) -> Option<Ipv4Addr> {
-    let octets: [u8; 4] = packet.get(16..20).filter(|_| packet[0] >> 4 == 4)?.try_into().ok()?;
-    Some(octets.into())
 }

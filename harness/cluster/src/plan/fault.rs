@@ -7,6 +7,7 @@ use harness::{NodeId, NodeSet};
 
 use crate::disk::{Failure, Loss};
 use crate::moments::Moment;
+use crate::network::Cut;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault {
@@ -19,6 +20,8 @@ pub struct Fault {
     pub target: Target,
     pub kind: Kind,
     pub lasts: Duration,
+    /// How it cuts links, if it does.
+    pub cut: Cut,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,6 +37,8 @@ pub enum Kind {
     Exile,
     /// The target and these nodes are cut off from the rest.
     Partition(NodeSet),
+    /// Each node of the target is cut off from every other.
+    Scatter,
     /// The link between the target and one peer is cut.
     CutLink(NodeId),
     /// The target's packets are delayed by up to so long, each by its own time.
@@ -45,7 +50,7 @@ pub enum Kind {
 impl Fault {
     /// A fault that strikes with the one before it.
     pub fn new(target: Target, kind: Kind, lasts: Duration) -> Self {
-        Self { number: 0, aim: None, lag: Duration::ZERO, target, kind, lasts }
+        Self { number: 0, aim: None, lag: Duration::ZERO, target, kind, lasts, cut: Cut::Drop }
     }
 
     pub fn aimed(self, moment: impl Into<Option<Moment>>) -> Self {
@@ -66,7 +71,7 @@ impl Kind {
             Self::Pause => "pause",
             Self::Power(_) => "power",
             Self::Disk(_) => "disk",
-            Self::Isolate(_) | Self::Exile | Self::Partition(_) | Self::CutLink(_) => "partition",
+            Self::Isolate(_) | Self::Exile | Self::Partition(_) | Self::Scatter | Self::CutLink(_) => "partition",
             Self::Slow(..) => "slow",
             Self::Order(name) => return format!("order.{name}"),
         };

@@ -26,8 +26,9 @@ pub const CLIENT_STREAMS: u8 = 32;
 pub struct Plan {
     /// How long a sync takes. Slow ones leave more time in which a reply can overtake them.
     pub sync_time: Duration,
-    /// How many clients call while the faults go on.
+    /// How many clients call just before a story and in a checkup, and how many of those between the stories too.
     pub clients: u8,
+    pub steady_clients: u8,
     /// The most calls that a client now and then makes without a break.
     pub burst: u64,
     /// How many in a thousand of the keys that are written only once get a large value.
@@ -39,13 +40,14 @@ pub struct Plan {
 impl Plan {
     pub fn draw(config: &Config, seed: u64) -> Self {
         let random = &mut Random::stream(seed, SHAPE_STREAM);
-        let usual_clients = (random.pick(&[2, 2, 2, 4]) * config.nodes.0).min(MOST_CLIENTS);
+        let clients = |each: u8| config.clients.as_ref().map_or((each * config.nodes.0).min(MOST_CLIENTS), |it| it.0);
         Self {
             sync_time: Duration::from_millis(random.pick(&[0, 1, 4, 10])),
-            clients: config.clients.as_ref().map_or(usual_clients, |clients| clients.0),
+            clients: clients(4),
+            steady_clients: clients(random.pick(&[2, 2, 2, 4])),
             burst: random.pick(&[0, 0, 8, 32]),
             large_values: random.pick(&[0, 0, 200, 1000]),
-            stories: Author::new(config, Random::stream(seed, FAULT_STREAM)).stories(),
+            stories: Author::new(config, Random::stream(seed, FAULT_STREAM)).stories(seed),
         }
     }
 

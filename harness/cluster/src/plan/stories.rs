@@ -9,6 +9,7 @@ use super::fault::{Fault, Kind};
 use crate::config::{Config, FaultKind};
 use crate::disk::{Failure, Loss};
 use crate::moments::Moment;
+use crate::network::Cut;
 
 /// Those at which a disk has something to lose. Repeats make one likelier.
 const DISK_MOMENTS: [Moment; 4] = [Moment::Write, Moment::Sync, Moment::Sync, Moment::Rename];
@@ -21,9 +22,14 @@ pub struct Story {
     pub delay: Duration,
     /// Its subject, if neither a moment nor a leader gives it one.
     pub anchor: NodeId,
-    /// Whether its one fault strikes alone, and lasts until the other nodes have taken a write.
-    pub is_checkup: bool,
     pub faults: Vec<Fault>,
+}
+
+impl Story {
+    /// Whether it strikes a sound cluster, and its first fault lasts until the other nodes have taken a write.
+    pub fn is_checkup(&self) -> bool {
+        self.faults.first().is_some_and(|fault| fault.lasts == Duration::MAX)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,13 +50,14 @@ enum Theme {
     Ambush,
     /// An order, which a fault may hinder.
     Order,
+    /// The other nodes must get by without one, though they may at first not reach each other.
     Checkup,
 }
 
 pub(super) struct Author<'a> {
     config: &'a Config,
     random: Random,
-    /// What this seed injects.
+    /// What this seed injects where a story can do with any fault.
     kinds: Vec<FaultKind>,
 }
 
@@ -66,46 +73,49 @@ impl<'a> Author<'a> {
         author
     }
 
-    pub fn stories(mut self) -> Vec<Story> {
+    /// Most are of one theme, so that a seed which has failed is likely to fail again. A budget is only a few dozen
+    /// seeds, so the themes take turns, and none is left out by chance.
+    pub fn stories(mut self, seed: u64) -> Vec<Story> {
         let themes = self.themes();
         let mut stories = Vec::new();
         let mut least_time = Duration::ZERO;
         while least_time < self.config.duration.0 && !themes.is_empty() {
-            let mut theme = self.random.pick(&themes);
+            let main_theme = themes[(seed % themes.len() as u64) as usize];
+            let mut theme = if self.random.one_in(3) { self.random.pick(&themes) } else { main_theme };
             // The first story is sure to strike.
             if stories.is_empty() && !self.kinds.is_empty() && matches!(theme, Theme::Ambush | Theme::Order) {
                 theme = Theme::Single;
             }
-            let is_checkup = theme == Theme::Checkup;
             // Mostly the cluster gets time to do work that the next fault can undo.
-            let awaits_recovery = stories.is_empty() || is_checkup || !self.random.one_in(3);
+            let awaits_recovery = stories.is_empty() || theme == Theme::Checkup || !self.random.one_in(3);
             let delay = self.time(10, 100);
             least_time += delay;
-            stories.push(Story { awaits_recovery, delay, anchor: self.node(), is_checkup, faults: self.faults(theme) });
+            stories.push(Story { awaits_recovery, delay, anchor: self.node(), faults: self.faults(theme) });
         }
         for (number, fault) in (1..).zip(stories.iter_mut().flat_map(|story| &mut story.faults)) {
             fault.number = number;
+            fault.cut = self.random.pick(&[Cut::Hold, Cut::Drop, Cut::Reset]);
         }
         stories
     }
 
-    /// Those that suit this cluster and this seed's faults. Repeats make one likelier.
-    fn themes(&mut self) -> Vec<Theme> {
+    /// Those that suit this cluster.
+    fn themes(&self) -> Vec<Theme> {
         let config = self.config;
         let has_faults = !self.kinds.is_empty();
         let has_peers = has_faults && config.nodes.0 > 1;
-        let weighted = [
-            (Theme::Single, has_faults, 3),
-            (Theme::Blackout, self.kinds.contains(&FaultKind::Power), self.random.pick(&[1, 3, 8])),
-            (Theme::Takeover, has_peers, self.random.pick(&[0, 2, 6])),
-            (Theme::Succession, has_peers && config.has_status(), self.random.pick(&[0, 2, 6])),
-            (Theme::Relay, has_peers, self.random.pick(&[0, 2, 6])),
-            (Theme::Relapse, !self.restarts().is_empty(), self.random.pick(&[0, 1, 2])),
-            (Theme::Ambush, has_faults && !config.moments.is_empty(), self.random.pick(&[2, 4, 8])),
-            (Theme::Order, !config.orders.is_empty(), self.random.pick(&[1, 2, 6])),
-            (Theme::Checkup, !self.tolerated().is_empty(), self.random.pick(&[0, 1, 3])),
+        let all = [
+            (Theme::Single, has_faults),
+            (Theme::Blackout, self.may(FaultKind::Power)),
+            (Theme::Takeover, has_peers),
+            (Theme::Checkup, !self.tolerated().is_empty()),
+            (Theme::Succession, has_peers && config.has_status()),
+            (Theme::Relay, has_peers),
+            (Theme::Relapse, !self.restarts().is_empty()),
+            (Theme::Ambush, has_faults && !config.moments.is_empty()),
+            (Theme::Order, !config.orders.is_empty()),
         ];
-        weighted.into_iter().filter(|(_, suits, _)| *suits).flat_map(|(theme, _, weight)| vec![theme; weight]).collect()
+        all.into_iter().filter(|(_, suits)| *suits).map(|(theme, _)| theme).collect()
     }
 
     fn faults(&mut self, theme: Theme) -> Vec<Fault> {
@@ -118,7 +128,7 @@ impl<'a> Author<'a> {
             Theme::Relapse => self.relapse(),
             Theme::Ambush => vec![self.ambush()],
             Theme::Order => self.hindered_order(),
-            Theme::Checkup => vec![self.checkup()],
+            Theme::Checkup => self.checkup(),
         }
     }
 
@@ -130,18 +140,24 @@ impl<'a> Author<'a> {
             FaultKind::Kill => self.config.has_disks() && self.random.one_in(3),
             _ => false,
         };
-        let aim = is_aimed.then(|| self.random.pick(&DISK_MOMENTS));
-        self.fault(target, kind).aimed(aim)
+        let fault = self.fault(target, kind);
+        if is_aimed { self.aimed_at_disk(fault) } else { fault }
     }
 
     fn blackout(&mut self) -> Fault {
-        let aim = self.random.pick(&DISK_MOMENTS);
-        self.fault(Target::All, FaultKind::Power).aimed(aim)
+        let fault = self.fault(Target::All, FaultKind::Power);
+        self.aimed_at_disk(fault)
+    }
+
+    /// A power cut that keeps some sectors mostly waits for a write that it can tear.
+    fn aimed_at_disk(&mut self, fault: Fault) -> Fault {
+        let tears = fault.kind == Kind::Power(Loss::Some) && !self.random.one_in(3);
+        fault.aimed(if tears { Moment::LongWrite } else { self.random.pick(&DISK_MOMENTS) })
     }
 
     /// A leader that is paused and cut off wakes up alone, and does not know that it is deposed.
     fn takeover(&mut self) -> Vec<Fault> {
-        if self.kinds.contains(&FaultKind::Pause) && self.kinds.contains(&FaultKind::Partition) {
+        if self.may(FaultKind::Pause) && self.may(FaultKind::Partition) && self.random.one_in(2) {
             let pause = Fault::new(Target::Subject, Kind::Pause, self.time(100, 250));
             let cut = Fault::new(Target::Subject, Kind::Isolate(Direction::Both), pause.lasts + self.time(20, 80));
             return vec![cut, pause];
@@ -154,7 +170,7 @@ impl<'a> Author<'a> {
 
     /// With exiles, each deposed leader returns with a log of its own just as its successor goes.
     fn succession(&mut self) -> Vec<Fault> {
-        let exiles = self.kinds.contains(&FaultKind::Partition) && !self.random.one_in(3);
+        let exiles = self.may(FaultKind::Partition) && !self.random.one_in(3);
         let mut faults = Vec::new();
         for place in 0..self.random.between(2, 4) {
             let fault = if exiles {
@@ -205,21 +221,29 @@ impl<'a> Author<'a> {
         faults
     }
 
-    fn checkup(&mut self) -> Fault {
+    fn checkup(&mut self) -> Vec<Fault> {
         let kind = match self.random.pick(&self.tolerated()) {
             FaultKind::Kill => Kind::Kill,
             FaultKind::Pause => Kind::Pause,
             _ => Kind::Isolate(Direction::Both),
         };
-        Fault::new(Target::Subject, kind, Duration::MAX)
+        let mut faults = vec![Fault::new(Target::Subject, kind, Duration::MAX)];
+        if self.may(FaultKind::Partition) && !self.random.one_in(3) {
+            faults.push(Fault::new(Target::All, Kind::Scatter, self.time(40, 300)));
+        }
+        faults
+    }
+
+    fn may(&self, kind: FaultKind) -> bool {
+        self.config.faults.contains(&kind)
     }
 
     fn restarts(&self) -> Vec<FaultKind> {
-        self.kinds.iter().copied().filter(|kind| matches!(kind, FaultKind::Kill | FaultKind::Power)).collect()
+        [FaultKind::Kill, FaultKind::Power].into_iter().filter(|&kind| self.may(kind)).collect()
     }
 
     fn tolerated(&self) -> Vec<FaultKind> {
-        self.kinds.iter().copied().filter(|kind| self.config.tolerates.contains(kind)).collect()
+        self.config.tolerates.iter().copied().filter(|&kind| self.may(kind)).collect()
     }
 
     /// What a node has not synced matters most when no other node has it either, so power cuts are the widest.
@@ -255,9 +279,10 @@ impl<'a> Author<'a> {
             FaultKind::Power => Kind::Power(self.random.pick(&[Loss::All, Loss::Some])),
             FaultKind::Disk => Kind::Disk(self.random.pick(&[Failure::Full, Failure::Writes, Failure::Syncs])),
             FaultKind::Slow => Kind::Slow(self.time(4, 60), direction),
-            FaultKind::Partition => match self.random.below(6) {
+            FaultKind::Partition => match self.random.below(7) {
                 0 => Kind::CutLink(self.node()),
                 1 => Kind::Partition((0..self.config.nodes.0 / 2).map(|_| self.node()).collect()),
+                2 => return Fault::new(Target::All, Kind::Scatter, lasts),
                 _ => Kind::Isolate(direction),
             },
         };

@@ -27,7 +27,7 @@ use crate::verdict::{self, Report};
 
 /// One trial to run.
 #[derive(Clone, clap::Args)]
-pub struct Order {
+pub struct Request {
     /// The seed to run. It fixes the faults and the calls, but not their timing
     #[arg(long, value_name = "N")]
     pub seed: u64,
@@ -39,20 +39,20 @@ pub struct Order {
     pub wants_files: bool,
 }
 
-impl Order {
+impl Request {
     pub fn new(seed: u64) -> Self {
         Self { seed, faults: None, wants_files: false }
     }
 }
 
 /// Runs a trial. The calling process must be the first of a sandbox, whose folder is `scratch`.
-pub fn run(config: Config, order: &Order, scratch: &Path) -> Result<Report> {
+pub fn run(config: Config, request: &Request, scratch: &Path) -> Result<Report> {
     let (moments, sightings) = Moments::new();
-    let mut plan = Plan::draw(&config, order.seed);
-    if let Some(numbers) = &order.faults {
+    let mut plan = Plan::draw(&config, request.seed);
+    if let Some(numbers) = &request.faults {
         plan.keep_faults(numbers)?;
     }
-    let rig = &Rig::new(config, order.seed, plan, scratch, moments)?;
+    let rig = &Rig::new(config, request.seed, plan, scratch, moments)?;
     let mut trial = Trial { rig, cluster: Cluster::new(rig), serving: NodeSet::default() };
     trial.cluster.tick()?;
     thread::scope(|scope| {
@@ -65,7 +65,7 @@ pub fn run(config: Config, order: &Order, scratch: &Path) -> Result<Report> {
     let end = rig.journal.now();
     let record = rig.journal.take();
     trial.cluster.shut_down();
-    Ok(verdict::judge(rig, record, rig.assertions.read()?, end, order.wants_files))
+    Ok(verdict::judge(rig, record, rig.assertions.read()?, end, request.wants_files))
 }
 
 struct Trial<'a> {

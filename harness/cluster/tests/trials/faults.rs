@@ -71,10 +71,15 @@ fn each_kind_of_sync_covers_what_linux_promises_and_no_more() {
 }
 
 #[test]
-fn a_partition_drops_packets_between_nodes_and_a_slow_link_reorders_them() {
+fn a_partition_drops_refuses_or_holds_packets_and_a_slow_link_reorders_them() {
     require_trials!();
     let start = "start = \"sh -c 'python3 pings.py {n} {hosts} & exec python3 store.py serve {n} {hosts} {dir} none'\"";
-    for (fault, sign) in [("partition", "a gap"), ("slow", "an old one")] {
+    for (fault, sign) in [
+        ("partition", "a gap"),
+        ("partition", "a late one"),
+        ("partition", "ConnectionRefusedError"),
+        ("slow", "an old one"),
+    ] {
         let cluster = Cluster::new("none", &["nodes = 2", start, &format!("faults = ['{fault}']")]);
         cluster.write("pings.py", include_str!("pings.py"));
         let is_seen = |seed| {
