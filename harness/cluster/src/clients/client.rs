@@ -66,7 +66,7 @@ impl<'a> Client<'a> {
         }
     }
 
-    /// A client beyond those of the plan calls only where its node owes an answer.
+    /// A client beyond the steady ones calls only in a rush, or where its node owes an answer.
     fn is_idle(&self) -> bool {
         let plan = &self.rig.plan;
         let calling = if lock(&self.rig.board).is_rushing { plan.clients } else { plan.steady_clients };
@@ -122,9 +122,7 @@ impl<'a> Client<'a> {
             *next = turn + gap;
             turn
         };
-        while Instant::now() < turn && self.is_in_checkup() {
-            thread::sleep(TICK.min(turn - Instant::now()));
-        }
+        self.sleep_until(turn, |board| board.in_checkup.contains(self.node));
     }
 
     fn take_break(&mut self) {
@@ -136,7 +134,11 @@ impl<'a> Client<'a> {
             self.burst = self.random.below(self.rig.plan.burst);
         }
         let due = Instant::now() + self.rig.config.interval.0 * self.random.below(200) as u32 / 100;
-        let is_waiting = |board: &Board| board.stage == Stage::Faults && !board.is_rushing;
+        self.sleep_until(due, |board| board.stage == Stage::Faults && !board.is_rushing);
+    }
+
+    /// It wakes sooner once the board no longer says that it `is_waiting`.
+    fn sleep_until(&self, due: Instant, is_waiting: impl Fn(&Board) -> bool) {
         while Instant::now() < due && is_waiting(&lock(&self.rig.board)) {
             thread::sleep(TICK.min(due - Instant::now()));
         }

@@ -76,8 +76,8 @@ struct Routes {
 
 impl Routes {
     fn trouble(&self, sender: Ipv4Addr, packet: &[u8]) -> Option<Trouble> {
-        let on_its_way =
-            self.troubles.iter().filter(|(from, to, _)| *from == sender && Some(*to) == destination(packet));
+        let receiver = destination(packet)?;
+        let on_its_way = self.troubles.iter().filter(|(from, to, _)| *from == sender && *to == receiver);
         on_its_way.map(|(.., trouble)| *trouble).max()
     }
 }

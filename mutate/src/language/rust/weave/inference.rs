@@ -8,9 +8,9 @@ use crate::weave::{Pair, Site};
 
 /// Functions and methods whose result may take its type from where it goes.
 const OPEN_FUNCTIONS: &str = "default empty new with_capacity Err Ok";
+const OPEN_METHODS: &str = "collect into parse product sum try_into";
 /// Macros and functions that never return, and so fit any type.
 const DIVERGING: &str = "abort bail exit panic todo unimplemented unreachable unreachable_unchecked";
-const OPEN_METHODS: &str = "collect into parse product sum try_into";
 /// Methods whose result is as open as their receiver.
 const UNWRAPPING: &str = "expect ok unwrap unwrap_or_default";
 
