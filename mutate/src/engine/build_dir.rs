@@ -6,8 +6,8 @@ use std::thread;
 use super::build::Builder;
 use super::inclusion;
 use crate::error::Result;
-use crate::language::TestProgram;
-use crate::mutation::{Mutation, SourcePath};
+use crate::language::{CompileError, Location, TestProgram};
+use crate::mutation::{FileChange, Mutation, SourcePath};
 use crate::trial::{Observed, Request, Runner};
 use crate::verdict::Build;
 
@@ -42,6 +42,9 @@ impl<'a> BuildDir<'a> {
         self.release()?;
         let build = match self.builder.alone(mutation)? {
             Ok(build) => build,
+            Err(failure) if self.is_to_blame(mutation, &failure.errors) => {
+                return Ok(Build::Rejected { log: failure.log });
+            }
             Err(failure) => return Ok(Build::Failed { names_errors: !failure.errors.is_empty(), log: failure.log }),
         };
         let doubts = inclusion::doubts(&self.builder, &build.built, &build.weave, mutation, &shared.never_loaded);
@@ -51,6 +54,14 @@ impl<'a> BuildDir<'a> {
         let role = |program: &TestProgram| (program.kind, program.test.clone());
         let has_usual_programs = runner.programs.iter().map(role).eq(shared.programs.iter().map(role));
         Ok(Build::Done { unread: reasons.into_iter().next(), has_usual_programs })
+    }
+
+    /// Whether `errors` are all where `mutation` begins to change a file, and one follows from the code alone.
+    fn is_to_blame(&self, mutation: &Mutation, errors: &[CompileError]) -> bool {
+        let start =
+            |file: &FileChange| Location { file: self.builder.worktree.locate(&file.path), line: file.first_line() };
+        let starts: Vec<_> = mutation.files.iter().map(start).collect();
+        errors.iter().any(|error| error.is_of_code) && errors.iter().all(|error| starts.contains(&error.locations[0]))
     }
 
     /// Undoes what trials have written, so that the copy can be built in again.

@@ -55,7 +55,7 @@ pub(super) struct Executor<'e, 'a> {
     pub controls: matrix::Baseline,
     waiting: Vec<&'e mut Task<'a>>,
     begun: BTreeMap<Id, (&'e mut Task<'a>, Evidence<'e>)>,
-    /// How many mutants have finished, and the sum of the shares of their budgets that they used.
+    /// How many mutants have finished, and the sum of the shares of their most seeds that they used.
     finished: usize,
     used: f64,
     /// The mutants that have turned out to need a build of their own.
@@ -165,7 +165,7 @@ impl<'e, 'a> Executor<'e, 'a> {
         let Some((task, evidence)) = self.begun.remove(&id) else { return Ok(()) };
         self.schedule.remove(id);
         self.finished += 1;
-        self.used += evidence.tally.counts.runs as f64 / task.facts.budget.max(1) as f64;
+        self.used += evidence.tally.counts.runs as f64 / task.most_seeds(0);
         task.tally = evidence.tally;
         task.hinted = evidence.hinted.or(task.hinted.take());
         // What rests on another build's baseline is kept only once that has been borne out.
@@ -218,7 +218,8 @@ impl<'e, 'a> Executor<'e, 'a> {
         let mut owners: Vec<_> = owners.map(|(_, (_, evidence))| evidence).collect();
         match outcome {
             Outcome::Built(build) => {
-                self.schedule.copies.put(job.dir, (!matches!(build, Build::Failed { .. })).then_some(job.code));
+                let has_built = matches!(build, Build::Done { .. } | Build::Control);
+                self.schedule.copies.put(job.dir, has_built.then_some(job.code));
                 owners.into_iter().for_each(|evidence| evidence.add_build(build.clone()));
             }
             Outcome::Ran(all) => {
@@ -261,17 +262,17 @@ impl<'e, 'a> Executor<'e, 'a> {
         progress.expect(self.seeds_left(), all.waiting.max(all.busy / terms.jobs as u32));
     }
 
-    /// A mutant that has begun needs the rest of its budget, unless its kills so far promise an end before that. Those
-    /// that wait are taken to be like those that have begun or finished.
+    /// Mutants that wait are taken to need the same share of their most seeds as those that have begun or finished.
     fn seeds_left(&self) -> u64 {
         let (mut left, mut shares) = (0.0, self.used);
         for (task, evidence) in self.begun.values() {
-            let (budget, counts) = (task.facts.budget.max(1) as f64, evidence.tally.counts);
-            let needed = budget.min(counts.runs as f64 * task.facts.stop.kills as f64 / counts.kills as f64);
+            let counts = evidence.tally.counts;
+            let by_its_kills = counts.runs as f64 * task.facts.stop.kills as f64 / counts.kills as f64;
+            let needed = task.most_seeds(counts.runs).min(by_its_kills);
             left += (needed - counts.runs as f64).max(0.0);
-            shares += needed / budget;
+            shares += needed / task.most_seeds(0);
         }
-        let waiting: f64 = self.waiting.iter().map(|task| task.facts.budget as f64).sum();
+        let waiting: f64 = self.waiting.iter().map(|task| task.most_seeds(0)).sum();
         (left + waiting * shares / (self.finished + self.begun.len()).max(1) as f64) as u64
     }
 }

@@ -32,7 +32,7 @@ mod weaving;
 pub(crate) use compiling::build_errors;
 pub(crate) use keys::mismatch;
 pub(crate) use memory::Memory;
-pub(crate) use options::{Candidate, Search, Terms};
+pub(crate) use options::{Candidate, Effort, Search, Terms};
 pub(crate) use project::Project;
 pub(crate) use replay::replay;
 pub(crate) use results::{keep_results, known_row, last_results, logs};

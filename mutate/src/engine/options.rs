@@ -122,15 +122,22 @@ pub(crate) struct Candidate<'a> {
     pub mutation: std::result::Result<Mutation, Stale>,
     /// Its row in an earlier matrix, which says what to try first.
     pub earlier: Option<&'a Row>,
-    /// Whether it only has to apply and build.
-    pub is_only_built: bool,
-    /// So many crashes end its search, where a kill would be no more use.
-    pub enough_crashes: Option<u64>,
+    pub effort: Effort,
+}
+
+/// How much has to be found out about a candidate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Effort {
+    /// That it applies and builds.
+    Build,
+    /// That it crashes so many times. A kill would be no more use.
+    Crashes(u64),
+    Search,
 }
 
 impl<'a> Candidate<'a> {
     /// A candidate for an ordinary search.
     pub fn new(mutant: &'a Mutant, mutation: std::result::Result<Mutation, Stale>) -> Self {
-        Self { mutant, mutation, earlier: None, is_only_built: false, enough_crashes: None }
+        Self { mutant, mutation, earlier: None, effort: Effort::Search }
     }
 }

@@ -14,19 +14,16 @@ pub(crate) struct Plan {
     pub has_landmarks: bool,
     /// Whether it gets those that tell a difference.
     pub has_comparisons: bool,
-    /// The mutants of which to say why, if they cannot be woven.
-    pub names: BTreeMap<Id, String>,
 }
 
 impl Plan {
     pub fn new(tasks: &[&mut Task], weaver: Option<&Weaver>, terms: &Terms) -> Self {
-        let mode = |task: &Task| weaver.map_or(Mode::Plain, |weaver| weaver.best_mode(task.id).min(task.mode));
-        let wanted = tasks.iter().filter(|task| task.mode == Mode::Woven);
+        let most = if terms.is_isolated { Mode::Probed } else { Mode::Woven };
+        let mode = |task: &Task| weaver.map_or(Mode::Plain, |weaver| weaver.best_mode(task.id).min(most));
         Self {
             modes: tasks.iter().map(|task| (task.id, mode(task))).collect(),
             has_landmarks: terms.explains,
             has_comparisons: true,
-            names: wanted.map(|task| (task.id, task.name.to_owned())).collect(),
         }
     }
 

@@ -1,6 +1,6 @@
 //! Gets a shared build whose baseline passes, with as much woven into it as changes nothing.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::baseline::{Pass, Stopped};
 use super::build::Builder;
@@ -20,7 +20,7 @@ use crate::language::Built;
 use crate::matrix::Property;
 use crate::trial::{OUTPUT_VARIABLE, Runner};
 use crate::verdict::{Baseline, Reach};
-use crate::weave::{Id, Landmark, Mode};
+use crate::weave::{Id, Landmark, Mode, Reason};
 use crate::worktree::Reads;
 
 /// A baseline that is known to pass runs only so many seeds again, to learn what they reach.
@@ -70,9 +70,11 @@ pub(super) fn set_up<'a>(
     let weaver = builder.weaver(&tasks.iter().map(|task| (task.id, task.mutation)).collect());
     let (weaver, mut has_failed_woven) = (weaver.as_ref(), false);
     let mut plan = Plan::new(tasks, weaver, terms);
+    let mut reasons = BTreeMap::new();
     loop {
         let built = builder.shared(plan, weaver)?;
         plan = built.plan;
+        reasons.extend(built.reasons);
         for task in tasks.iter_mut().filter(|task| built.unbuildable.contains_key(&task.id)) {
             // The build without it is the control.
             task.tally.unbuildable = built.unbuildable.get(&task.id).cloned();
@@ -110,19 +112,39 @@ pub(super) fn set_up<'a>(
         for task in tasks.iter_mut() {
             let Some(&mode) = plan.modes.get(&task.id) else { continue };
             let is_probed = mode != Mode::Plain && weaver.is_some_and(|weaver| weaver.is_fully_probed(task.id));
-            task.facts.is_woven = mode == Mode::Woven;
-            task.facts.reach = if is_probed { Reach::Never } else { Reach::Unknown };
+            // A build of its own would make the same programs.
+            let is_absent = mode != Mode::Woven && !terms.is_isolated && signs.is_compiled_out(task);
+            task.facts.is_woven = mode == Mode::Woven || is_absent;
+            task.facts.reach = if is_probed || is_absent { Reach::Never } else { Reach::Unknown };
+            reasons.extend(weaver.and_then(|weaver| weaver.refusal(task.id)).map(|reason| (task.id, reason)));
             if !setup.is_borrowed {
-                signs.inform(task);
+                reasons.extend(signs.inform(task).map(|reason| (task.id, reason)));
             }
             if let Some(weaver) = weaver.filter(|_| plan.has_landmarks && is_probed) {
                 let landmarks = weaver.landmarks(task.id).into_iter().filter(|it| runner.weave.has_landmark(it.probe));
                 setup.landmarks.insert(task.id, landmarks.collect());
             }
         }
+        if !terms.is_isolated {
+            note_lone_builds(project, tasks, &reasons);
+        }
         // `--isolated` is the way out for code that runs where its probes cannot be heard.
         setup.shared.never_loaded = if terms.is_isolated { BTreeSet::new() } else { signs.never_loaded };
         return Ok((setup, BuildDir { builder, runner: Some(runner) }));
+    }
+}
+
+/// Says which of `tasks` need a build of their own, and why.
+fn note_lone_builds(project: &Project, tasks: &[&mut Task], reasons: &BTreeMap<Id, Reason>) {
+    let mut alone = BTreeMap::<Reason, Vec<&str>>::new();
+    for task in tasks.iter().filter(|task| !task.facts.is_woven) {
+        if let Some(&reason) = reasons.get(&task.id) {
+            alone.entry(reason).or_default().push(task.name);
+        }
+    }
+    for (reason, mut names) in alone {
+        names.sort_unstable();
+        project.progress.note(reason.note(&names));
     }
 }
 

@@ -30,22 +30,28 @@ impl<'s> Signs<'s> {
         Self { builder, runner, built, read, unswitched, never_loaded }
     }
 
-    /// Corrects what `task` was told by the weaver.
-    pub fn inform(&self, task: &mut Task) {
+    /// Corrects what `task` was told by the weaver. Gives the reason, if it turns out to need a build of its own.
+    pub fn inform(&self, task: &mut Task) -> Option<Reason> {
         let obstacle = self.obstacle(task);
         if obstacle == Some(Reason::RunsUnswitched) {
             task.facts.reach = Reach::Reached;
         } else if obstacle.is_some() || self.is_unheard(task) {
             task.facts.reach = Reach::Unknown;
         }
-        match obstacle {
-            _ if !task.facts.is_woven => {}
-            Some(reason) => {
-                task.facts.is_woven = false;
-                self.builder.project.progress.note(reason.note(&[task.name]));
-            }
-            None => task.tally.unread = self.doubt(task),
+        if !task.facts.is_woven {
+            return None;
         }
+        task.facts.is_woven = obstacle.is_none();
+        if task.facts.is_woven {
+            task.tally.unread = self.doubt(task);
+        }
+        obstacle
+    }
+
+    /// Whether the conditions of the build leave out every file that it changes.
+    pub fn is_compiled_out(&self, task: &Task) -> bool {
+        let is_unused = |path| self.never_loaded.contains(path) && !self.builder.worktree.is_built(path);
+        task.mutation.files.iter().all(|file| is_unused(&file.path)) && self.doubt(task).is_none()
     }
 
     /// Why the shared build would play the baseline for `task`, whatever the switch says.

@@ -1,11 +1,11 @@
 //! A mutant that applies, and how far its search has got.
 
-use super::options::{Candidate, Terms};
+use super::options::{Candidate, Effort, Terms};
 use crate::config::Config;
 use crate::matrix::{Rate, Row, Verdict};
 use crate::mutation::Mutation;
 use crate::verdict::{Facts, Reach, Stop, Tally};
-use crate::weave::{Id, Mode};
+use crate::weave::Id;
 
 /// How far the search of a mutant goes on, once it has had its budget.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,8 +24,6 @@ pub(crate) struct Task<'a> {
     pub facts: Facts,
     /// About how many seeds its search will take, by its earlier row.
     pub likely_seeds: u64,
-    /// The most of it that a shared build may have, by what is known so far.
-    pub mode: Mode,
     pub tally: Tally,
     /// The kill that its hint gave.
     pub hinted: Option<Tally>,
@@ -36,14 +34,16 @@ impl<'a> Task<'a> {
     pub fn new(candidate: &'a Candidate, config: &Config, terms: &Terms) -> Option<Self> {
         let (mutant, mutation) = (candidate.mutant, candidate.mutation.as_ref().ok()?);
         let own = mutant.budget_in(&config.harness);
-        let budget = if candidate.is_only_built { 0 } else { own.unwrap_or(terms.budget) };
+        let budget = if candidate.effort == Effort::Build { 0 } else { own.unwrap_or(terms.budget) };
         let mut stop = match own {
             None => Stop { seeds: u64::MAX, ..terms.stop },
             Some(_) if terms.rules.is_sampled => terms.stop,
             // A budget of its own says how long a kill may take, whatever crashes on the way.
             Some(_) => Stop { crashes: u64::MAX, ..terms.stop },
         };
-        stop.crashes = stop.crashes.min(candidate.enough_crashes.unwrap_or(u64::MAX));
+        if let Effort::Crashes(enough) = candidate.effort {
+            stop.crashes = stop.crashes.min(enough);
+        }
         let earlier =
             candidate.earlier.and_then(|row| row.in_harness(&config.harness.name, config.is_at_first_harness()));
         let kill = earlier.filter(|row| row.verdict == Verdict::Killed);
@@ -54,7 +54,6 @@ impl<'a> Task<'a> {
         let (digest, killer) = (mutation.digest(), kill.and_then(|row| row.property.clone()));
         let id = Id::new(&mutant.name, &digest);
         let facts = Facts { id, budget, stop, promised: budget, hint, killer, is_woven: false, reach: Reach::Never };
-        let mode = if terms.is_isolated { Mode::Probed } else { Mode::Woven };
         Some(Self {
             id,
             name: &mutant.name,
@@ -62,10 +61,14 @@ impl<'a> Task<'a> {
             digest,
             facts,
             likely_seeds,
-            mode,
             tally: Tally::default(),
             hinted: None,
         })
+    }
+
+    /// The most seeds that its search is expected to take, once it has had so many `runs`. It is never zero.
+    pub fn most_seeds(&self, runs: u64) -> f64 {
+        self.likely_seeds.max(runs).saturating_mul(2).min(self.facts.budget).max(1) as f64
     }
 
     /// Whether what is known of it leaves anything to build or run.

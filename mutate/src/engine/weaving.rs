@@ -19,6 +19,8 @@ pub(crate) struct Shared {
     pub build: Build,
     /// The errors of each mutant that was left out because its own code does not compile.
     pub unbuildable: BTreeMap<Id, String>,
+    /// Why the compiler kept others from being woven.
+    pub reasons: BTreeMap<Id, Reason>,
 }
 
 impl Builder<'_> {
@@ -45,19 +47,8 @@ impl Builder<'_> {
             }
         };
         self.keep_setbacks(&layout.setbacks)?;
-        let mut alone = BTreeMap::<Reason, Vec<&str>>::new();
-        for (id, name) in &plan.names {
-            if let Some(reason) = weaver.and_then(|weaver| weaver.refusal(*id)).or(layout.reasons.get(id).copied()) {
-                alone.entry(reason).or_default().push(name);
-            }
-        }
-        for (reason, mut names) in alone {
-            names.sort_unstable();
-            self.project.progress.note(reason.note(&names));
-        }
-        let Layout { modes, has_landmarks, has_comparisons, unbuildable, .. } = layout;
-        let plan = Plan { modes, has_landmarks, has_comparisons, names: BTreeMap::new() };
-        Ok(Shared { plan, build, unbuildable })
+        let Layout { modes, has_landmarks, has_comparisons, unbuildable, reasons, .. } = layout;
+        Ok(Shared { plan: Plan { modes, has_landmarks, has_comparisons }, build, unbuildable, reasons })
     }
 
     /// Changes `layout`, whose `weave` did not build.

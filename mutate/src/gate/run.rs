@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::base::Base;
 use super::doubt::{Loss, MEASURED_CATCHES, Trend};
 use crate::config::{Config, Mutant};
-use crate::engine::{self, Candidate, Goal, Search};
+use crate::engine::{self, Candidate, Effort, Goal, Search};
 use crate::error::Result;
 use crate::format::{counted, number};
 use crate::matrix::{Results, Row, Verdict};
@@ -32,13 +32,12 @@ pub(crate) fn run(
     let mut candidates = Vec::new();
     for (mutant, mutation) in mutants.iter().zip(sources.apply_all(mutants)) {
         let known = if with_survivors { None } else { unchanged.get(&mutant.name).map(|(_, row)| row.verdict) };
-        candidates.push(Candidate {
-            mutant,
-            mutation,
-            earlier: rows.get(&mutant.name).copied(),
-            is_only_built: known == Some(Verdict::Survived),
-            enough_crashes: (known == Some(Verdict::Crashed) && !search.full).then_some(MEASURED_CATCHES),
-        });
+        let effort = match known {
+            Some(Verdict::Survived) => Effort::Build,
+            Some(Verdict::Crashed) if !search.full => Effort::Crashes(MEASURED_CATCHES),
+            _ => Effort::Search,
+        };
+        candidates.push(Candidate { mutant, mutation, earlier: rows.get(&mutant.name).copied(), effort });
     }
 
     // An `accept` that this change adds covers a loss, so that need not be made certain.
@@ -51,7 +50,9 @@ pub(crate) fn run(
         Search { fresh: true, fail_fast: true, hints: true, kills: search.kills.or(Some(1)), ..search.clone() };
     let mut results = engine::run_further(config, &sources, &search, &candidates, &further)?;
     for (row, candidate) in results.matrix.mutants.iter_mut().zip(&candidates) {
-        if let Some(before) = candidate.earlier.filter(|_| candidate.is_only_built && row.verdict == Verdict::Survived)
+        if let Some(before) = candidate.earlier
+            && candidate.effort == Effort::Build
+            && row.verdict == Verdict::Survived
         {
             row.cause = before.cause;
         }

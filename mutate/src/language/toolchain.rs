@@ -93,6 +93,8 @@ pub(crate) struct CompileError {
     pub text: String,
     /// Where it is, and then the other places that it points to.
     pub locations: Vec<Location>,
+    /// Whether it is known to follow from the code alone, and so from no outage.
+    pub is_of_code: bool,
 }
 
 /// A failed test, or a program that died of an error.

@@ -51,6 +51,10 @@ pub(crate) enum Build {
         log: String,
         names_errors: bool,
     },
+    /// The compiler has found fault with the mutant's own line, as no outage could. The shared build is its control.
+    Rejected {
+        log: String,
+    },
     /// The unmutated code was built in its place.
     Control,
 }
@@ -163,7 +167,8 @@ impl<'a> Evidence<'a> {
                 self.tally.unread.clone_from(unread);
             }
             // A build that fails without naming an error may have met an outage, so it must fail on both sides of the control.
-            [.., Build::Failed { log, names_errors: true }, Build::Control]
+            [.., Build::Rejected { log }]
+            | [.., Build::Failed { log, names_errors: true }, Build::Control]
             | [.., Build::Control, Build::Failed { log, .. }] => self.tally.unbuildable = Some(log.clone()),
             _ => {}
         }

@@ -7,7 +7,7 @@
 //! |---|---|
 //! | `killed`, `crashed` | A process failed. It then passed with the mutant off, and then failed again with it on |
 //! | `survived` | Each program that the mutant could change ran whole, on every seed of the budget |
-//! | `invalid` | It did not build, and the control then did; or nothing ever read its text |
+//! | `invalid` | It did not build, where the control did; or nothing ever read its text |
 //!
 //! [`Evidence::next`] looks at all that has been seen of one mutant, and says what to do next. It builds on these:
 //!

@@ -290,6 +290,7 @@ fn a_mutant_is_unbuildable_only_beside_a_control_that_builds() {
     let failed = |names_errors| Build::Failed { log: String::new(), names_errors };
     let unread = Build::Done { unread: Some(String::new()), has_usual_programs: true };
     for (builds, expected) in [
+        (vec![Build::Rejected { log: String::new() }], "invalid (unbuildable)"),
         (vec![failed(true), Build::Control], "invalid (unbuildable)"),
         (vec![failed(false), Build::Control, failed(false)], "invalid (unbuildable)"),
         (vec![failed(false), Build::Control, unread], "invalid (unread)"),

@@ -97,6 +97,19 @@ enum Look {
     Failed(Witness),
 }
 
+/// What all processes of a seed have shown so far.
+#[derive(Default)]
+struct Looks<'s> {
+    wants: Vec<Want>,
+    /// Those that are confirmed, and those that wait for it.
+    kills: Vec<Witness>,
+    /// None of these has been confirmed unless it was cut short.
+    crashes: Vec<(&'s Shape, Witness)>,
+    /// The first program that may hang, unless one is known to.
+    slow: Option<(Want, Witness)>,
+    flake: Option<Witness>,
+}
+
 impl Trial<'_> {
     pub fn judge(&self, chains: &[Chain]) -> Result<Progress, Halt> {
         let runs = || self.log.values().flatten();
@@ -105,48 +118,8 @@ impl Trial<'_> {
         if usual.is_some_and(|usual| usual.is_undecided) || is_undecided(false) {
             return Ok(Progress { finding: Finding::PassedOver, wants: Vec::new() });
         }
-        let (mut wants, mut kills, mut crashes, mut flake) = (Vec::new(), Vec::new(), Vec::new(), None);
-        // The user's command would get no further than the first program that hangs, so only that is waited for.
-        let (mut slow, mut has_hung, mut stops) = (None, false, 0);
-        for chain in chains {
-            let mut crashed_picks = Vec::new();
-            for shape in chain {
-                // After a crash among its picks, only the whole program tells what fails first.
-                if stops >= self.facts.stop.stops || shape.is_pick() && crashed_picks.contains(&shape.program) {
-                    continue;
-                }
-                let trial = self.log.get(shape).map(|runs| &runs[0].1);
-                if (slow.is_some() || has_hung) && !shape.is_pick() && trial.is_some_and(Run::is_only_slow) {
-                    stops += 1;
-                    continue;
-                }
-                match self.look(shape, Failure::is_violation)? {
-                    Look::Wants(want, suspicion) => {
-                        wants.push(want);
-                        kills.extend(suspicion);
-                        break;
-                    }
-                    Look::Slow(want, suspicion) => {
-                        stops += 1;
-                        slow.get_or_insert((want, suspicion));
-                    }
-                    Look::Failed(kill) if kill.first().is_violation() => {
-                        kills.push(kill);
-                        break;
-                    }
-                    Look::Failed(_) if shape.is_pick() => crashed_picks.push(shape.program),
-                    Look::Failed(crash) => {
-                        stops += u64::from(crash.was_stopped);
-                        // A trial that was cut short fails only once its replay has.
-                        has_hung |= crash.was_stopped && trial.is_some_and(|trial| trial.was_cut_short);
-                        crashes.push((shape, crash));
-                    }
-                    Look::Flaky(witness) => _ = flake.get_or_insert(witness),
-                    Look::Passed => {}
-                }
-            }
-        }
-        let (slow_want, slow_suspicion) = if has_hung { None } else { slow }.unzip();
+        let Looks { mut wants, kills, mut crashes, slow, mut flake } = self.look_along(chains)?;
+        let (slow_want, slow_suspicion) = slow.unzip();
         if !self.rules.fails_fast || kills.is_empty() && wants.is_empty() {
             wants.extend(slow_want);
         }
@@ -173,6 +146,54 @@ impl Trial<'_> {
         }
         let finding = if is_undecided(true) { Finding::Undecided } else { Finding::Pass };
         Ok(Progress { finding: flake.map_or(finding, Finding::Flaky), wants })
+    }
+
+    /// Follows each chain up to its first process that kills or wants a run.
+    fn look_along<'s>(&self, chains: &'s [Chain]) -> Result<Looks<'s>, Halt> {
+        let (mut looks, mut has_hung, mut stops) = (Looks::default(), false, 0);
+        for chain in chains {
+            let mut crashed_picks = Vec::new();
+            for shape in chain {
+                // After a crash among its picks, only the whole program tells what fails first.
+                if stops >= self.facts.stop.stops || shape.is_pick() && crashed_picks.contains(&shape.program) {
+                    continue;
+                }
+                // The user's command would get no further than the first program that hangs, so only that is waited for.
+                let trial = self.log.get(shape).map(|runs| &runs[0].1);
+                if (looks.slow.is_some() || has_hung) && !shape.is_pick() && trial.is_some_and(Run::is_only_slow) {
+                    stops += 1;
+                    continue;
+                }
+                match self.look(shape, Failure::is_violation)? {
+                    Look::Wants(want, suspicion) => {
+                        looks.wants.push(want);
+                        looks.kills.extend(suspicion);
+                        break;
+                    }
+                    Look::Slow(want, suspicion) => {
+                        stops += 1;
+                        looks.slow.get_or_insert((want, suspicion));
+                    }
+                    Look::Failed(kill) if kill.first().is_violation() => {
+                        looks.kills.push(kill);
+                        break;
+                    }
+                    Look::Failed(_) if shape.is_pick() => crashed_picks.push(shape.program),
+                    Look::Failed(crash) => {
+                        stops += u64::from(crash.was_stopped);
+                        // A trial that was cut short fails only once its replay has.
+                        has_hung |= crash.was_stopped && trial.is_some_and(|trial| trial.was_cut_short);
+                        looks.crashes.push((shape, crash));
+                    }
+                    Look::Flaky(witness) => _ = looks.flake.get_or_insert(witness),
+                    Look::Passed => {}
+                }
+            }
+        }
+        if has_hung {
+            looks.slow = None;
+        }
+        Ok(looks)
     }
 
     /// Looks at one process. Its failure is confirmed only if it `is_worth` that, and is otherwise given as it is.

@@ -136,8 +136,8 @@ fn a_mutant_with_an_unknown_name_is_compiled_once() {
     write_wrapper(&project);
     Ran::from(project.command().args(["run", "--isolated"]).env("RUSTC_WRAPPER", project.outside("wrap"))).exits(1);
     project.has_outcomes(&[("typo", "invalid unbuildable")]);
-    // The baseline, the mutant, and then the control.
-    assert_eq!(project.noted("wrapped").iter().filter(|line| line.contains("src/lib.rs")).count(), 3);
+    // The baseline, which is its control, and the mutant.
+    assert_eq!(project.noted("wrapped").iter().filter(|line| line.contains("src/lib.rs")).count(), 2);
 }
 
 #[test]

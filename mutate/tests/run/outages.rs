@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::fixtures::ONE_SHOT;
-use crate::support::Project;
+use crate::support::{Project, mutant};
 
 #[test]
 fn a_service_that_goes_down_during_a_run_kills_no_mutant() {
@@ -23,6 +23,17 @@ fn a_build_that_fails_once_makes_no_mutant_invalid() {
     project.write("build.sh", "if grep -q FAIL system.sh && mkdir $OUTSIDE/once; then echo no space left; exit 1; fi");
     project.plant("wrong", "echo FAIL safe; exit 1").mutate(&["run"]).exits(0);
     project.has_outcomes(&[("wrong", "killed safe")]);
+}
+
+#[test]
+fn only_an_error_that_a_macro_may_have_given_needs_a_control() {
+    let code = "pub const LIMIT: u32 = 3;\n#[test] fn limits() { assert_eq!(LIMIT, 3); }";
+    for (replace, has_control) in [("u32::default()", false), ("compile_error!(\"no server\")", true)] {
+        let project = Project::package(&[("src/lib.rs", code)], &[mutant("broken", "LIMIT", "3", replace)]);
+        let ran = project.mutate(&["run"]).exits(1);
+        project.has_outcomes(&[("broken", "invalid unbuildable")]);
+        assert_eq!(ran.stderr.contains("Building the control"), has_control, "{}", ran.stderr);
+    }
 }
 
 #[test]

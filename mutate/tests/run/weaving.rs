@@ -96,6 +96,39 @@ fn a_static_is_woven_unless_an_attribute_may_show_it_to_the_linker() {
     assert_eq!(built_alone(&ran), ["linked"]);
 }
 
+#[test]
+fn an_iterator_is_woven_unless_its_function_may_return_early() {
+    let code = "pub fn odds() -> impl Iterator<Item = u8> { (0..4).filter(|n| { return n % 2 == 1; }) }
+        pub fn upto(n: u8) -> impl Iterator<Item = u8> { if n == 0 { return 0..1; } 0..n }
+        #[test] fn counts() { assert_eq!([odds().count(), upto(0).count(), upto(2).count()], [2, 1, 2]); }";
+    let mutants = [
+        mutant("closure", "odds", "(0..4).filter($_)", "std::iter::empty()"),
+        mutant("early", "upto", "0..n", "1..n"),
+        mutant("mixed", "upto", "0..n", "std::iter::empty()"),
+    ];
+    let project = Project::package(&[("src/lib.rs", code)], &mutants);
+    let ran = project.mutate(&["run"]).exits(1);
+    project.has_outcomes(&[("closure", "killed counts"), ("early", "killed counts"), ("mixed", "invalid unbuildable")]);
+    assert!(!built_alone(&ran).contains(&"closure"));
+}
+
+#[test]
+fn a_file_that_a_feature_leaves_out_costs_no_build() {
+    let local = "pub fn local() -> u32 { struct L; impl L { fn get() -> u32 { 4 } } L::get() }";
+    let code = "#[cfg(feature = \"extra\")] mod extra; #[test] fn passes() { assert_eq!(1 + 1, 2); }";
+    let project =
+        Project::package(&[("src/lib.rs", code), ("src/extra.rs", local)], &[mutant("five", "local", "4", "5")]);
+    let ran = project.mutate(&["run"]).exits(1).never_says("a build of its own");
+    project.has_outcomes(&[("five", "survived unreached")]);
+    assert_eq!(built_alone(&ran), [""; 0]);
+
+    let reading =
+        "#[test] fn reads() { assert!(std::fs::read_to_string(\"src/extra.rs\").unwrap().contains(\"{ 4 }\")); }";
+    project.append("src/lib.rs", reading);
+    project.mutate(&["run"]).exits(0);
+    project.has_outcomes(&[("five", "killed reads")]);
+}
+
 /// A `[[mutant]]` table with several edits, each an `in`, a `find` and a `replace`.
 pub fn edits(name: &str, edits: &[[&str; 3]]) -> String {
     let edit = |[item, find, replace]: &[&str; 3]| {

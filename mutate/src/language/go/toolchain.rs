@@ -133,7 +133,7 @@ impl Toolchain for GoTools<'_> {
             // The go command gives even a woven function's file by a relative path, and its columns count our probes.
             let file = location.file.strip_prefix(&self.setting.dir).unwrap_or(&location.file);
             let text = format!("{}:{}: {}", file.display(), location.line, &found[3]);
-            Some(CompileError { text, locations: vec![location] })
+            Some(CompileError { text, locations: vec![location], is_of_code: false })
         };
         let output = test_output::without_json(output);
         let mut errors: Vec<_> = ERROR.captures_iter(&output).filter_map(error).collect();

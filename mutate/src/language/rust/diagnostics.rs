@@ -14,6 +14,9 @@ static ERROR: LazyLock<Regex> =
 static PLACE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?m)^ *(?:-->|:::) (.+):([0-9]+):[0-9]+$").expect("the pattern is valid"));
 
+/// The errors about a crate or a file that could not be loaded.
+const OF_LOADING: [&str; 7] = ["[E0460]", "[E0461]", "[E0463]", "[E0464]", "[E0514]", "[E0583]", "[E0786]"];
+
 /// The errors that have a place, in output whose paths start at `base`.
 pub(super) fn errors(output: &str, base: &Path) -> Vec<CompileError> {
     let location =
@@ -23,7 +26,9 @@ pub(super) fn errors(output: &str, base: &Path) -> Vec<CompileError> {
         let locations: Vec<_> = PLACE.captures_iter(text).filter_map(location).collect();
         // A library and its tests are compiled apart, and give the same errors.
         if !locations.is_empty() && errors.iter().all(|known| known.text != text) {
-            errors.push(CompileError { text: text.to_owned(), locations });
+            // A macro, which may ask a server, gives errors without a code.
+            let is_of_code = text.starts_with("error[") && !OF_LOADING.iter().any(|code| text.contains(code));
+            errors.push(CompileError { text: text.to_owned(), locations, is_of_code });
         }
     }
     errors

@@ -126,7 +126,7 @@ impl Toolchain for Commands {
     fn compile_errors(&self, output: &str) -> Vec<CompileError> {
         let error = |found: regex::Captures| {
             let location = Location { file: normalize(self.dir.join(&found[1])), line: found[2].parse().ok()? };
-            Some(CompileError { text: found[0].to_owned(), locations: vec![location] })
+            Some(CompileError { text: found[0].to_owned(), locations: vec![location], is_of_code: false })
         };
         ERRORS.iter().flat_map(|pattern| pattern.captures_iter(output)).filter_map(error).collect()
     }

@@ -24,7 +24,7 @@ const EITHER: &str = "Iterator DoubleEndedIterator ExactSizeIterator Future";
 /// `None` if the file does not parse.
 pub(super) fn outline(text: &str) -> Option<Outline> {
     let (file, skipped) = file(text).ok()?;
-    let mut finder = Finder { text, skipped, depth: 0, owner: None, rewriters: Vec::new(), found: Vec::new() };
+    let mut finder = Finder { skipped, depth: 0, owner: None, rewriters: Vec::new(), found: Vec::new() };
     finder.visit_file(&file);
     let start = file.attrs.last().map_or(skipped, |attribute| finder.place(attribute).end);
     Some(Outline { start, functions: finder.found })
@@ -48,8 +48,7 @@ fn last_word(path: &syn::Path) -> Option<String> {
     path.segments.last().map(|segment| segment.ident.to_string())
 }
 
-struct Finder<'t> {
-    text: &'t str,
+struct Finder {
     /// The bytes before the parser's first.
     skipped: usize,
     /// What lies around the place that it has got to: how many modules, and the `impl` of which type.
@@ -60,7 +59,7 @@ struct Finder<'t> {
     found: Vec<Function>,
 }
 
-impl Finder<'_> {
+impl Finder {
     fn under(&mut self, attributes: &[Attribute], visit: impl FnOnce(&mut Self)) {
         let count = self.rewriters.len();
         let condition = |meta| Some(conditional(meta)?.first()?.to_token_stream().to_string());
@@ -81,7 +80,7 @@ impl Finder<'_> {
                 name: signature.ident.unraw().to_string(),
                 owner: finder.owner.clone(),
                 range: finder.place(signature).start..body.end,
-                returns: returns(signature, &finder.text[body.clone()]),
+                returns: returns(signature, block),
                 body,
                 depth: finder.depth,
                 constness: signature.constness.map(|word| finder.place(&word)),
@@ -93,7 +92,7 @@ impl Finder<'_> {
     }
 }
 
-impl Visit<'_> for Finder<'_> {
+impl Visit<'_> for Finder {
     fn visit_item_mod(&mut self, module: &syn::ItemMod) {
         self.depth += 1;
         self.under(&module.attrs, |finder| visit::visit_item_mod(finder, module));
@@ -125,7 +124,7 @@ impl Visit<'_> for Finder<'_> {
     }
 }
 
-fn returns(signature: &Signature, body: &str) -> Returns {
+fn returns(signature: &Signature, body: &Block) -> Returns {
     struct ImplTraits(usize);
     impl Visit<'_> for ImplTraits {
         fn visit_type_impl_trait(&mut self, opaque: &syn::TypeImplTrait) {
@@ -142,10 +141,33 @@ fn returns(signature: &Signature, body: &str) -> Returns {
         (ReturnType::Type(_, output), 1)
             if let Type::ImplTrait(output) = &**output
                 && output.bounds.iter().any(has_either)
-                && !body.contains("return") =>
+                && !may_return(body) =>
         {
             Returns::Either
         }
         _ => Returns::Opaque,
     }
+}
+
+/// Whether a `return` in `body` may leave its function, and not just a closure or an `async` block.
+fn may_return(body: &Block) -> bool {
+    struct Search(bool);
+    impl Visit<'_> for Search {
+        fn visit_expr_return(&mut self, _: &syn::ExprReturn) {
+            self.0 = true;
+        }
+
+        fn visit_macro(&mut self, call: &syn::Macro) {
+            self.0 |= call.tokens.to_string().contains("return");
+        }
+
+        fn visit_expr_closure(&mut self, _: &syn::ExprClosure) {}
+
+        fn visit_expr_async(&mut self, _: &syn::ExprAsync) {}
+
+        fn visit_item_fn(&mut self, _: &syn::ItemFn) {}
+    }
+    let mut search = Search(false);
+    search.visit_block(body);
+    search.0
 }
