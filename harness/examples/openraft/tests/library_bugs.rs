@@ -1,10 +1,11 @@
-//! The bug of BUGS.md, shown with openraft alone. A release that fixes it fails this test.
+//! The bug of BUGS.md, shown with openraft alone. A release that fixes it fails these tests.
 
 use std::collections::BTreeMap;
 use std::fmt::Debug;
 use std::io;
 use std::ops::RangeBounds;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use futures_util::Stream;
 use openraft::errors::{RPCError, ReplicationClosed, StreamingError};
@@ -49,6 +50,32 @@ fn a_follower_that_crashes_while_it_installs_a_snapshot_has_lost_entries_that_it
 
     assert_eq!(disk.entries.lock().unwrap().len(), 0);
     live(&disk, &machine, async |follower| assert!(follower.append_entries(heartbeat()).await.unwrap().is_err()));
+}
+
+#[test]
+fn such_a_follower_then_votes_for_a_candidate_that_lacks_those_entries() {
+    for gets_snapshot in [false, true] {
+        let (disk, machine) = (Disk::default(), SlowMachine::default());
+        live(&disk, &machine, async |follower| {
+            // Its acknowledgement may commit entry 1, and it is not told so.
+            let entries = (0..3).map(|index| Entry { log_id: id(1, index), payload: EntryPayload::Blank }).collect();
+            let vote = Vote::new_committed(1, 1);
+            let append = AppendEntriesRequest { vote, prev_log_id: None, entries, leader_commit: None };
+            assert!(follower.append_entries(append).await.unwrap().is_ok());
+            if gets_snapshot {
+                let meta = SnapshotMeta { last_log_id: Some(id(2, 2)), last_membership: Default::default() };
+                let (vote, snapshot) = (Vote::new_committed(2, 2), Snapshot { meta, snapshot: () });
+                tokio::spawn(async move { follower.install_full_snapshot(vote, snapshot).await });
+                machine.is_installing.notified().await;
+            }
+        });
+        live(&disk, &machine, async |follower| {
+            // Until then it stays loyal to its leader.
+            tokio::time::sleep(Duration::from_millis(2 * Config::default().election_timeout_max)).await;
+            let response = follower.vote(VoteRequest::new(Vote::new(3, 3), Some(id(1, 0)))).await.unwrap();
+            assert_eq!(response.vote_granted, gets_snapshot);
+        });
+    }
 }
 
 /// Starts a node, and crashes it when `act` is over.
