@@ -173,7 +173,7 @@ impl<'e, 'a> Executor<'e, 'a> {
     }
 
     fn start_next(&mut self) -> Option<(Job, Arc<Tether>)> {
-        self.schedule.start(|want| self.context.setup.baseline.time(&want.shape).max(self.sampling.time))
+        self.schedule.start(|want| self.context.setup.baseline.usual_time(&want.shape).max(self.sampling.time))
     }
 
     /// The work of `job`, for a thread of its own.
@@ -256,10 +256,16 @@ impl<'e, 'a> Executor<'e, 'a> {
         }
         // Those that spin take turns on the cores, and those that wait do so together.
         let Context { setup, terms, .. } = self.context;
-        let limits = self.schedule.hangs().map(|want| setup.baseline.limit(&want.shape, terms.rules.timeout));
-        let all = limits
-            .fold(Time::default(), |all, it| Time { busy: all.busy + it.busy, waiting: all.waiting.max(it.waiting) });
-        progress.expect(self.seeds_left(), all.waiting.max(all.busy / terms.jobs as u32));
+        let (mut spinning, mut waiting) = (Duration::ZERO, Duration::ZERO);
+        for want in self.schedule.hangs() {
+            let limit = setup.baseline.limit(&want.shape, terms.rules.timeout);
+            if want.is_spinning {
+                spinning += limit.busy;
+            } else {
+                waiting = waiting.max(limit.waiting);
+            }
+        }
+        progress.expect(self.seeds_left(), waiting.max(spinning / terms.jobs as u32));
     }
 
     /// Mutants that wait are taken to need the same share of their most seeds as those that have begun or finished.

@@ -14,9 +14,10 @@ use crate::weave::Id;
 /// The most processes that wait without holding a job slot.
 const MOST_PARKED: usize = 32;
 /// A process that has waited this much longer than twice its usual gives up its job slot.
-const PATIENCE: Duration = Duration::from_millis(500);
-/// So many processes share a slot if they are known to sleep for most of their time.
+const PATIENCE: Duration = Duration::from_millis(100);
+/// So many processes share a slot if they are known to sleep for most of their time, and for longer than `LONG_SLEEP`.
 const SLEEPERS_A_SLOT: u32 = 4;
+const LONG_SLEEP: Duration = Duration::from_millis(500);
 
 /// One build, or one process.
 #[derive(Clone, Debug)]
@@ -37,6 +38,10 @@ impl Job {
 
     fn is_alone(&self) -> bool {
         self.wants.first().is_some_and(|want| want.is_alone)
+    }
+
+    fn is_hang(&self) -> bool {
+        self.wants.first().is_some_and(Want::is_hang)
     }
 }
 
@@ -158,7 +163,7 @@ impl Schedule {
         // Load would change what sampled trials do, and one job is the user's way to keep processes apart.
         let may_share = self.shuffle.is_none() && self.jobs > 1 && !self.is_serial;
         let is_sleeper =
-            may_share && usual.is_some_and(|usual| usual.waiting > PATIENCE + usual.busy * SLEEPERS_A_SLOT);
+            may_share && usual.is_some_and(|usual| usual.waiting > LONG_SLEEP + usual.busy * SLEEPERS_A_SLOT);
         self.running.push(Running { job: job.clone(), tether: tether.clone(), patience, is_sleeper, had_company });
         Some((job, tether))
     }
@@ -183,23 +188,31 @@ impl Schedule {
         let mut queue: Vec<_> = self.queue.iter().collect();
         queue.sort_by_cached_key(|(id, queued)| self.place(**id, queued.turns, queued.wants().first()));
         let mut jobs = queue.into_iter().filter_map(|(id, queued)| self.job_of(*id, queued));
+        let may_hang = self.may_start_hang();
         let can_start = |job: &Job| {
             let clashes =
                 |Running { job: other, .. }: &Running| other.dir == job.dir && (other.is_build() || job.is_build());
-            !self.running.iter().any(clashes) && (!job.is_alone() || parked == 0)
+            !self.running.iter().any(clashes) && (!job.is_alone() || parked == 0) && (!job.is_hang() || may_hang)
         };
         // A job that has to wait for a copy or for a hang is passed over, unless the order has to be kept.
         let job = if self.shuffle.is_some() { jobs.next().filter(can_start) } else { jobs.find(can_start) }?;
         (!job.is_alone() || self.running.iter().all(|other| other.job.is_build())).then_some(job)
     }
 
+    /// A hang keeps all replays out for its whole limit. So the first waits until no other run is left, and the others
+    /// then run beside it.
+    fn may_start_hang(&self) -> bool {
+        let mut runs = self.running.iter().map(|it| &it.job).filter(|job| !job.is_build()).peekable();
+        runs.peek().is_none() || runs.any(Job::is_hang)
+    }
+
     /// The place in the queue of a mutant that has had so many `turns`. Taking turns brings the mutants' controls
     /// together, so that they can be shared, and also their replays, so that the other jobs seldom have to stop.
-    /// Hangs come last, where they keep no replay out and wait side by side.
+    /// Hangs come last, and those that spin have the cores while the others wait.
     fn place(&self, id: Id, turns: u64, want: Option<&Want>) -> (u64, u64) {
         match (want, &self.shuffle) {
             (None, _) => (0, 0),
-            (Some(want), None) if want.is_hang() => (u64::MAX, 0),
+            (Some(want), None) if want.is_hang() => (u64::MAX, want.is_spinning.into()),
             (Some(want), None) => (turns, want.is_alone.into()),
             (Some(Want { seed, revisit, role, .. }), Some(random)) => {
                 (*seed, random.hash_one((seed, revisit, role, role.is_mutated().then_some(id))))
@@ -289,6 +302,33 @@ mod tests {
             assert_eq!(schedule.postponed(), postponed);
             schedule.running.clear();
         }
+    }
+
+    #[test]
+    fn a_hang_does_not_pass_a_replay_that_a_waiting_trial_keeps_out() {
+        let mut schedule = schedule(&[Role::Trial, Role::Replay]);
+        for name in ["one hang", "another"] {
+            let hang = Want::new(1, &Shape::whole(0), Role::Replay);
+            schedule.put(Id::new(name, ""), Step::Run { wants: vec![hang], batch: None });
+        }
+        assert_eq!(start_all(&mut schedule), [(Role::Trial, 1)]);
+        schedule.running[0].tether.note_wait(Duration::from_secs(1));
+        assert_eq!(start_all(&mut schedule), []);
+        for expected in [1, 2] {
+            schedule.running.clear();
+            assert_eq!(start_all(&mut schedule).len(), expected);
+        }
+    }
+
+    #[test]
+    fn hangs_that_wait_start_before_those_that_spin() {
+        let mut schedule = schedule(&[]);
+        for (name, is_spinning) in ('a'..).zip([true, false, true, true, false]) {
+            let hang = Want { is_spinning, ..Want::new(1, &Shape::whole(0), Role::Replay) };
+            schedule.put(Id::new(&name.to_string(), ""), Step::Run { wants: vec![hang], batch: None });
+        }
+        let started = std::iter::from_fn(|| schedule.start(|_| Time::default()));
+        assert_eq!(Vec::from_iter(started.map(|(job, _)| job.wants[0].is_spinning)), [false, false]);
     }
 
     #[test]

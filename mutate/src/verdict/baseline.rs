@@ -78,6 +78,12 @@ impl Baseline {
         shape.program.map_or_else(all, |program| self.programs[program].time)
     }
 
+    /// The same, or less if `shape` picks tests that are known to take less.
+    pub fn usual_time(&self, shape: &Shape) -> Time {
+        let (Time { busy, waiting }, most) = (self.time(shape), self.picked_time(shape).unwrap_or(Duration::MAX));
+        Time { busy: busy.min(most), waiting: waiting.min(most) }
+    }
+
     /// The time that a process of this `shape` gets, under the config's `timeout`.
     pub fn limit(&self, shape: &Shape, timeout: Option<Duration>) -> Time {
         timeout.map_or_else(|| derived_limit(self.time(shape)), Time::each).plus(Time::each(self.compile_time))

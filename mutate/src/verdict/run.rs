@@ -63,11 +63,13 @@ pub(crate) struct Want {
     pub is_alone: bool,
     /// It has a short time limit, which only a later run with the whole limit can bear out.
     pub is_brief: bool,
+    /// It repeats a run that was busy until it was stopped.
+    pub is_spinning: bool,
 }
 
 impl Want {
     pub fn new(seed: u64, shape: &Shape, role: Role) -> Self {
-        Self { seed, revisit: 0, shape: shape.clone(), role, is_alone: false, is_brief: false }
+        Self { seed, revisit: 0, shape: shape.clone(), role, is_alone: false, is_brief: false, is_spinning: false }
     }
 
     /// Whether it will most likely last until its whole limit.

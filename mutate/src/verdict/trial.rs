@@ -225,7 +225,9 @@ impl Trial<'_> {
         }
         Ok(match confirm(runs, shape.is_pick()) {
             Outcome::Open { role, is_alone } => {
-                let want = Want { is_alone, is_brief: shape.is_pick(), ..Want::new(self.seed, shape, role) };
+                let is_spinning = role == Role::Replay && trial.was_stopped && trial.time.busy > trial.time.waiting;
+                let want =
+                    Want { is_alone, is_brief: shape.is_pick(), is_spinning, ..Want::new(self.seed, shape, role) };
                 if is_slow { Look::Slow(want, suspicion) } else { Look::Wants(want, Some(suspicion)) }
             }
             Outcome::Passed => Look::Passed,
