@@ -16,6 +16,11 @@ use crate::verdict::Role;
 /// How often a line is printed where there is no terminal for a bar.
 const INTERVAL: Duration = Duration::from_secs(10);
 
+/// Many mutants begin together and end together, so the first pace says little. There is no estimate before this time,
+/// unless one run is done for so many that are left.
+const WARM_UP: Duration = Duration::from_secs(60);
+const LEAST_SHARE: u64 = 10;
+
 /// What time is spent on.
 #[derive(Clone, Copy)]
 pub(crate) enum Phase {
@@ -177,9 +182,13 @@ impl Progress {
 
 /// A mutant that is killed early needs few of its seeds, so this is a bound, and falls quickly.
 fn estimate(elapsed: Duration, done: u64, left: u64, extra: Duration) -> String {
-    let time = Duration::try_from_secs_f64(elapsed.as_secs_f64() * left as f64 / done as f64).ok().filter(|_| left > 0);
-    time.map(|time| format!(", up to {} left at this pace", HumanDuration(time.saturating_add(extra))))
-        .unwrap_or_default()
+    let is_too_early = elapsed < WARM_UP && done < left / LEAST_SHARE;
+    match Duration::try_from_secs_f64(elapsed.as_secs_f64() * left as f64 / done as f64) {
+        Ok(time) if left > 0 && !is_too_early => {
+            format!(", up to {} left at this pace", HumanDuration(time.saturating_add(extra)))
+        }
+        _ => String::new(),
+    }
 }
 
 #[cfg(test)]
@@ -195,5 +204,11 @@ mod tests {
             ", up to 31 seconds left at this pace"
         );
         assert_eq!([after_a_minute(0, 30), after_a_minute(10, 0)], ["", ""]);
+    }
+
+    #[test]
+    fn the_first_few_runs_give_no_estimate_unless_they_took_long() {
+        let after = |seconds| estimate(Duration::from_secs(seconds), 1, 120, Duration::ZERO);
+        assert_eq!([after(20), after(60)], ["", ", up to 2 hours left at this pace"]);
     }
 }
