@@ -9,9 +9,12 @@ fn modules(folder: &Path, path: &[String], found: &mut BTreeMap<Vec<String>, Str
     for file in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
         let name = file.file_stem().unwrap().to_str().unwrap();
         let own = if ["mod", "lib"].contains(&name) { path.to_vec() } else { [path, &[name.to_owned()]].concat() };
+        if name.ends_with("tests") {
+            continue;
+        }
         if file.is_dir() {
             modules(&file, &own, found);
-        } else if file.extension().is_some_and(|extension| extension == "rs") && !name.ends_with("tests") {
+        } else if file.extension().is_some_and(|extension| extension == "rs") {
             let text = fs::read_to_string(&file).unwrap();
             found.insert(own, text.split("#[cfg(test)]\nmod tests {").next().unwrap().to_owned());
         }
