@@ -97,6 +97,27 @@ fn a_static_is_woven_unless_an_attribute_may_show_it_to_the_linker() {
 }
 
 #[test]
+fn an_expression_that_begins_with_a_block_stays_one_expression() {
+    let code = "pub fn day(month: u8, day: u64) -> u64 { let days = match month { 1 => 0, _ => 31 } + day - 1; days }
+        pub fn cost(is_far: bool, n: u64) -> u64 { n.min(if is_far { 5 } else { 2 } * n) }
+        #[test] fn counts() { assert_eq!([day(2, 3), cost(true, 3)], [33, 3]); }";
+    let mutants = [
+        mutant("minus", "day", "$start + day", "$start - day"),
+        mutant("times", "day", "$start + day", "$start * day"),
+        mutant("less", "cost", "$price * n", "$price - n"),
+    ];
+    let project = Project::package(&[("src/lib.rs", code)], &mutants);
+    project.patch(
+        "signed",
+        "src/lib.rs",
+        code.lines().next().unwrap(),
+        &code.lines().next().unwrap().replace('+', "-"),
+    );
+    let ran = project.mutate(&["run"]).exits(0).says("4 killed");
+    assert_eq!(built_alone(&ran), [""; 0]);
+}
+
+#[test]
 fn an_iterator_is_woven_unless_its_function_may_return_early() {
     let code = "pub fn odds() -> impl Iterator<Item = u8> { (0..4).filter(|n| { return n % 2 == 1; }) }
         pub fn upto(n: u8) -> impl Iterator<Item = u8> { if n == 0 { return 0..1; } 0..n }

@@ -23,7 +23,7 @@ pub(super) fn support_path(source: &Source, depth: usize) -> String {
 /// The text that has `statement` run before code of this `shape`.
 fn before(shape: Shape, statement: String) -> [String; 2] {
     match shape {
-        Shape::Expression => [format!("({{ {statement}; "), " })".into()],
+        Shape::Expression => [format!("({{ {statement}; ("), ") })".into()],
         Shape::Branch => [format!("{{ {statement}; "), " }".into()],
         _ => [format!(" {statement}; "), String::new()],
     }
@@ -62,6 +62,8 @@ impl Spelling for Context {
         };
         let branch = |nth| match shape {
             Shape::Body if scope.function.returns == Returns::Either => either(&support, nth, arms.len() + 1),
+            // At the start of a block, `match x { .. } - 1` would be read as a statement and a negation.
+            Shape::Expression => ["{ (".to_owned(), ") }".to_owned()],
             _ => ["{ ".to_owned(), " }".to_owned()],
         };
         let arm = |(nth, Arm { call: Call::Reach(counter) | Call::IsOn(counter), code }): (usize, &Arm)| {
